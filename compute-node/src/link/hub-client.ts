@@ -1,0 +1,128 @@
+// The node's HTTPS side: bytes to and from R2, and questions for the Hub. Each is retried until its signal aborts.
+import { createWriteStream } from "node:fs";
+import { type FileHandle, open, rename, rm } from "node:fs/promises";
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import pRetry from "p-retry";
+import { errorResultSchema, FermiacError } from "../../../src/protocol/errors.ts";
+import { HEARTBEAT, NODE_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION } from "../../../src/protocol/messages.ts";
+import { randomHex } from "../../../src/protocol/names.ts";
+import type { Question } from "../../../src/protocol/tasks.ts";
+
+/** Under the 100 MB that Cloudflare takes in one request. R2 wants equal parts. */
+const PART_BYTES = 64 * 1024 * 1024;
+const READ_BYTES = 1024 * 1024;
+
+interface Body {
+  length: number;
+  /** Called anew for each try. */
+  chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+const bytesBody = (bytes: Uint8Array): Body => ({ length: bytes.length, chunks: () => [bytes] });
+const jsonBody = (value: unknown): Body => bytesBody(Buffer.from(JSON.stringify(value ?? null)));
+
+function fileBody(file: FileHandle, start: number, length: number): Body {
+  async function* chunks() {
+    for (let done = 0; done < length; ) {
+      const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, length - done));
+      const { bytesRead } = await file.read({ buffer, position: start + done });
+      if (bytesRead === 0) {
+        throw new FermiacError("file_changed", "A file shrank while it was being stored.", "Finish writing it first.");
+      }
+      done += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+  return { length, chunks };
+}
+
+export const nodeHeaders = (token: string, nodeId: string): Record<string, string> => ({
+  authorization: `Bearer ${token}`,
+  [NODE_HEADER]: nodeId,
+  [PROTOCOL_HEADER]: String(PROTOCOL_VERSION),
+});
+
+/** A refusal, or a fault of this machine's own disk, will not pass by waiting. */
+const isPassing = (error: Error): boolean => !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
+
+export type HubClient = ReturnType<typeof createHubClient>;
+
+export function createHubClient(url: string, headers: Record<string, string>, stopping: AbortSignal) {
+  const transport = url.startsWith("https:") ? https : http;
+
+  function request<Value>(
+    method: string,
+    path: string,
+    body: Body,
+    read: (response: IncomingMessage) => Promise<Value>,
+    jobSignal?: AbortSignal,
+  ): Promise<Value> {
+    const signal = jobSignal ? AbortSignal.any([jobSignal, stopping]) : stopping;
+    const attempt = async () => {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const options = { method, signal, timeout: 2 * HEARTBEAT.silentMs, headers: { ...headers, "content-length": body.length } };
+        const outgoing = transport.request(new URL(`/node/${path}`, url), options, resolve);
+        outgoing.on("error", reject).on("timeout", () => outgoing.destroy(new Error("The Worker went silent.")));
+        pipeline(Readable.from(body.chunks(), { objectMode: false }), outgoing).catch(reject);
+      });
+      if (response.statusCode === 200) return read(response);
+      const refusal = errorResultSchema.safeParse(await json(response));
+      if (refusal.success && Number(response.statusCode) < 500) throw FermiacError.from(refusal.data);
+      throw new Error(`The Worker answered ${response.statusCode}.`);
+    };
+    const backoff = { retries: Number.POSITIVE_INFINITY, minTimeout: 100, maxTimeout: 5000 };
+    return pRetry(attempt, { ...backoff, signal, shouldRetry: ({ error }) => isPassing(error) });
+  }
+
+  const send = <Answer>(method: string, path: string, body: Body, signal?: AbortSignal) =>
+    request(method, path, body, json, signal) as Promise<Answer>;
+  const query = (params: Record<string, string>) => new URLSearchParams(params).toString();
+
+  async function putWhole(key: string, body: Body, signal?: AbortSignal): Promise<string> {
+    return (await send<{ link: string }>("PUT", `object?${query({ key })}`, body, signal)).link;
+  }
+
+  /** For a file that had to be opened with care, such as one in a workspace. */
+  async function putOpenFile(key: string, file: FileHandle, signal?: AbortSignal): Promise<string> {
+    const { size } = await file.stat();
+    if (size <= PART_BYTES) return putWhole(key, fileBody(file, 0, size), signal);
+    const { upload } = await send<{ upload: string }>("POST", `parts?${query({ key })}`, jsonBody(null), signal);
+    const parts: unknown[] = [];
+    for (let start = 0; start < size; start += PART_BYTES) {
+      const path = `parts?${query({ key, upload, part: String(parts.length + 1) })}`;
+      parts.push(await send("PUT", path, fileBody(file, start, Math.min(PART_BYTES, size - start)), signal));
+    }
+    return (await send<{ link: string }>("POST", `parts/complete?${query({ key, upload })}`, jsonBody(parts), signal)).link;
+  }
+
+  return {
+    /** Each `put` stores an object in R2 and returns its signed link, which lacks only the job's `origin` in front. */
+    putBytes: (key: string, bytes: Uint8Array, signal?: AbortSignal) => putWhole(key, bytesBody(bytes), signal),
+    putOpenFile,
+    async putFile(key: string, path: string, signal?: AbortSignal): Promise<string> {
+      await using file = await open(path);
+      return await putOpenFile(key, file, signal);
+    },
+
+    /** The file appears at `path` whole or not at all. */
+    async getFile(key: string, path: string, signal?: AbortSignal): Promise<void> {
+      const partial = `${path}.${randomHex(8)}.part`;
+      try {
+        const save = (response: IncomingMessage) => pipeline(response, createWriteStream(partial));
+        await request("GET", `object?${query({ key })}`, bytesBody(new Uint8Array()), save, signal);
+        await rename(partial, path);
+      } finally {
+        await rm(partial, { force: true });
+      }
+    },
+
+    async ask<Params, Answer>(question: Question<Params, Answer>, params: Params, signal?: AbortSignal): Promise<Answer> {
+      const { answer } = await send<{ answer: unknown }>("POST", `ask/${question.name}`, jsonBody(params), signal);
+      return question.answer.parse(answer);
+    },
+  };
+}

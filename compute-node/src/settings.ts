@@ -1,0 +1,45 @@
+export interface NodeLimits {
+  /** These three hold for each workspace and each run. */
+  memoryBytes: number;
+  processes: number;
+  diskBytes: number;
+  runtimeSeconds: number;
+  /** A kernel unused for this long is stopped. */
+  idleSeconds: number;
+  /** The size at which local copies of what R2 holds, and compiled models, are evicted. */
+  cacheBytes: number;
+}
+
+export interface SlurmSettings {
+  partition?: string;
+  account?: string;
+  time?: string;
+}
+
+/** Everything that the operator chose. Every path is absolute and free of symlinks. */
+export interface NodeSettings {
+  url: string;
+  token: string;
+  /** The prefix of the conda environment. */
+  environment: string;
+  /** Shared by every state folder: environments and toolchains. */
+  cacheDir: string;
+  stateDir: string;
+  datasetsDir: string;
+  resultsDir: string;
+  /** Where the operator ran the command: scripts are looked up from here. */
+  workingDir: string;
+  mounts: string[];
+  allowNetwork: boolean;
+  sandbox: boolean;
+  python: boolean;
+  /** Libraries and scripts to expose, as typed. */
+  libraries: string[];
+  maxTools: number;
+  /** Set by `--launcher slurm`. */
+  slurm?: SlurmSettings;
+  limits: NodeLimits;
+}
+
+/** Without a sandbox, Python could read the held-out rows, so a node then serves only one of the two. */
+export const servesScores = (settings: NodeSettings): boolean => settings.sandbox || !settings.python;

@@ -1,0 +1,40 @@
+// `npm test`, `npm run lint` and `npm run bench`, each with the set-up that it needs.
+import { spawnSync } from "node:child_process";
+import { delimiter, dirname, join } from "node:path";
+import { computeEnvironment, ensureInstalled } from "../cli/bootstrap/environment.js";
+import { typeScriptArguments } from "../cli/bootstrap/launch.js";
+import { packageRoot } from "../cli/bootstrap/places.js";
+
+const RUFF = "ruff==0.16.9";
+const MYPY = "mypy==1.20.0";
+
+const prefix = await ensureInstalled(computeEnvironment());
+const PATH = [dirname(process.execPath), join(packageRoot, "node_modules/.bin"), process.env.PATH].join(delimiter);
+
+function run(command: string, ...args: string[]): void {
+  const { status } = spawnSync(command, args, { cwd: packageRoot, stdio: "inherit", env: { ...process.env, PATH } });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function runPythonTool(...args: string[]): void {
+  run(join(prefix, "bin/uv"), "tool", "run", "--quiet", "--python", join(prefix, "bin/python"), ...args);
+}
+
+function lint(): void {
+  run("biome", "ci", "--error-on-warnings");
+  run("tsc", "--project", ".");
+  run("tsc", "--project", "src");
+  runPythonTool(RUFF, "check");
+  runPythonTool(RUFF, "format", "--check");
+  runPythonTool(MYPY, "--python-executable", join(prefix, "bin/python"));
+}
+
+function setUp(): void {
+  run(process.execPath, ...typeScriptArguments("cli/main.ts"), "setup");
+}
+
+const [task, ...filters] = process.argv.slice(2);
+if (task === "lint" || (task === "test" && filters.length === 0)) lint();
+if (task !== "lint") setUp();
+if (task === "test") run("vitest", "run", ...filters);
+if (task === "bench") run(process.execPath, ...typeScriptArguments("test/bench/run.ts"), ...filters);

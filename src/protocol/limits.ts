@@ -1,0 +1,32 @@
+const KB = 1024;
+const MB = 1024 * KB;
+const GB = 1024 * MB;
+
+export const LIMITS = {
+  codeBytes: MB,
+  argumentBytes: 4 * MB,
+  jsonDepth: 64,
+  /** In decimal, so that it holds whichever way a client counts 16 KB. */
+  resultBytes: 16_000,
+  requestUploadBytes: 100 * MB,
+  resumableUploadBytes: 5 * GB,
+  chains: 16,
+  iterations: 100_000,
+  runtimeSeconds: 24 * 3600,
+  workspacesPerUser: 8,
+  handlesPerUser: 10_000,
+  queuedJobsPerUser: 100,
+  processes: 512,
+  diskBytes: 20 * GB,
+} as const;
+
+/** How long a call waits before it answers with a job id. */
+export const CALL_WAIT_MS = 45_000;
+
+const encoder = new TextEncoder();
+export const byteLength = (text: string): number => encoder.encode(text).length;
+
+export function formatBytes(bytes: number): string {
+  const [size, unit] = bytes >= GB ? [GB, "GB"] : bytes >= MB ? [MB, "MB"] : [KB, "KB"];
+  return `${Number((bytes / size).toFixed(1))} ${unit}`;
+}

@@ -1,0 +1,89 @@
+// What a node and the Hub say over their WebSocket. Bytes and questions go over HTTPS.
+import { z } from "zod";
+import { errorResultSchema } from "./errors.ts";
+import { nameSchema } from "./names.ts";
+
+/** Raised whenever a Worker and a node from different commits could misread each other. */
+export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_HEADER = "fermiac-protocol";
+export const NODE_HEADER = "fermiac-node";
+
+export const HEARTBEAT = { ping: "ping", pong: "pong", everyMs: 10_000, silentMs: 35_000 } as const;
+
+/** The Hub closes a socket with this code when another process connects as the same node. */
+export const CLOSE_REPLACED = 4001;
+
+export const progressSchema = z.looseObject({
+  stage: z.string(),
+  message: z.string().optional(),
+  /** How much of the whole job is done, from 0 to 1. */
+  fraction: z.number().optional(),
+});
+export type Progress = z.infer<typeof progressSchema>;
+
+/** Output for a caller that asked to see it as it happens. It is never stored. */
+const jobEventSchema = z.object({ name: z.string(), data: z.record(z.string(), z.unknown()) });
+export type JobEvent = z.infer<typeof jobEventSchema>;
+
+const jobHeaderSchema = z.object({
+  id: z.string().regex(/^job_[0-9a-f]{16}$/),
+  user: nameSchema,
+  /** The tool that the user called. */
+  tool: z.string(),
+  kind: z.string(),
+  /** The Worker's origin as the user reaches it, for links. */
+  origin: z.string(),
+  /** Small facts that the Hub wants back when the job ends. */
+  memo: z.record(z.string(), z.unknown()),
+});
+export type JobHeader = z.infer<typeof jobHeaderSchema>;
+
+export type Outcome<Value = unknown> = { ok: true; value: Value } | { ok: false; error: z.infer<typeof errorResultSchema> };
+
+const outcomeSchema: z.ZodType<Outcome> = z.discriminatedUnion("ok", [
+  z.object({ ok: z.literal(true), value: z.unknown() }),
+  z.object({ ok: z.literal(false), error: errorResultSchema }),
+]);
+
+const nodeProfileSchema = z.object({
+  name: z.string().max(256),
+  cores: z.number().int().positive(),
+  sandboxed: z.boolean(),
+  python: z.boolean(),
+  scores: z.boolean(),
+  launcher: z.string(),
+  limits: z.record(z.string(), z.number()),
+});
+export type NodeProfile = z.infer<typeof nodeProfileSchema>;
+
+export const nodeMessageSchema = z.discriminatedUnion("type", [
+  /** `jobs` are those that the node is running, or has finished with no acknowledgement yet. */
+  z.object({ type: z.literal("hello"), boot: z.string().max(64), profile: nodeProfileSchema, jobs: z.array(jobHeaderSchema) }),
+  z.object({ type: z.literal("started"), id: z.string() }),
+  z.object({ type: z.literal("progress"), id: z.string(), progress: progressSchema }),
+  z.object({ type: z.literal("event"), id: z.string(), event: jobEventSchema }),
+  z.object({ type: z.literal("done"), id: z.string(), outcome: outcomeSchema }),
+  /** The operator stopped the node, so its jobs are not to blame. */
+  z.object({ type: z.literal("leaving") }),
+]);
+export type NodeMessage = z.infer<typeof nodeMessageSchema>;
+
+export const hubMessageSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("welcome") }),
+  z.object({ type: z.literal("job"), job: jobHeaderSchema, args: z.unknown() }),
+  z.object({ type: z.literal("cancel"), id: z.string() }),
+  z.object({ type: z.literal("ack"), id: z.string() }),
+  z.object({ type: z.literal("refused"), reason: z.string() }),
+]);
+export type HubMessage = z.infer<typeof hubMessageSchema>;
+
+/** The message in a frame, or why it is not one. The reason never quotes the frame. */
+export function parseMessage<Message>(schema: z.ZodType<Message>, frame: string): Message | Error {
+  try {
+    const parsed = schema.safeParse(JSON.parse(frame));
+    if (parsed.success) return parsed.data;
+    return new Error(`The message is malformed at: ${parsed.error.issues[0]?.path.join(".") || "its top level"}.`);
+  } catch {
+    return new Error("The message is not JSON.");
+  }
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { byteLength, formatBytes, LIMITS } from "./limits.ts";
+
+export const OWNER = "owner";
+
+/** Users, workspaces and uploads: these names become folder names and R2 keys. */
+export const nameSchema = z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, "use 1 to 64 letters, digits, _ or -");
+
+export const runIdSchema = z.string().regex(/^[0-9a-f]{12}$/, "a run id is 12 hex digits");
+
+export const sourceCodeSchema = z
+  .string()
+  .refine((code) => byteLength(code) <= LIMITS.codeBytes, `over the limit of ${formatBytes(LIMITS.codeBytes)}`);
+
+export function randomHex(digits: number): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(digits / 2));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Everything of a user's in R2 is under this prefix. An object is written once and never changed. */
+export const userPrefix = (user: string): string => `users/${user}/`;
+
+export const runPrefix = (user: string, runId: string): string => `${userPrefix(user)}runs/${runId}/`;
+
+/** A fresh key for a file that a result links to. */
+export const newFileKey = (user: string, name: string): string => `${userPrefix(user)}files/${randomHex(24)}/${name}`;

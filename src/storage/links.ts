@@ -1,0 +1,49 @@
+import { Buffer } from "node:buffer";
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { FermiacError } from "../protocol/errors.ts";
+
+export const LINK_LIFETIME_SECONDS = 7 * 24 * 3600;
+
+export type Links = ReturnType<typeof createLinks>;
+
+const lastSegment = (key: string): string => encodeURIComponent(key.slice(key.lastIndexOf("/") + 1).toWellFormed());
+
+/** Signed, expiring links. A token made for one `purpose` opens nothing of another. */
+export function createLinks(secret: string) {
+  const signature = (purpose: string, body: string) =>
+    createHmac("sha256", secret).update(`${purpose}.${body}`).digest().subarray(0, 18).toString("base64url");
+
+  function sign(purpose: string, subject: string, lifetimeSeconds = LINK_LIFETIME_SECONDS): string {
+    const expires = Math.floor(Date.now() / 1000) + lifetimeSeconds;
+    const body = Buffer.from(`${expires.toString(36)}:${subject}`).toString("base64url");
+    return `${body}.${signature(purpose, body)}`;
+  }
+
+  /** The subject that was signed. */
+  function verify(purpose: string, token: string): string {
+    const body = token.split(".", 1)[0] ?? "";
+    const [given, expected] = [Buffer.from(token), Buffer.from(`${body}.${signature(purpose, body)}`)];
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+      throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
+    }
+    const text = Buffer.from(body, "base64url").toString();
+    const colon = text.indexOf(":");
+    if (Number.parseInt(text.slice(0, colon), 36) < Date.now() / 1000) {
+      throw new FermiacError("link_expired", "This link has expired.", "Ask for a fresh one; get_run renews a run's links.");
+    }
+    return text.slice(colon + 1);
+  }
+
+  return {
+    sign,
+    verify,
+    /** The path of a link to one R2 object. */
+    file: (key: string): string => `/files/${sign("file", key)}/${lastSegment(key)}`,
+    /** The path of a link to a zip of every object under a prefix that ends in a slash. */
+    archive: (prefix: string): string => `/archives/${sign("archive", prefix)}/${lastSegment(prefix.slice(0, -1))}.zip`,
+    /** The path of a run's report page. */
+    report: (user: string, runId: string): string => `/reports/${sign("report", `${user}/${runId}`)}`,
+    /** The path of the page of a user's evaluations on a dataset. */
+    history: (user: string, dataset: string): string => `/histories/${sign("history", `${user}/${dataset}`)}`,
+  };
+}

@@ -1,0 +1,3 @@
+import type { Toolset } from "../tool.ts";
+
+export const datasetToolset: Toolset = { tools: [] };

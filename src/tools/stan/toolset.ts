@@ -1,0 +1,3 @@
+import type { Toolset } from "../tool.ts";
+
+export const stanToolset: Toolset = { tools: [] };
