@@ -1,0 +1,136 @@
+// What the rest of the node sees of the engines: `node.use(createEngines)`.
+import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { Job } from "../../service.ts";
+
+export interface VariableInfo {
+  /** "int", "real" or "complex"; a list for a tuple. */
+  type: string | VariableInfo[];
+  dimensions: number;
+}
+
+/** A program that stanc accepts. Variables are in the order of their declarations. */
+export interface Program {
+  code: string;
+  warnings: string[];
+  inputs: Record<string, VariableInfo>;
+  parameters: Record<string, VariableInfo>;
+  transformedParameters: Record<string, VariableInfo>;
+  generatedQuantities: Record<string, VariableInfo>;
+  /** The library functions and distributions that it calls. */
+  functions: string[];
+  distributions: string[];
+}
+
+export interface Engines {
+  /** Throws `stan_syntax_error` with `line`, `column` and `excerpt`. Answers are remembered for each user. */
+  check(user: string, code: string, options?: { pedantic?: boolean; signal?: AbortSignal }): Promise<Program>;
+  /** Gets ready in the background for a fit that is likely to follow. Never throws. */
+  anticipate(user: string, program: Program): void;
+  /**
+   * Chooses the engine, starts any build, and starts the clock of `max_runtime_sec`. The node's limits on memory,
+   * processes and disk hold for everything that the model then does, and for the size of `folders`.
+   */
+  open(request: { job: RunJob; program: Program; config: StanConfig; folders?: string[] }): Model;
+}
+
+export type RunJob = Pick<Job, "id" | "user" | "signal" | "progress">;
+
+/** One run's use of a program. Disposing of it ends every process that it started. */
+export interface Model extends AsyncDisposable {
+  /** Under `auto` these three change when stanli fails and CmdStan takes over, so read them last. */
+  readonly engine: EngineName;
+  readonly engineReason: string;
+  /** True when nothing had to be compiled to C++ for this run. */
+  readonly compileCached: boolean;
+  /** Aborted with a `FermiacError` by a cancel, the time limit (`timeout`) or a limit of the node. */
+  readonly signal: AbortSignal;
+  /** Throws `sampling_failed` or `output_too_large`. The log is written whatever happens. */
+  fit(request: FitRequest): Promise<Fit>;
+  /** Generated quantities for each draw: one Stan CSV for each of `drawFiles`, with the same name. */
+  generate(request: GenerateRequest): Promise<{ files: string[] }>;
+  /** Returns at once; the sandbox starts on first use. Each probe has a sandbox of its own. */
+  probe(request: ProbeRequest): Probe;
+}
+
+export interface FitRequest {
+  /** Stan JSON. */
+  dataFile: string;
+  /** An existing folder for `chain-1.csv` and so on. */
+  outputFolder: string;
+  logFile: string;
+  /** Transformed parameters and generated quantities to leave out of the files. */
+  omit?: string[];
+  /** Keeps the text of the program's `print`, and of exceptions in generated quantities, out of the log. */
+  silencePrints?: boolean;
+}
+
+export interface Fit {
+  /** One for each chain. `optimize` (one row), `laplace` and `pathfinder` write one file in all. */
+  files: string[];
+  /** `fixed_param` is NUTS asked of a program with no parameters. */
+  algorithm: StanConfig["method"] | "fixed_param";
+}
+
+export interface GenerateRequest {
+  dataFile: string;
+  /** Stan CSV files that hold at least the program's parameters. */
+  drawFiles: string[];
+  outputFolder: string;
+  omit?: string[];
+}
+
+export interface ProbeRequest {
+  dataFile: string;
+  /** Stan CSV files, for `Points` that are draws. */
+  drawFiles?: string[];
+  /** For real labels: every error has one fixed text, and nothing is logged. Prints never leave any probe. */
+  sealed?: boolean;
+}
+
+export type Points =
+  /** Rows of `drawFiles`, counted from 0 through the files in order. */
+  | { draws: number[] | "all" }
+  /** On the sampler's scale, each of length `Layout.unconstrained`. */
+  | { unconstrained: number[][] };
+
+/** The base data with some of it replaced. */
+export interface Case {
+  /** Whole variables as in Stan JSON. Sizes may change. */
+  data?: Record<string, unknown>;
+  /** Single numbers: `index` counts from 0 in the order of the JSON text (last index fastest). */
+  cells?: [name: string, index: number, value: number][];
+}
+
+export interface Query {
+  points: Points;
+  /**
+   * Variables of any output block, or `lp__` (the log density as the sampler sees it), or `gradient__`.
+   * The generator starts from the run's seed in each case.
+   */
+  outputs: string[];
+}
+
+export interface CaseResult {
+  /** A row for each point: the outputs in the order asked, each in Stan CSV order (first index fastest). */
+  values: Float64Array;
+  /** The numbers in a row. It is 0, and `values` is empty, when the data itself was refused. */
+  width: number;
+  /** The first exception. A point that threw has NaN throughout its row. */
+  error?: string;
+}
+
+export interface Layout {
+  unconstrained: number;
+  /** The Stan CSV columns (`theta.2.1`) of each output variable. A variable with no cells has none. */
+  columns: Record<string, string[]>;
+}
+
+/** Calls are answered one at a time, in order. */
+export interface Probe extends AsyncDisposable {
+  /** For the base data. Throws `sampling_failed` if the program refuses that data. */
+  layout(): Promise<Layout>;
+  /** One result for each case; `{}` is the base data. */
+  evaluate(query: Query, cases: Case[]): Promise<CaseResult[]>;
+  /** The base data over many points, in order, as blocks of whole rows of a few MB at most. */
+  stream(query: Query): AsyncIterable<CaseResult>;
+}
