@@ -1,0 +1,97 @@
+// What is computed from a run's draws.
+import { z } from "zod";
+
+/** JSON has no NaN or infinity, so they travel as text. */
+export const statisticSchema = z.union([z.number(), z.enum(["NaN", "Infinity", "-Infinity"])]);
+export type Statistic = z.infer<typeof statisticSchema>;
+
+const cellSummarySchema = z.object({
+  mean: statisticSchema,
+  sd: statisticSchema,
+  q5: statisticSchema,
+  q50: statisticSchema,
+  q95: statisticSchema,
+});
+export type CellSummary = z.infer<typeof cellSummarySchema>;
+
+export const summarySchema = z.object({
+  /** By cell, such as `beta[1]`. */
+  param_summary: z.record(z.string(), cellSummarySchema),
+  /** How many cells of each variable did not fit. Absent when all did. */
+  param_summary_omitted: z.record(z.string(), z.number()).optional(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+const chainDiagnosticsSchema = z.object({
+  chain: z.number(),
+  n_divergences: z.number(),
+  n_max_treedepth: z.number(),
+  e_bfmi: statisticSchema,
+  step_size: statisticSchema,
+  mean_accept_stat: statisticSchema,
+});
+
+const cellDiagnosticsSchema = z.object({
+  name: z.string(),
+  r_hat: statisticSchema,
+  ess_bulk: statisticSchema,
+  ess_tail: statisticSchema,
+});
+
+const samplerDiagnosticsSchema = z.object({
+  per_chain: z.array(chainDiagnosticsSchema),
+  worst_parameters: z.array(cellDiagnosticsSchema),
+  /** Each says what is wrong, where, and what to try next. */
+  flags: z.array(z.string()),
+});
+
+/** The numbers are null when there is nothing to diagnose: another method than NUTS, or no parameters. */
+export const diagnosticsSchema = z.object({
+  r_hat_max: statisticSchema.nullable(),
+  n_divergences: z.number().nullable(),
+  ess_bulk_min: statisticSchema.nullable(),
+  ess_tail_min: statisticSchema.nullable(),
+  converged: z.boolean().nullable(),
+  sampler_diagnostics: samplerDiagnosticsSchema,
+});
+export type Diagnostics = z.infer<typeof diagnosticsSchema>;
+
+export const looSchema = z.object({
+  elpd: z.number(),
+  se: z.number(),
+  p_loo: z.number(),
+  n_high_k: z.number(),
+  /** The Monte Carlo error of `elpd`. */
+  mcse: z.number(),
+  max_k: statisticSchema,
+});
+export type Loo = z.infer<typeof looSchema>;
+
+export const runStatisticsSchema = z.object({
+  ...summarySchema.shape,
+  ...diagnosticsSchema.shape,
+  loo: looSchema.optional(),
+});
+export type RunStatistics = z.infer<typeof runStatisticsSchema>;
+
+export const heldOutScoreSchema = z.object({
+  nlpd: z.number(),
+  nlpd_se: z.number(),
+  /** The Monte Carlo error of `nlpd`. */
+  nlpd_mcse: z.number(),
+});
+export type HeldOutScore = z.infer<typeof heldOutScoreSchema>;
+
+/** The run asset from which the report draws its trace and rank plots. */
+export const TRACES_ASSET = "traces.json";
+
+export const tracesSchema = z.object({
+  version: z.literal(1),
+  /** How many draws apart the points of a trace are. */
+  step: z.number(),
+  /** `draws` and `ranks` (counts in equal bins) have one list for each chain. */
+  cells: z.array(
+    z.object({ name: z.string(), draws: z.array(z.array(z.number())), ranks: z.array(z.array(z.number())) }),
+  ),
+});
+export type Traces = z.infer<typeof tracesSchema>;
