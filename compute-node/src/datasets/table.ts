@@ -1,0 +1,64 @@
+// A parsed table on disk: the one form in which the rest of the node sees any file.
+import { open, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { ColumnSummary, Profile } from "../../../src/protocol/datasets.ts";
+
+/** Part of each cached table's name. Raise it when the layout, or how a file is understood, changes. */
+export const TABLE_VERSION = 1;
+
+export const TABLE_FILES = { info: "table.json", cells: "cells.f64", texts: (index: number) => `texts-${index}.json` };
+
+/** How a column's cells are written: numbers with a decimal point or comma, true and false, or anything. */
+export type Notation = "point" | "comma" | "boolean" | "text";
+
+export interface ColumnInfo {
+  summary: ColumnSummary;
+  notation: Notation;
+  /** In a text column that is mostly numbers, the first cell that is not one. */
+  stray?: { row: number; text: string };
+}
+
+export interface TableInfo extends Pick<Profile, "format" | "rows" | "preview" | "remarks"> {
+  columns: ColumnInfo[];
+  /** Cells are stored in blocks of this many rows, column after column within a block. */
+  blockRows: number;
+}
+
+export interface Column extends ColumnInfo {
+  name: string;
+  /** NaN where a cell is missing. In a text column, indices into `texts`. */
+  values: Float64Array;
+  texts?: string[];
+}
+
+export interface Table extends TableInfo {
+  folder: string;
+  names: string[];
+  /** The whole column, or its first rows. */
+  read(name: string, rows?: number): Promise<Column>;
+}
+
+export const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(await readFile(path, "utf8"));
+
+export async function openTable(folder: string): Promise<Table> {
+  const info = await readJsonFile<TableInfo>(join(folder, TABLE_FILES.info));
+  const names = info.columns.map(({ summary }) => summary.name);
+
+  async function read(name: string, most = info.rows): Promise<Column> {
+    const index = names.indexOf(name);
+    const column = info.columns[index];
+    if (!column) throw new Error("The table has no such column.");
+    const values = new Float64Array(Math.min(most, info.rows));
+    await using cells = await open(join(folder, TABLE_FILES.cells));
+    for (let first = 0; first < values.length; first += info.blockRows) {
+      const height = Math.min(info.blockRows, info.rows - first);
+      const part = values.subarray(first, first + height);
+      const { bytesRead } = await cells.read(part, 0, part.byteLength, 8 * (first * names.length + index * height));
+      if (bytesRead < part.byteLength) throw new Error(`The cached table in ${folder} is cut short.`);
+    }
+    if (column.notation !== "text") return { ...column, name, values };
+    return { ...column, name, values, texts: await readJsonFile(join(folder, TABLE_FILES.texts(index))) };
+  }
+
+  return { ...info, folder, names, read };
+}

@@ -1,0 +1,173 @@
+import { z } from "zod";
+import { nameSchema, randomHex, userPrefix } from "./names.ts";
+import { defineQuestion, defineTask } from "./tasks.ts";
+
+export const UPLOADED = "_uploaded/";
+export const NOTES_BYTES = 64 * 1024;
+
+export const datasetNameSchema = z
+  .string()
+  .min(1)
+  .max(300)
+  .describe("A name from list_datasets, such as _uploaded/my_data");
+
+export const newUploadKey = (user: string): string => `${userPrefix(user)}datasets/${randomHex(24)}`;
+
+const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
+/** The user whose upload it is, or null for a dataset that the operator shares with everyone. */
+const ownerSchema = nameSchema.nullable();
+
+/** One version of a dataset's training rows. It stays readable for a run that used it, even once replaced or deleted. */
+export const datasetRefSchema = z.object({
+  name: z.string(),
+  owner: ownerSchema,
+  /** The training file in R2. */
+  key: z.string(),
+  sha256: digestSchema,
+  /** The text of dataset.md. */
+  notes: z.string(),
+  /** Changes with the training file or dataset.md. */
+  version: z.string(),
+});
+export type DatasetRef = z.infer<typeof datasetRefSchema>;
+
+const levelsSchema = z.array(z.union([z.string(), z.number()])).min(1);
+
+export const columnsArgumentSchema = z
+  .record(
+    z.string(),
+    z.union([
+      z.string(),
+      z.array(z.string()).min(1),
+      z.strictObject({ column: z.string().optional(), levels: levelsSchema }),
+    ]),
+  )
+  .describe(
+    'Renames, builds matrices and orders levels: {"home":"home_id","X":["age","dose"],"grade":{"levels":["low","high"]}}',
+  );
+export type ColumnsArgument = z.infer<typeof columnsArgumentSchema>;
+
+export const dataArgumentSchema = z
+  .record(z.string(), z.unknown())
+  .describe("Stan data by variable name; adds to or overrides the dataset");
+export type DataArgument = z.infer<typeof dataArgumentSchema>;
+
+/** What a binding worked out from the rows. Later passes over a run's draws must use the same. */
+export const codingSchema = z.object({
+  /** For each coded column, its levels: the first has code 1. */
+  levels: z.record(z.string(), z.array(z.string())),
+  /** Such as `J`. */
+  counts: z.record(z.string(), z.number()),
+});
+export type Coding = z.infer<typeof codingSchema>;
+
+export const columnSummarySchema = z.object({
+  name: z.string(),
+  type: z.enum(["integer", "real", "boolean", "text"]),
+  n_missing: z.number(),
+  /** Over the finite values. */
+  min: z.number().nullable().optional(),
+  max: z.number().nullable().optional(),
+  mean: z.number().nullable().optional(),
+  sd: z.number().nullable().optional(),
+  n_infinite: z.number().optional(),
+  n_levels: z.number().optional(),
+  /** The first few, in order. */
+  levels: z.array(z.string()).optional(),
+  warning: z.string().optional(),
+});
+export type ColumnSummary = z.infer<typeof columnSummarySchema>;
+
+/** All that the Hub knows of a table, so that it can describe it with no node online. Training rows only. */
+export const profileSchema = z.object({
+  format: z.enum(["csv", "xlsx", "parquet"]),
+  rows: z.number(),
+  columns: z.array(columnSummarySchema),
+  /** The first rows and columns, as they were understood. */
+  preview: z.array(z.array(z.string())),
+  /** What the reader decided or passed over, in words. */
+  remarks: z.array(z.string()),
+  responses: z.array(z.string()),
+  /** The labels that are not responses, each with the reason. */
+  sealed: z.record(z.string(), z.string()),
+  maxEvaluations: z.number().nullable(),
+  dataBlock: z.string(),
+});
+export type Profile = z.infer<typeof profileSchema>;
+
+export const storedDatasetSchema = z.object({ ref: datasetRefSchema, profile: profileSchema });
+export type StoredDataset = z.infer<typeof storedDatasetSchema>;
+
+/** One folder of a node's datasets folder. */
+export const holdingSchema = z.object({
+  owner: ownerSchema,
+  name: z.string(),
+  /** Present when the folder has its own train.csv or dataset.md. */
+  dataset: storedDatasetSchema.optional(),
+  /** Why the training file or dataset.md cannot be used. */
+  problem: z.string().optional(),
+  test: z
+    .object({
+      digest: digestSchema,
+      rows: z.number().optional(),
+      /** Leaves out the features that the test rows cannot fill. */
+      dataBlock: z.string().optional(),
+      problem: z.string().optional(),
+    })
+    .optional(),
+});
+export type Holding = z.infer<typeof holdingSchema>;
+
+export const reportHolding = defineQuestion({ name: "datasets.hold", params: holdingSchema, answer: z.null() });
+
+/** The node holds these folders and no others. */
+export const reportFolders = defineQuestion({
+  name: "datasets.folders",
+  params: z.array(holdingSchema.pick({ owner: true, name: true })),
+  answer: z.null(),
+});
+
+export const hasObject = defineQuestion({
+  name: "datasets.has",
+  params: z.object({ key: z.string() }),
+  answer: z.boolean(),
+});
+
+const userDatasetSchema = z.object({ user: nameSchema, name: z.string() });
+
+/** Fails as a tool would for an unknown name. */
+export const resolveDatasetQuestion = defineQuestion({
+  name: "datasets.resolve",
+  params: userDatasetSchema,
+  answer: datasetRefSchema,
+});
+
+export const readUploadSchema = storedDatasetSchema.extend({
+  /** The node that read it holds test rows under this name. */
+  staged: z.boolean(),
+});
+export type ReadUpload = z.infer<typeof readUploadSchema>;
+
+export const uploadResultSchema = z.looseObject({
+  status: z.literal("ok"),
+  tier: z.enum(["uploaded", "staged"]),
+  dataset: z.string(),
+  n_train: z.number(),
+  train_columns: z.array(z.string()),
+  sha256: z.string(),
+});
+export type UploadResult = z.infer<typeof uploadResultSchema>;
+
+/** Stores a table that a workspace saved. */
+export const commitUploadQuestion = defineQuestion({
+  name: "datasets.commit",
+  params: readUploadSchema,
+  answer: uploadResultSchema,
+});
+
+export const readUploadTask = defineTask({
+  kind: "datasets.read",
+  args: z.object({ name: nameSchema, key: z.string(), notes: z.string(), expectedRows: z.number().optional() }),
+  result: readUploadSchema,
+  durable: true,
+});
