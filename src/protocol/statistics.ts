@@ -76,7 +76,8 @@ export type RunStatistics = z.infer<typeof runStatisticsSchema>;
 
 export const heldOutScoreSchema = z.object({
   nlpd: z.number(),
-  nlpd_se: z.number(),
+  /** Null for a single row. */
+  nlpd_se: z.number().nullable(),
   /** The Monte Carlo error of `nlpd`. */
   nlpd_mcse: z.number(),
 });

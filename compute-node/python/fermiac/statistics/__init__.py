@@ -1,0 +1,1 @@
+"""Summaries, diagnostics and scores of the draws in Stan CSV files."""

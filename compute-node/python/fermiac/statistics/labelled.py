@@ -1,0 +1,68 @@
+"""A run folder as ArviZ data."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from arviz_base import from_dict
+from numpy.typing import NDArray
+from xarray import DataTree
+
+from fermiac.statistics.draws import ChainFiles, Floats
+
+SAMPLE_STATS = {
+    "lp__": ("lp", float),
+    "accept_stat__": ("acceptance_rate", float),
+    "stepsize__": ("step_size", float),
+    "treedepth__": ("tree_depth", int),
+    "n_leapfrog__": ("n_steps", int),
+    "divergent__": ("diverging", bool),
+}
+
+
+def _read_variables(paths: list[Path]) -> dict[str, Floats]:
+    """Each is indexed by chain, draw and then as it was declared. A tuple or complex variable comes cell by cell."""
+    with ExitStack() as stack:
+        files = ChainFiles([stack.enter_context(path.open("rb")) for path in paths])
+        draws = files.read(range(len(files.header)))
+    variables: dict[str, Floats] = {}
+    for name, columns in files.variables.items():
+        values, shape = draws.take(columns), files.shape(name)
+        if shape is None:
+            variables |= dict(zip(map(files.label, columns), values, strict=True))
+        else:
+            variables[name] = values.reshape(*reversed(shape), *values.shape[1:]).T.swapaxes(0, 1)
+    return variables
+
+
+def _observed(folder: Path, replicated: dict[str, Floats]) -> dict[str, Floats]:
+    """ArviZ pairs observations with their replicates by name, so `y` or `y_train` goes under `y_rep`."""
+    path = folder / "data.json"
+    data = json.loads(path.read_bytes()) if replicated and path.exists() else {}
+    return {
+        name: np.array(data[source])
+        for name, values in replicated.items()
+        for source in (name.removesuffix("_rep"), name.removesuffix("_rep") + "_train")
+        if source in data and np.shape(data[source]) == values.shape[2:]
+    }
+
+
+def load_run_folder(folder: Path) -> DataTree:
+    """`log_lik` goes to `log_likelihood` and `*_rep` to `posterior_predictive`. Indices start at 1, as in Stan."""
+    paths = sorted((folder / "samples").glob("*.csv"), key=lambda path: (len(path.name), path.name))
+    if not paths:
+        raise FileNotFoundError(f"The run {folder.name} has no draws.")
+    groups: dict[str, dict[str, NDArray[np.generic]]] = {}
+    variables = _read_variables(paths)
+    replicated = {name: values for name, values in variables.items() if name.endswith("_rep")}
+    for name, values in variables.items():
+        if name.endswith("__"):
+            label, kind = SAMPLE_STATS.get(name, (name.removesuffix("__"), float))
+            groups.setdefault("sample_stats", {})[label] = values.astype(kind)
+        elif name not in replicated:
+            groups.setdefault("log_likelihood" if name == "log_lik" else "posterior", {})[name] = values
+    groups["posterior_predictive"] = {**replicated}
+    groups["observed_data"] = {**_observed(folder, replicated)}
+    found = {group: members for group, members in groups.items() if members}
+    return from_dict(found, index_origin=1, check_conventions=False)
