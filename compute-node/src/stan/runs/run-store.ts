@@ -1,0 +1,146 @@
+// Run folders. One appears under its run's id only when it is whole, and R2 already holds all that is in it.
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import pLimit from "p-limit";
+import { randomHex, runPrefix } from "../../../../src/protocol/names.ts";
+import {
+  findRunQuestion,
+  RUN_ASSETS,
+  type Run,
+  type RunInputs,
+  runInputsSchema,
+  sampleAssets,
+} from "../../../../src/protocol/runs.ts";
+import type { ComputeNode, Job } from "../../service.ts";
+
+const TRANSFERS_AT_ONCE = 8;
+const DRAFT_PREFIX = ".draft-";
+/** Longer than any run may take, so only what a killed node left is this old. */
+const ABANDONED_MS = 3 * 24 * 3600 * 1000;
+
+export interface LocalRun {
+  run: Run;
+  folder: string;
+  sampleFiles: string[];
+  readCode(): Promise<string>;
+  readInputs(): Promise<RunInputs>;
+}
+
+/** A run in the making. Disposing of it removes whatever was not committed. */
+export interface RunDraft extends AsyncDisposable {
+  runId: string;
+  /** Write the run's assets here. It has an empty `samples` folder. */
+  folder: string;
+  /** Starts storing finished assets, by their paths within the folder, while other work goes on. */
+  store(assets: string[]): void;
+  /** Stores every other file of the folder and moves it into place. */
+  commit(): Promise<Pick<Run, "run_id" | "samples_path" | "assets" | "created_at">>;
+}
+
+export type RunStore = ReturnType<typeof createRunStore>;
+
+export function createRunStore({ folders, hub, log }: ComputeNode) {
+  const fetching = new Map<string, Promise<void>>();
+  const swept = new Set<string>();
+  const folderOf = (user: string, runId: string) => join(folders.runs(user), runId);
+  const heldOutRowsPath = (user: string, runId: string) => join(folders.kept(user, "scores"), `${runId}.f64`);
+
+  async function sweepDrafts(user: string): Promise<void> {
+    swept.add(user);
+    for (const name of (await readdir(folders.runs(user))).filter((each) => each.startsWith(DRAFT_PREFIX))) {
+      const path = join(folders.runs(user), name);
+      if ((await stat(path)).mtimeMs < Date.now() - ABANDONED_MS) await rm(path, { recursive: true, force: true });
+    }
+  }
+
+  async function fetchFolder(user: string, { run_id, assets }: Run): Promise<void> {
+    const partial = folderOf(user, DRAFT_PREFIX + randomHex(16));
+    try {
+      await pLimit(TRANSFERS_AT_ONCE).map(assets, async (asset) => {
+        await mkdir(dirname(join(partial, asset)), { recursive: true });
+        await hub.getFile(runPrefix(user, run_id) + asset, join(partial, asset));
+      });
+      await rm(folderOf(user, run_id), { recursive: true, force: true });
+      await rename(partial, folderOf(user, run_id));
+    } finally {
+      await rm(partial, { recursive: true, force: true });
+    }
+  }
+
+  /** Makes the run's folder present on this node. Given an id, it throws what `get_run` would. */
+  async function open(user: string, which: Run | string, signal?: AbortSignal): Promise<LocalRun> {
+    const run = typeof which === "string" ? await hub.ask(findRunQuestion, { user, runId: which }, signal) : which;
+    const folder = folderOf(user, run.run_id);
+    if (!run.assets.every((asset) => existsSync(join(folder, asset)))) {
+      if (!fetching.has(folder))
+        fetching.set(
+          folder,
+          fetchFolder(user, run).finally(() => fetching.delete(folder)),
+        );
+      await fetching.get(folder);
+    }
+    const read = (asset: string) => readFile(join(folder, asset), "utf8");
+    return {
+      run,
+      folder,
+      sampleFiles: sampleAssets(run).map((asset) => join(folder, asset)),
+      readCode: () => read(RUN_ASSETS.model),
+      readInputs: async () => runInputsSchema.parse(JSON.parse(await read(RUN_ASSETS.inputs))),
+    };
+  }
+
+  async function draft({ id, user, signal: jobSignal }: Pick<Job, "id" | "user" | "signal">): Promise<RunDraft> {
+    if (!swept.has(user)) sweepDrafts(user).catch((error) => log.warn(error, "Could not remove abandoned runs."));
+    const runId = randomHex(12);
+    // Named for the job, so that a job which is run again finds what its launcher was writing.
+    const folder = folderOf(user, DRAFT_PREFIX + id);
+    await mkdir(join(folder, RUN_ASSETS.samples), { recursive: true });
+    const disposed = new AbortController();
+    const signal = AbortSignal.any([jobSignal, disposed.signal]);
+    const transfer = pLimit(TRANSFERS_AT_ONCE);
+    const uploads = new Map<string, Promise<unknown>>();
+
+    function store(assets: string[]): void {
+      for (const asset of assets.filter((each) => !uploads.has(each))) {
+        const upload = transfer(() => hub.putFile(runPrefix(user, runId) + asset, join(folder, asset), signal));
+        // `commit` reports the failure.
+        upload.catch(() => {});
+        uploads.set(asset, upload);
+      }
+    }
+
+    async function commit() {
+      const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+      const files = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+      const assets = files
+        .map((path) => relative(folder, path))
+        .sort(new Intl.Collator("en", { numeric: true }).compare);
+      store(assets);
+      await Promise.all(uploads.values());
+      await rename(folder, folderOf(user, runId));
+      return { run_id: runId, samples_path: folderOf(user, runId), assets, created_at: new Date().toISOString() };
+    }
+
+    async function dispose(): Promise<void> {
+      disposed.abort();
+      await rm(folder, { recursive: true, force: true });
+    }
+
+    return { runId, folder, store, commit, [Symbol.asyncDispose]: dispose };
+  }
+
+  /** Removes this node's copy of a deleted run. */
+  async function forget(user: string, runId: string): Promise<void> {
+    await rm(folderOf(user, runId), { recursive: true, force: true });
+    await rm(heldOutRowsPath(user, runId), { force: true });
+  }
+
+  return {
+    open,
+    draft,
+    forget,
+    /** One little-endian double for each test row: its log predictive density. It never leaves the node. */
+    heldOutRowsPath,
+  };
+}

@@ -1,0 +1,111 @@
+// Every call of fit_and_evaluate. Counts and the best score are kept beside the entries, so no read scans them.
+import type { DensityCheck } from "../../protocol/runs.ts";
+import type { Statistic } from "../../protocol/statistics.ts";
+import type { Table } from "./migrate.ts";
+
+export const evaluationsTable: Table = {
+  name: "evaluations",
+  migrations: [
+    `CREATE TABLE evaluations (
+       user TEXT NOT NULL, dataset TEXT NOT NULL, iter INTEGER NOT NULL, entry TEXT NOT NULL,
+       PRIMARY KEY (user, dataset, iter)
+     );
+     CREATE TABLE open_evaluations (
+       job_id TEXT PRIMARY KEY, user TEXT NOT NULL, dataset TEXT NOT NULL, unsealed INTEGER NOT NULL DEFAULT 0
+     );
+     CREATE TABLE evaluation_counts (
+       user TEXT NOT NULL, dataset TEXT NOT NULL, entries INTEGER NOT NULL, spent INTEGER NOT NULL,
+       PRIMARY KEY (user, dataset)
+     );
+     CREATE TABLE best_evaluations (
+       user TEXT NOT NULL, dataset TEXT NOT NULL, data_version TEXT NOT NULL, nlpd REAL NOT NULL, run_id TEXT NOT NULL,
+       PRIMARY KEY (user, dataset, data_version)
+     );`,
+  ],
+};
+
+export interface Evaluation {
+  /** From 1, in the order in which they ended. */
+  iter: number;
+  /** Null when it failed before sampling. */
+  run_id: string | null;
+  status: "ok" | "error";
+  nlpd: number | null;
+  nlpd_se?: number;
+  converged: boolean | null;
+  improved: boolean;
+  density_check?: DensityCheck["status"];
+  r_hat_max?: Statistic | null;
+  n_divergences?: number | null;
+  runtime_sec?: number;
+  notes: string;
+  rationale: string;
+  error?: { code: string; message: string };
+  /** It reached the labels, so it counts against `max_evaluations`. */
+  counted: boolean;
+  data_version: string;
+  created_at: string;
+}
+
+/** One user's evaluations on one dataset. */
+export type HistoryKey = [user: string, dataset: string];
+
+const OF_HISTORY = "WHERE user = ? AND dataset = ?";
+
+export function countEvaluations(sql: SqlStorage, key: HistoryKey): { entries: number; spent: number; open: number } {
+  type Counts = { entries: number; spent: number };
+  const [counts] = sql.exec<Counts>(`SELECT entries, spent FROM evaluation_counts ${OF_HISTORY}`, ...key);
+  const { open } = sql
+    .exec<{ open: number }>(`SELECT count(*) AS open FROM open_evaluations ${OF_HISTORY}`, ...key)
+    .one();
+  return { entries: 0, spent: 0, ...counts, open };
+}
+
+export function bestEvaluation(
+  sql: SqlStorage,
+  key: HistoryKey,
+  dataVersion: string,
+): { nlpd: number; run_id: string } | undefined {
+  const query = `SELECT nlpd, run_id FROM best_evaluations ${OF_HISTORY} AND data_version = ?`;
+  return sql.exec<{ nlpd: number; run_id: string }>(query, ...key, dataVersion).toArray()[0];
+}
+
+/** The last `most` entries before the one numbered `before`, oldest first. */
+export function listEvaluations(
+  sql: SqlStorage,
+  key: HistoryKey,
+  most: number,
+  before = Number.MAX_SAFE_INTEGER,
+): Evaluation[] {
+  const query = `SELECT entry FROM evaluations ${OF_HISTORY} AND iter < ? ORDER BY iter DESC LIMIT ?`;
+  const rows = sql.exec<{ entry: string }>(query, ...key, before, most).toArray();
+  return rows.reverse().map(({ entry }) => JSON.parse(entry));
+}
+
+export function openEvaluation(sql: SqlStorage, key: HistoryKey, jobId: string): void {
+  sql.exec("INSERT INTO open_evaluations (job_id, user, dataset) VALUES (?, ?, ?)", jobId, ...key);
+}
+
+/** False when the job has already ended. */
+export const markUnsealed = (sql: SqlStorage, jobId: string): boolean =>
+  sql.exec("UPDATE open_evaluations SET unsealed = 1 WHERE job_id = ? RETURNING 1", jobId).toArray().length > 0;
+
+export function closeEvaluation(
+  sql: SqlStorage,
+  key: HistoryKey,
+  jobId: string,
+  ending: Omit<Evaluation, "iter" | "improved" | "counted">,
+): Evaluation {
+  const closing = "DELETE FROM open_evaluations WHERE job_id = ? RETURNING unsealed";
+  const counted = sql.exec<{ unsealed: number }>(closing, jobId).toArray()[0]?.unsealed === 1;
+  const { entries, spent } = countEvaluations(sql, key);
+  const { nlpd, run_id, converged, density_check, data_version } = ending;
+  const isRanked = nlpd !== null && converged === true && density_check === "passed";
+  const improved = isRanked && nlpd < (bestEvaluation(sql, key, data_version)?.nlpd ?? Infinity);
+  const entry = { iter: entries + 1, ...ending, improved, counted };
+  sql.exec("INSERT INTO evaluations VALUES (?, ?, ?, ?)", ...key, entry.iter, JSON.stringify(entry));
+  sql.exec("INSERT OR REPLACE INTO evaluation_counts VALUES (?, ?, ?, ?)", ...key, entry.iter, spent + Number(counted));
+  if (improved)
+    sql.exec("INSERT OR REPLACE INTO best_evaluations VALUES (?, ?, ?, ?, ?)", ...key, data_version, nlpd, run_id);
+  return entry;
+}

@@ -1,0 +1,43 @@
+import type { StoredRun } from "../../protocol/runs.ts";
+import type { Table } from "./migrate.ts";
+
+export const runsTable: Table = {
+  name: "runs",
+  migrations: [
+    `CREATE TABLE runs (
+       serial INTEGER PRIMARY KEY, user TEXT NOT NULL, id TEXT NOT NULL, dataset_key TEXT, words TEXT NOT NULL,
+       record TEXT NOT NULL
+     );
+     CREATE UNIQUE INDEX runs_by_id ON runs (user, id);
+     CREATE INDEX runs_by_user ON runs (user, serial);
+     CREATE INDEX runs_by_dataset ON runs (user, dataset_key);`,
+  ],
+};
+
+function select(sql: SqlStorage, clause: string, ...values: SqlStorageValue[]): StoredRun[] {
+  const rows = sql.exec<{ record: string }>(`SELECT record FROM runs ${clause}`, ...values);
+  return rows.toArray().map(({ record }) => JSON.parse(record));
+}
+
+export function saveRun(sql: SqlStorage, user: string, run: StoredRun): void {
+  const words = ["run", run.run_id, run.kind, run.dataset?.name, run.notes, run.rationale].join(" ").toLowerCase();
+  const values = [user, run.run_id, run.dataset?.key ?? null, words, JSON.stringify(run)];
+  sql.exec("INSERT OR REPLACE INTO runs (user, id, dataset_key, words, record) VALUES (?, ?, ?, ?, ?)", ...values);
+}
+
+export const loadRun = (sql: SqlStorage, user: string, runId: string): StoredRun | undefined =>
+  select(sql, "WHERE user = ? AND id = ?", user, runId)[0];
+
+export function removeRun(sql: SqlStorage, user: string, runId: string): void {
+  sql.exec("DELETE FROM runs WHERE user = ? AND id = ?", user, runId);
+}
+
+/** The newest runs whose id, kind, dataset or notes hold any of `words`; with no words, the newest of all. */
+export function searchRuns(sql: SqlStorage, user: string, words: string[], most: number): StoredRun[] {
+  const matches = "(?2 = '[]' OR EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(words, value)))";
+  const wanted = JSON.stringify(words.map((word) => word.toLowerCase()));
+  return select(sql, `WHERE user = ?1 AND ${matches} ORDER BY serial DESC LIMIT ?3`, user, wanted, most);
+}
+
+export const runsUseDatasetKey = (sql: SqlStorage, user: string, key: string): boolean =>
+  sql.exec("SELECT 1 FROM runs WHERE user = ? AND dataset_key = ? LIMIT 1", user, key).toArray().length > 0;

@@ -1,0 +1,121 @@
+// A run as the Hub stores it, and the names of its assets in the run folder and under its R2 prefix.
+import { z } from "zod";
+import { codingSchema, columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
+import { errorResultSchema } from "./errors.ts";
+import { nameSchema, runIdSchema } from "./names.ts";
+import { ENGINES, stanConfigSchema } from "./stan-config.ts";
+import { heldOutScoreSchema, runStatisticsSchema } from "./statistics.ts";
+import { defineQuestion } from "./tasks.ts";
+
+export const RUN_VERSION = 1;
+
+export const RUN_ASSETS = {
+  model: "model.stan",
+  logs: "logs.txt",
+  /** Stan JSON of every variable but those bound to held-out labels. */
+  data: "data.json",
+  /** A `RunInputs`. */
+  inputs: "inputs.json",
+  /** PSIS-LOO for each training row, when the run has `loo`. */
+  looRows: "loo.f64",
+  /** The folder of Stan CSV files. */
+  samples: "samples",
+} as const;
+
+/** What it takes to bind the run's program again. It can be too large for a row of the Hub. */
+export const runInputsSchema = z.object({
+  version: z.literal(RUN_VERSION),
+  columns: columnsArgumentSchema.optional(),
+  data: dataArgumentSchema.optional(),
+  coding: codingSchema,
+});
+export type RunInputs = z.infer<typeof runInputsSchema>;
+
+export const densityCheckSchema = z.object({
+  status: z.enum(["passed", "failed", "not_checked"]),
+  /** `proof`: the form of the program settles it. `numerical`: entries were summed or integrated. */
+  method: z.enum(["proof", "numerical"]),
+  reason: z.string().optional(),
+  /** The entry at fault and what it totals, without the real labels. */
+  entry: z.string().optional(),
+  total: z.number().optional(),
+});
+export type DensityCheck = z.infer<typeof densityCheckSchema>;
+
+const runBaseSchema = z.object({
+  version: z.literal(RUN_VERSION),
+  run_id: runIdSchema,
+  kind: z.enum(["sample", "evaluation", "prediction"]),
+  /** ISO 8601. */
+  created_at: z.string(),
+  dataset: datasetRefSchema.nullable(),
+  /** The run folder on the node that made it. */
+  samples_path: z.string(),
+  /** Paths within the run folder, each also in R2. */
+  assets: z.array(z.string()),
+  notes: z.string().optional(),
+  rationale: z.string().optional(),
+});
+
+export const runSchema = runBaseSchema.extend({
+  /** The run whose draws a prediction used. */
+  parent_run_id: runIdSchema.optional(),
+  config: stanConfigSchema,
+  engine: z.enum(ENGINES),
+  engine_reason: z.string(),
+  compile_cached: z.boolean(),
+  /** It leaves out the sealed pass, whose length could tell of the labels. */
+  runtime_sec: z.number(),
+  /** Of Fermiac, CmdStan and stanli. */
+  versions: z.record(z.string(), z.string()),
+  n_train: z.number(),
+  n_test: z.number(),
+  /** The response columns. */
+  responses: z.array(z.string()),
+  /** Which column fed which variable. */
+  bound_columns: z.record(z.string(), z.union([z.string(), z.array(z.string())])),
+  /** The variables that hold the training responses. */
+  response_variables: z.array(z.string()),
+  /** SHA-256 of their values, which `data` may have overridden. LOO compares only runs that agree on it. */
+  response_digest: z.string().optional(),
+  /** The first few levels of each coded column. `RunInputs` has them all. */
+  levels: z.record(z.string(), z.array(z.string())),
+  /** The variables of the `parameters` block. */
+  parameters: z.array(z.string()),
+  /** Every variable in the draws. */
+  variables: z.array(z.string()),
+  /** Variables that are computed from the labels, and so were never stored. */
+  withheld: z.array(z.string()),
+  warnings: z.array(z.string()),
+  statistics: runStatisticsSchema,
+  /** On the held-out rows for an evaluation. For a sample, on the training rows, and only if it took no probing. */
+  density_check: densityCheckSchema.optional(),
+  score: heldOutScoreSchema.optional(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+/** A run that ended in an error keeps its program and its log. */
+export const failedRunSchema = runBaseSchema.extend({ error: errorResultSchema });
+export type FailedRun = z.infer<typeof failedRunSchema>;
+
+/** What the Hub adds when it records a run. */
+export interface RunPlace {
+  /** The node that made the run, and that alone has its held-out scores by row. */
+  node_id: string | null;
+  /** For an evaluation: the version of the training and test rows, and its place in the history. */
+  data_version?: string;
+  iter?: number;
+  improved?: boolean;
+}
+export type RunRecord = Run & RunPlace;
+export type StoredRun = (Run | FailedRun) & RunPlace;
+
+export const sampleAssets = ({ assets }: Pick<Run, "assets">): string[] =>
+  assets.filter((asset) => asset.startsWith(`${RUN_ASSETS.samples}/`));
+
+/** Fails as `get_run` would for an unknown or failed run. */
+export const findRunQuestion = defineQuestion({
+  name: "runs.find",
+  params: z.object({ user: nameSchema, runId: z.string() }),
+  answer: runSchema,
+});

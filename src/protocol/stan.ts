@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
+import { failedRunSchema, runSchema } from "./runs.ts";
+import { stanConfigSchema } from "./stan-config.ts";
+import { summarySchema } from "./statistics.ts";
+import { defineQuestion, defineTask } from "./tasks.ts";
+
+export const LOG_LIK_EXAMPLE =
+  "generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | mu_test[i], sigma); }";
+
+export const LOG_LIK_CONTRACT =
+  "For fit_and_evaluate, declare log_lik in generated quantities with one entry for each test row and response: " +
+  `${LOG_LIK_EXAMPLE} Each entry must be the full log density of the response on its original scale (keep constants, ` +
+  "add Jacobians), and may read earlier test labels but no later ones. The model block must not read test labels. " +
+  "nlpd = -mean(log(mean over draws of exp(log_lik))); lower is better. For LOO from sample, log_lik covers the training rows.";
+
+export const checkResultSchema = z.object({
+  has_log_lik: z.boolean(),
+  log_lik_length_expr: z.string().nullable(),
+  warnings: z.array(z.string()),
+  /** With a dataset. */
+  binds: z.boolean().optional(),
+  bound_columns: runSchema.shape.bound_columns.optional(),
+  levels: runSchema.shape.levels.optional(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+const modelInputSchema = z.object({
+  code: z.string(),
+  dataset: datasetRefSchema.optional(),
+  columns: columnsArgumentSchema.optional(),
+  data: dataArgumentSchema.optional(),
+});
+
+export const checkTask = defineTask({
+  kind: "stan.check",
+  args: modelInputSchema.extend({ testDigest: z.string().optional() }),
+  result: checkResultSchema,
+  durable: false,
+});
+
+const sampleArgsSchema = modelInputSchema.extend({ config: stanConfigSchema });
+export type SampleArgs = z.infer<typeof sampleArgsSchema>;
+
+/** An error that comes before there is a log to keep is the job's own error instead. */
+const runOutcomeSchema = z.union([failedRunSchema, runSchema]);
+
+export const sampleTask = defineTask({
+  kind: "stan.sample",
+  args: sampleArgsSchema,
+  result: runOutcomeSchema,
+  durable: true,
+});
+
+const evaluateArgsSchema = sampleArgsSchema.extend({ dataset: datasetRefSchema, testDigest: z.string() });
+export type EvaluateArgs = z.infer<typeof evaluateArgsSchema>;
+
+export const evaluateTask = defineTask({
+  kind: "stan.evaluate",
+  args: evaluateArgsSchema,
+  result: runOutcomeSchema,
+  durable: true,
+});
+
+/** Asked before the labels are read. From then on the evaluation counts, however it ends. */
+export const unsealQuestion = defineQuestion({
+  name: "stan.unseal",
+  params: z.object({ jobId: z.string() }),
+  answer: z.null(),
+});
+
+export const summariseTask = defineTask({
+  kind: "stan.summarise",
+  args: z.object({ run: runSchema, variables: z.array(z.string()) }),
+  result: summarySchema,
+  durable: false,
+});

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { datasetNameSchema } from "../../protocol/datasets.ts";
+import { checkResultSchema, checkTask } from "../../protocol/stan.ts";
+import { findStaged, resolveDataset } from "../datasets/resolve.ts";
+import { defineTool, READS } from "../tool.ts";
+import { modelArguments } from "./arguments.ts";
+
+export const checkModel = defineTool({
+  name: "check_model",
+  title: "Check a Stan model",
+  description:
+    "Checks a Stan program without running it: errors with line and column, pedantic warnings, and whether it declares " +
+    "log_lik. With a dataset, also whether its data block binds to the columns. Quick, and spends no evaluation.",
+  input: z.strictObject({
+    stan_code: modelArguments.stan_code,
+    dataset: datasetNameSchema.optional(),
+    data: modelArguments.data.describe("As for sample"),
+    columns: modelArguments.columns,
+  }),
+  output: checkResultSchema.extend({ status: z.literal("ok") }),
+  annotations: READS,
+  run({ stan_code: code, dataset: name, data, columns }, { hub, user, submit }) {
+    if (name === undefined) return submit(checkTask, { code, data, columns });
+    const staged = findStaged(hub, user, name);
+    const args = { code, data, columns, dataset: resolveDataset(hub, user, name) };
+    const holders = { among: staged?.nodes, serves: "scores" } as const;
+    if (!staged || hub.nodes.online(holders).length === 0) return submit(checkTask, args);
+    return submit(checkTask, { ...args, testDigest: staged.testDigest }, holders);
+  },
+});

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
+import { datasetNameSchema } from "../../protocol/datasets.ts";
+import { LIMITS } from "../../protocol/limits.ts";
+import { findStaged, resolveDataset } from "../datasets/resolve.ts";
+import { defineTool, ok, READS } from "../tool.ts";
+import { jsonBytes } from "./present.ts";
+
+const MOST_ENTRIES = 60;
+const ENTRY_BYTES = LIMITS.resultBytes - 2000;
+const NOTE_CHARACTERS = 1000;
+
+const shorten = (text: string): string =>
+  text.length > NOTE_CHARACTERS ? `${text.slice(0, NOTE_CHARACTERS).toWellFormed()}… (cut)` : text;
+
+export const getRunHistory = defineTool({
+  name: "get_run_history",
+  title: "List evaluations",
+  description:
+    "Your fit_and_evaluate calls on a dataset, oldest first, failures included, with the best score so far. Read it " +
+    "before writing a model, so as not to repeat one.",
+  input: z.strictObject({
+    dataset: datasetNameSchema,
+    before: z.int().min(1).optional().describe("Lists the entries before this iter"),
+  }),
+  output: z.looseObject({
+    status: z.literal("ok"),
+    n_entries: z.number(),
+    best_nlpd: z.number().nullable(),
+    best_run_id: z.string().nullable(),
+    evaluations_left: z.number().optional(),
+    entries: z.array(z.looseObject({ iter: z.number(), run_id: z.string().nullable(), nlpd: z.number().nullable() })),
+    history_url: z.string(),
+  }),
+  annotations: READS,
+  run({ dataset, before }, { hub, user, origin }) {
+    const key: HistoryKey = [user, dataset];
+    const counts = countEvaluations(hub.sql, key);
+    // A history outlives its dataset; without one, a mistyped name is an error.
+    if (counts.entries === 0) resolveDataset(hub, user, dataset);
+    const staged = findStaged(hub, user, dataset);
+    const version = staged?.dataVersion ?? listEvaluations(hub.sql, key, 1)[0]?.data_version ?? "";
+    const best = bestEvaluation(hub.sql, key, version);
+
+    let room = ENTRY_BYTES;
+    const entries = listEvaluations(hub.sql, key, MOST_ENTRIES, before)
+      .map(({ data_version, notes, rationale, ...entry }) => ({
+        ...entry,
+        notes: shorten(notes),
+        rationale: shorten(rationale),
+        on_earlier_data: data_version !== version || undefined,
+      }))
+      .reverse()
+      .filter((entry) => {
+        room -= jsonBytes(entry) + 1;
+        return room >= 0;
+      })
+      .reverse();
+    const first = entries[0]?.iter ?? 1;
+    const cap = staged?.maxEvaluations ?? undefined;
+    return ok({
+      dataset,
+      n_entries: counts.entries,
+      best_nlpd: best?.nlpd ?? null,
+      best_run_id: best?.run_id ?? null,
+      evaluations_left: cap === undefined ? undefined : Math.max(0, cap - counts.spent - counts.open),
+      entries,
+      left_out: first > 1 ? `${first - 1} earlier entries: pass before=${first}, or open history_url.` : undefined,
+      history_url: origin + hub.links.history(user, dataset),
+    });
+  },
+});

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { byteLength, LIMITS } from "../../protocol/limits.ts";
+import { runPrefix } from "../../protocol/names.ts";
+import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
+import { RUN_ASSETS, type RunRecord, runSchema, type StoredRun } from "../../protocol/runs.ts";
+import { heldOutScoreSchema, runStatisticsSchema } from "../../protocol/statistics.ts";
+import { type Call, ok } from "../tool.ts";
+
+export type Viewer = Pick<Call, "user" | "origin" | "hub">;
+
+export const runResultSchema = z.looseObject({
+  status: z.literal("ok"),
+  ...runSchema.pick({ run_id: true, runtime_sec: true, engine: true, engine_reason: true, compile_cached: true }).shape,
+  ...runStatisticsSchema.shape,
+  ...heldOutScoreSchema.partial().shape,
+  density_check: runSchema.shape.density_check,
+  improved: z.boolean().optional(),
+  logs_path: z.string(),
+  samples_path: z.string(),
+  logs_url: z.string(),
+  samples_url: z.string(),
+  report_url: z.string(),
+});
+
+export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value));
+
+const unlessEmpty = <Value extends object>(value: Value): Value | undefined =>
+  Object.keys(value).length > 0 ? value : undefined;
+
+function rankingNote({ score, statistics, density_check }: RunRecord): string | undefined {
+  if (!score) return undefined;
+  if (density_check?.status !== "passed") return "log_lik was not checked, so this score cannot be the best.";
+  if (statistics.converged === null) return "Only NUTS runs that converge can be the best.";
+  return statistics.converged ? undefined : "The run did not converge, so its score cannot be the best. See the flags.";
+}
+
+/** Drops the last cells of the summary until the result fits, and says which. */
+function withinLimit(result: Result, { param_summary, param_summary_omitted }: RunRecord["statistics"]): Result {
+  const cells = Object.entries(param_summary);
+  const omitted = { ...param_summary_omitted };
+  for (;;) {
+    const left_out = unlessEmpty(omitted) && {
+      param_summary_omitted: omitted,
+      param_summary_note: "These counts of cells were left out. get_run(run_id, variables) summarises any of them.",
+    };
+    const whole = { ...result, param_summary: Object.fromEntries(cells), ...left_out };
+    if (cells.length === 0 || jsonBytes(whole) <= LIMITS.resultBytes - 200) return whole;
+    for (const [cell] of cells.splice(-4)) {
+      const variable = cell.replace(/\W.*/, "");
+      omitted[variable] = (Object.hasOwn(omitted, variable) ? (omitted[variable] as number) : 0) + 1;
+    }
+  }
+}
+
+/** A run's result, with fresh links. */
+export function presentRun({ user, origin, hub: { links } }: Viewer, run: StoredRun): Reply {
+  const { run_id, samples_path } = run;
+  const prefix = runPrefix(user, run_id);
+  const logs = {
+    logs_path: `${samples_path}/${RUN_ASSETS.logs}`,
+    logs_url: origin + links.file(prefix + RUN_ASSETS.logs),
+  };
+  if ("error" in run) return errorReply({ ...run.error, run_id, ...logs });
+
+  const { param_summary: _, param_summary_omitted: __, ...diagnostics } = run.statistics;
+  const { r_hat_max, n_divergences, ess_bulk_min } = diagnostics;
+  const result = {
+    run_id,
+    dataset: run.dataset?.name,
+    parent_run_id: run.parent_run_id,
+    iter: run.iter,
+    ...run.score,
+    density_check: run.density_check,
+    improved: run.improved,
+    ranking_note: rankingNote(run),
+    ...diagnostics,
+    diagnostics: run.kind === "sample" ? { r_hat_max, n_divergences, ess_bulk_min } : undefined,
+    warnings: unlessEmpty(run.warnings),
+    withheld: unlessEmpty(run.withheld),
+    bound_columns: unlessEmpty(run.bound_columns),
+    levels: unlessEmpty(run.levels),
+    runtime_sec: run.runtime_sec,
+    engine: run.engine,
+    engine_reason: run.engine_reason,
+    compile_cached: run.compile_cached,
+    ...logs,
+    samples_path,
+    samples_url: origin + links.archive(prefix),
+    report_url: origin + links.report(user, run_id),
+  };
+  return ok(withinLimit(result, run.statistics));
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { onJobEnd } from "../../hub/services.ts";
+import { datasetNameSchema } from "../../protocol/datasets.ts";
+import { errorReply } from "../../protocol/replies.ts";
+import { sampleTask } from "../../protocol/stan.ts";
+import { resolveDataset } from "../datasets/resolve.ts";
+import { ADDS, defineTool } from "../tool.ts";
+import { configArgument, joinKeyOf, modelArguments } from "./arguments.ts";
+import { runResultSchema } from "./present.ts";
+import { recordRun } from "./runs.ts";
+
+export const sample = defineTool({
+  name: "sample",
+  title: "Fit a Stan model",
+  description:
+    "Fits a Stan model to any dataset's training rows, to inline data, or to none, and returns a run_id, parameter " +
+    "summaries and diagnostics. Call get_data_summary first and start from its stan_data_block: x or x_train gets " +
+    "column x, N the row count, and _test variables are empty. Declare log_lik over the training rows to get PSIS-LOO " +
+    "for compare_runs, and y_rep for check_predictions. If converged is false, follow sampler_diagnostics.flags before " +
+    "trusting any number. For a held-out score on a staged dataset, use fit_and_evaluate.",
+  input: z.strictObject({ ...modelArguments, dataset: datasetNameSchema.optional(), config: configArgument }),
+  output: runResultSchema,
+  annotations: ADDS,
+  run({ stan_code: code, dataset: name, ...rest }, { hub, user, submit }) {
+    const args = { code, dataset: name === undefined ? undefined : resolveDataset(hub, user, name), ...rest };
+    return submit(sampleTask, args, { joinKey: joinKeyOf(sampleTask.kind, args) });
+  },
+});
+
+export const sampleEnd = onJobEnd(sampleTask, (outcome, job, hub) =>
+  outcome.ok ? recordRun(hub, job, outcome.value) : errorReply(outcome.error),
+);
