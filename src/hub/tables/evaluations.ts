@@ -31,7 +31,7 @@ export interface Evaluation {
   run_id: string | null;
   status: "ok" | "error";
   nlpd: number | null;
-  nlpd_se?: number;
+  nlpd_se?: number | null;
   converged: boolean | null;
   improved: boolean;
   density_check?: DensityCheck["status"];

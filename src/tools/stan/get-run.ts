@@ -19,10 +19,11 @@ export const getRun = defineTool({
       .array(z.string().max(200))
       .max(200)
       .optional()
-      .describe('Variables or cells, such as ["beta", "y_rep[7]"]'),
+      .describe('Variables or cells, such as ["beta", "y_rep[1:50]"]'),
   }),
   output: runResultSchema,
   annotations: READS,
+  meta: { ui: { resourceUri: "ui://fermiac/report.html" } },
   run({ run_id, variables = [] }, call) {
     if (variables.length === 0) return describeRun(call, run_id);
     const run = findRun(call.hub, call.user, run_id);
