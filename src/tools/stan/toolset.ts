@@ -2,16 +2,12 @@ import { evaluationsTable } from "../../hub/tables/evaluations.ts";
 import { runsTable } from "../../hub/tables/runs.ts";
 import { findRunQuestion } from "../../protocol/runs.ts";
 import { answer, type Toolset } from "../tool.ts";
-import { checkModel } from "./check-model.ts";
-import { evaluateEnd, fitAndEvaluate, unseal } from "./fit-and-evaluate.ts";
 import { getRun, summariseEnd } from "./get-run.ts";
-import { getRunHistory } from "./get-run-history.ts";
 import { findRun } from "./runs.ts";
-import { sample, sampleEnd } from "./sample.ts";
 
 export const stanToolset: Toolset = {
-  tools: [checkModel, sample, fitAndEvaluate, getRun, getRunHistory],
+  tools: [getRun],
   tables: [runsTable, evaluationsTable],
-  jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
-  answers: [unseal, answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId))],
+  jobEnds: [summariseEnd],
+  answers: [answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId))],
 };
