@@ -29,7 +29,9 @@ function describe(part, label) {
     .filter((line) => process.platform === "linux" || !line.endsWith("[linux]"))
     .flatMap((line) => line.match(/(?<=- )\S+/) ?? []);
   const requirements = readLines(join(packageRoot, part, "requirements.txt"));
-  const version = createHash("sha256").update([...packages, ...requirements].join()).digest("hex");
+  const version = createHash("sha256")
+    .update([...packages, ...requirements].join())
+    .digest("hex");
   return { label, packages, requirements, prefix: join(cacheFolder, "environments", `${part}-${version.slice(0, 8)}`) };
 }
 
@@ -51,7 +53,11 @@ async function install(environment) {
   rmSync(prefix, { recursive: true, force: true });
   const channel = ["--override-channels", "--channel", "conda-forge"];
   await runStep(await findInstaller(), ["create", "--yes", "--prefix", prefix, ...channel, ...packages], {
-    env: { CONDA_PKGS_DIRS: join(cacheFolder, "packages"), MAMBA_ROOT_PREFIX: join(cacheFolder, "mamba"), ...process.env },
+    env: {
+      CONDA_PKGS_DIRS: join(cacheFolder, "packages"),
+      MAMBA_ROOT_PREFIX: join(cacheFolder, "mamba"),
+      ...process.env,
+    },
   });
   if (requirements.length > 0) {
     const python = ["--python", join(prefix, "bin/python")];

@@ -21,7 +21,10 @@ export async function ensurePackages(node) {
     if (isCurrent()) return;
     console.error("Installing npm packages…");
     const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
-    await runStep("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: packageRoot, env });
+    await runStep("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
+      cwd: packageRoot,
+      env,
+    });
     writeFileSync(marker, wanted);
   });
 }

@@ -20,6 +20,9 @@ export interface SocketState extends Partial<OnlineNode> {
   connectedAt: number;
 }
 
+/** How the Worker tells the Hub which key a node came in with. */
+export const KEY_ID_HEADER = "fermiac-key-id";
+
 export const stateOf = (socket: WebSocket): SocketState => socket.deserializeAttachment();
 
 export type Nodes = ReturnType<typeof createNodes>;

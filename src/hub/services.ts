@@ -13,6 +13,8 @@ export interface HubServices {
   links: Links;
   nodes: Nodes;
   jobs: Jobs;
+  /** Where a user who reaches the Worker at `origin` sends uploads, or null if the operator has turned them off. */
+  uploadOrigin(origin: string): string | null;
 }
 
 export interface Placement extends NodeNeeds {
@@ -33,7 +35,12 @@ export interface Listener {
 
 export interface Jobs {
   /** Returns the id of the new job, or of the one that it joined. */
-  submit<Args>(caller: Pick<JobHeader, "user" | "tool" | "origin">, task: Task<Args>, args: Args, placement?: Placement): string;
+  submit<Args>(
+    caller: Pick<JobHeader, "user" | "tool" | "origin">,
+    task: Task<Args>,
+    args: Args,
+    placement?: Placement,
+  ): string;
   /** The job's reply, or `{status: "running"}` after `waitMs`. */
   wait(user: string, jobId: string, waitMs: number, listener?: Listener): Promise<Reply>;
   /** Whether the job was still unfinished. */
@@ -59,6 +66,7 @@ export function onJobEnd<Result>(
 ): JobEndHook {
   return {
     task,
-    end: (outcome, job, hub) => end(outcome.ok ? { ok: true, value: task.result.parse(outcome.value) } : outcome, job, hub),
+    end: (outcome, job, hub) =>
+      end(outcome.ok ? { ok: true, value: task.result.parse(outcome.value) } : outcome, job, hub),
   };
 }

@@ -31,6 +31,7 @@ const jobHeaderSchema = z.object({
   /** The tool that the user called. */
   tool: z.string(),
   kind: z.string(),
+  durable: z.boolean(),
   /** The Worker's origin as the user reaches it, for links. */
   origin: z.string(),
   /** Small facts that the Hub wants back when the job ends. */
@@ -38,7 +39,8 @@ const jobHeaderSchema = z.object({
 });
 export type JobHeader = z.infer<typeof jobHeaderSchema>;
 
-export type Outcome<Value = unknown> = { ok: true; value: Value } | { ok: false; error: z.infer<typeof errorResultSchema> };
+export type Outcome<Value = unknown> =
+  { ok: true; value: Value } | { ok: false; error: z.infer<typeof errorResultSchema> };
 
 const outcomeSchema: z.ZodType<Outcome> = z.discriminatedUnion("ok", [
   z.object({ ok: z.literal(true), value: z.unknown() }),
@@ -56,15 +58,23 @@ const nodeProfileSchema = z.object({
 });
 export type NodeProfile = z.infer<typeof nodeProfileSchema>;
 
+const helloSchema = z.object({
+  type: z.literal("hello"),
+  boot: z.string().max(64),
+  /** The last boot that the operator ended, for which no job is to blame. */
+  stoppedBoot: z.string().nullable(),
+  profile: nodeProfileSchema,
+  /** The jobs that the node is running, or has finished with no acknowledgement yet. */
+  jobs: z.array(jobHeaderSchema),
+});
+export type Hello = z.infer<typeof helloSchema>;
+
 export const nodeMessageSchema = z.discriminatedUnion("type", [
-  /** `jobs` are those that the node is running, or has finished with no acknowledgement yet. */
-  z.object({ type: z.literal("hello"), boot: z.string().max(64), profile: nodeProfileSchema, jobs: z.array(jobHeaderSchema) }),
+  helloSchema,
   z.object({ type: z.literal("started"), id: z.string() }),
   z.object({ type: z.literal("progress"), id: z.string(), progress: progressSchema }),
   z.object({ type: z.literal("event"), id: z.string(), event: jobEventSchema }),
   z.object({ type: z.literal("done"), id: z.string(), outcome: outcomeSchema }),
-  /** The operator stopped the node, so its jobs are not to blame. */
-  z.object({ type: z.literal("leaving") }),
 ]);
 export type NodeMessage = z.infer<typeof nodeMessageSchema>;
 

@@ -29,7 +29,11 @@ export function createLinks(secret: string) {
     const text = Buffer.from(body, "base64url").toString();
     const colon = text.indexOf(":");
     if (Number.parseInt(text.slice(0, colon), 36) < Date.now() / 1000) {
-      throw new FermiacError("link_expired", "This link has expired.", "Ask for a fresh one; get_run renews a run's links.");
+      throw new FermiacError(
+        "link_expired",
+        "This link has expired.",
+        "Ask for a fresh one; get_run renews a run's links.",
+      );
     }
     return text.slice(colon + 1);
   }

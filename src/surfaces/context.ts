@@ -1,7 +1,10 @@
 import type { Context } from "hono";
 import type { Env } from "../env.ts";
 import type { Listener } from "../hub/services.ts";
-import type { Reply } from "../protocol/replies.ts";
+import { logDefect } from "../log.ts";
+import { FermiacError } from "../protocol/errors.ts";
+import { errorReply, type Reply, type ToolListing } from "../protocol/replies.ts";
+import { builtInListings } from "../tools/listing.ts";
 
 /** `user` and `keyId` are set by the guards of `auth/guards.ts`. */
 export interface App {
@@ -11,7 +14,11 @@ export interface App {
 
 export const hubOf = (env: Env) => env.HUB.getByName("hub");
 
-export const originOf = (c: Context<App>): string => new URL(c.req.url).origin;
+/** A tunnel in front of a local Worker ends TLS itself, and says so in this header. */
+export function originOf(c: Context<App>): string {
+  const { origin, host } = new URL(c.req.url);
+  return c.req.header("x-forwarded-proto") === "https" ? `https://${host}` : origin;
+}
 
 export interface CallOptions extends Listener {
   /** How long to wait for a job before answering with its id. */
@@ -22,16 +29,35 @@ export interface CallOptions extends Listener {
   user?: string;
 }
 
-async function callHub(c: Context<App>, scope: "tool" | "operation", name: string, args: unknown, options: CallOptions) {
+async function callHub(
+  c: Context<App>,
+  scope: "tool" | "operation",
+  name: string,
+  args: unknown,
+  options: CallOptions,
+) {
   const { user = c.get("user"), waitMs, callId, onProgress, onEvent } = options;
   const request = { scope, name, args, user, origin: originOf(c), waitMs, callId };
-  const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent));
-  return reply;
+  try {
+    return JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent)) as Reply;
+  } catch (error) {
+    logDefect(error);
+    const hint = "The work may have started: look for it with list_jobs before you repeat the call.";
+    return errorReply(new FermiacError("interrupted", "The server restarted during this call.", hint).toResult());
+  }
 }
 
 export const callTool = (c: Context<App>, name: string, args: unknown, options: CallOptions = {}): Promise<Reply> =>
   callHub(c, "tool", name, args, options);
 
 /** Unlike a tool's, an operation's result is not cut to the size limit. */
-export const callOperation = (c: Context<App>, name: string, args: unknown, options: CallOptions = {}): Promise<Reply> =>
-  callHub(c, "operation", name, args, options);
+export const callOperation = (
+  c: Context<App>,
+  name: string,
+  args: unknown,
+  options: CallOptions = {},
+): Promise<Reply> => callHub(c, "operation", name, args, options);
+
+export async function listTools(c: Context<App>): Promise<ToolListing[]> {
+  return [...builtInListings(), ...JSON.parse(await hubOf(c.env).exposedTools())];
+}

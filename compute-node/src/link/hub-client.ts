@@ -47,7 +47,8 @@ export const nodeHeaders = (token: string, nodeId: string): Record<string, strin
 });
 
 /** A refusal, or a fault of this machine's own disk, will not pass by waiting. */
-const isPassing = (error: Error): boolean => !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
+const isPassing = (error: Error): boolean =>
+  !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
 
 export type HubClient = ReturnType<typeof createHubClient>;
 
@@ -64,7 +65,12 @@ export function createHubClient(url: string, headers: Record<string, string>, st
     const signal = jobSignal ? AbortSignal.any([jobSignal, stopping]) : stopping;
     const attempt = async () => {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        const options = { method, signal, timeout: 2 * HEARTBEAT.silentMs, headers: { ...headers, "content-length": body.length } };
+        const options = {
+          method,
+          signal,
+          timeout: 2 * HEARTBEAT.silentMs,
+          headers: { ...headers, "content-length": body.length },
+        };
         const outgoing = transport.request(new URL(`/node/${path}`, url), options, resolve);
         outgoing.on("error", reject).on("timeout", () => outgoing.destroy(new Error("The Worker went silent.")));
         pipeline(Readable.from(body.chunks(), { objectMode: false }), outgoing).catch(reject);
@@ -96,7 +102,8 @@ export function createHubClient(url: string, headers: Record<string, string>, st
       const path = `parts?${query({ key, upload, part: String(parts.length + 1) })}`;
       parts.push(await send("PUT", path, fileBody(file, start, Math.min(PART_BYTES, size - start)), signal));
     }
-    return (await send<{ link: string }>("POST", `parts/complete?${query({ key, upload })}`, jsonBody(parts), signal)).link;
+    return (await send<{ link: string }>("POST", `parts/complete?${query({ key, upload })}`, jsonBody(parts), signal))
+      .link;
   }
 
   return {
@@ -120,7 +127,11 @@ export function createHubClient(url: string, headers: Record<string, string>, st
       }
     },
 
-    async ask<Params, Answer>(question: Question<Params, Answer>, params: Params, signal?: AbortSignal): Promise<Answer> {
+    async ask<Params, Answer>(
+      question: Question<Params, Answer>,
+      params: Params,
+      signal?: AbortSignal,
+    ): Promise<Answer> {
       const { answer } = await send<{ answer: unknown }>("POST", `ask/${question.name}`, jsonBody(params), signal);
       return question.answer.parse(answer);
     },

@@ -12,11 +12,21 @@ export interface Access {
   /** The operator's own folders. The node's private folders are blanked out wherever they lie within one. */
   operatorReadable?: string[];
   operatorWritable?: string[];
+  /** A writable folder that appears as /workspace, the working folder. It may be renamed outside while in use. */
+  workspace?: string;
   network?: boolean;
 }
 
+export const WORKSPACE = "/workspace";
+
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
-const SYSTEM_FILES = ["/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/fonts", "/sys/devices/system/cpu"];
+const SYSTEM_FILES = [
+  "/etc/ld.so.cache",
+  "/etc/localtime",
+  "/etc/alternatives",
+  "/etc/fonts",
+  "/sys/devices/system/cpu",
+];
 const NETWORK_FILES = ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/tls/certs"];
 
 export function isWithin(path: string, folder: string): boolean {
@@ -44,9 +54,16 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
   const hidden = privateFolders(settings);
   const exposed = operatorFolders.find((path) => hidden.some((folder) => isWithin(path, folder)));
   if (exposed) throw new Error(`${exposed} is within a folder that user code must not see.`);
-  const blanked = hidden.filter((folder) => [...SYSTEM_FOLDERS, ...operatorFolders].some((path) => isWithin(folder, path)));
+  const blanked = hidden.filter((folder) =>
+    [...SYSTEM_FOLDERS, ...operatorFolders].some((path) => isWithin(folder, path)),
+  );
   // The watchdog does not see memory held by files, so each in-memory folder has a size of its own.
-  const memoryFolder = (path: string) => ["--size", String(Math.ceil(settings.limits.memoryBytes / 4)), "--tmpfs", path];
+  const memoryFolder = (path: string) => [
+    "--size",
+    String(Math.ceil(settings.limits.memoryBytes / 4)),
+    "--tmpfs",
+    path,
+  ];
   return [
     join(settings.environment, "bin/bwrap"),
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "fermiac"],
@@ -59,6 +76,8 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
     ...blanked.sort().flatMap(memoryFolder),
     ...bind("--ro-bind", [settings.environment, pythonSourceFolder, ...(access.readable ?? [])]),
     ...bind("--bind", access.writable),
-    ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", access.cwd ?? "/tmp", "--"],
+    ...(access.workspace ? ["--bind", access.workspace, WORKSPACE] : []),
+    ...["--remount-ro", "/dev", "--remount-ro", "/"],
+    ...["--chdir", access.workspace ? WORKSPACE : (access.cwd ?? "/tmp"), "--"],
   ];
 }

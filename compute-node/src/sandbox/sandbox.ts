@@ -74,7 +74,10 @@ export function createSandbox(settings: NodeSettings) {
   function start(launch: Launch, stdio: StdioOptions = "pipe"): Sandboxed {
     const signal = AbortSignal.any([launch.signal, launch.guard?.signal].filter((each) => each !== undefined));
     signal.throwIfAborted();
-    const { command: [program, ...args], env } = describe(launch);
+    const {
+      command: [program, ...args],
+      env,
+    } = describe(launch);
     const child = spawn(program, args, { env, stdio, cwd: launch.cwd ?? tmpdir(), detached: true });
     // A program that ends early closes its input; its exit is what gets reported.
     child.stdin?.on("error", () => {});

@@ -23,7 +23,9 @@ export interface Guard extends Disposable {
 /** du follows no links, and keeps a huge tree off this process's thread. */
 export function diskBytes(folders: string[]): Promise<number> {
   return new Promise((resolve) =>
-    execFile("du", ["-skc", ...folders], (_vanishedFiles, output) => resolve(Number(output.match(/(\d+)\s+\S+\s*$/)?.[1] ?? 0) * 1024)),
+    execFile("du", ["-skc", ...folders], (_vanishedFiles, output) =>
+      resolve(Number(output.match(/(\d+)\s+\S+\s*$/)?.[1] ?? 0) * 1024),
+    ),
   );
 }
 
@@ -39,7 +41,12 @@ function checkProcesses(roots: number[], limits: NodeLimits): FermiacError | und
     return overLimit("process_limit", `${limits.processes} processes`, "--max-processes", "Start fewer at once");
   }
   if ([residentBytes, proportionalBytes].every((measure) => sum(pids.map(measure)) > limits.memoryBytes)) {
-    return overLimit("memory_limit", `${formatBytes(limits.memoryBytes)} of memory`, "--max-memory", "Hold less at once");
+    return overLimit(
+      "memory_limit",
+      `${formatBytes(limits.memoryBytes)} of memory`,
+      "--max-memory",
+      "Hold less at once",
+    );
   }
   return undefined;
 }
@@ -66,7 +73,14 @@ export function createWatchdog(limits: NodeLimits) {
         const size = await diskBytes(folders);
         // Only growth is stopped, so that a workspace over its limit can still delete its files.
         if (size > limits.diskBytes && size > lastSize) {
-          stop(overLimit("disk_limit", `${formatBytes(limits.diskBytes)} of disk`, "--max-disk", "Write less or delete files"));
+          stop(
+            overLimit(
+              "disk_limit",
+              `${formatBytes(limits.diskBytes)} of disk`,
+              "--max-disk",
+              "Write less or delete files",
+            ),
+          );
         }
         lastSize = size;
         nextDiskCheck = Date.now() + Math.max(size > limits.diskBytes ? 0 : DISK_POLL_MS, 20 * (Date.now() - started));
@@ -74,7 +88,12 @@ export function createWatchdog(limits: NodeLimits) {
 
       const timer = setInterval(() => {
         if (processes.size === 0) return;
-        stop(checkProcesses([...processes].map(({ pid }) => pid), limits));
+        stop(
+          checkProcesses(
+            [...processes].map(({ pid }) => pid),
+            limits,
+          ),
+        );
         if (folders.length > 0 && Date.now() >= nextDiskCheck) void checkDisk();
       }, POLL_MS).unref();
       return { signal: breach.signal, processes, [Symbol.dispose]: () => clearInterval(timer) };

@@ -6,10 +6,11 @@ export type JobState = "running" | "done" | "error" | "cancelled";
 
 export interface JobRecord extends JobHeader {
   state: JobState;
-  durable: boolean;
   needs: NodeNeeds;
   /** Null while the job waits for a node. */
   nodeId: string | null;
+  /** When its node was first found offline. */
+  strandedAt: number | null;
   /** The start of the node's process that has begun the job, if any has. */
   startedBoot: string | null;
   /** How many times a node died while running it. */
@@ -67,8 +68,16 @@ export function savePayload(sql: SqlStorage, jobId: string, payload: unknown): v
 
 export function loadPayload<Payload>(sql: SqlStorage, jobId: string): Payload {
   const decoder = new TextDecoder();
-  const parts = sql.exec<{ bytes: ArrayBuffer }>("SELECT bytes FROM job_payloads WHERE job_id = ? ORDER BY part", jobId);
-  return JSON.parse(parts.toArray().map(({ bytes }) => decoder.decode(bytes, { stream: true })).join(""));
+  const parts = sql.exec<{ bytes: ArrayBuffer }>(
+    "SELECT bytes FROM job_payloads WHERE job_id = ? ORDER BY part",
+    jobId,
+  );
+  return JSON.parse(
+    parts
+      .toArray()
+      .map(({ bytes }) => decoder.decode(bytes, { stream: true }))
+      .join(""),
+  );
 }
 
 export function forgetJobsEndedBefore(sql: SqlStorage, time: number): void {

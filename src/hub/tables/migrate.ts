@@ -13,7 +13,9 @@ export function migrate(storage: DurableObjectStorage, tables: Table[]): void {
     for (const { name, migrations } of tables) {
       const version = stored.find((row) => row.name === name)?.version ?? 0;
       if (version > migrations.length) {
-        throw new Error(`The stored table ${name} is at version ${version}, which a later Fermiac wrote. Upgrade Fermiac.`);
+        throw new Error(
+          `The stored table ${name} is at version ${version}, which a later Fermiac wrote. Upgrade Fermiac.`,
+        );
       }
       if (version === migrations.length) continue;
       for (const script of migrations.slice(version)) sql.exec(script);

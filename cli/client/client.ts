@@ -1,0 +1,105 @@
+import { createParser } from "eventsource-parser";
+import type { Progress } from "../../src/protocol/messages.ts";
+import type { Result } from "../../src/protocol/replies.ts";
+
+/** A call that the server refused or could not finish. */
+export class CallError extends Error {
+  readonly code: string;
+  readonly hint: string;
+  /** The whole error result, with fields such as `line` or `density_check`. */
+  readonly result: Result;
+
+  constructor(result: Result) {
+    super(String(result.message));
+    this.name = "CallError";
+    this.code = String(result.code);
+    this.hint = String(result.hint ?? "");
+    this.result = result;
+  }
+}
+
+export interface CallOptions {
+  onProgress?(progress: Progress): void;
+  /** Aborting it stops the waiting, not the job: use `cancel_job` for that. */
+  signal?: AbortSignal;
+}
+
+export class FermiacClient {
+  readonly url: string;
+  readonly token: string;
+
+  constructor({ url, token }: { url: string; token: string }) {
+    this.url = new URL(url).origin;
+    this.token = token;
+  }
+
+  /** Any route, with the key. */
+  async fetch(path: string, init: RequestInit = {}): Promise<Response> {
+    const headers = new Headers(init.headers);
+    headers.set("authorization", `Bearer ${this.token}`);
+    try {
+      return await fetch(this.url + path, { ...init, headers });
+    } catch (error) {
+      init.signal?.throwIfAborted();
+      const reason = ((error as Error).cause as Error | undefined)?.message || (error as Error).message;
+      throw new CallError({
+        code: "unreachable",
+        message: `Cannot reach ${this.url}: ${reason}`,
+        hint: "Check the URL, and that the server runs.",
+      });
+    }
+  }
+
+  async #parse(response: Response): Promise<Result> {
+    if (response.headers.get("content-type")?.includes("json")) return (await response.json()) as Result;
+    const message = `${this.url} answered ${response.status}, and not as Fermiac does.`;
+    throw new CallError({ code: "unreachable", message, hint: "Check the URL." });
+  }
+
+  /** A route that answers in JSON. Throws a `CallError` if it refuses. */
+  async json<Answer = Result>(path: string, init?: RequestInit): Promise<Answer> {
+    const response = await this.fetch(path, init);
+    const result = await this.#parse(response);
+    if (!response.ok) throw new CallError(result);
+    return result as Answer;
+  }
+
+  /** Posts to a route that answers in server-sent events, and hands each to `onEvent` as it arrives. */
+  async events(
+    path: string,
+    body: unknown,
+    onEvent: (name: string, data: Result) => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const headers = { accept: "text/event-stream", "content-type": "application/json" };
+    const response = await this.fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
+    if (!response.ok || !response.body) throw new CallError(await this.#parse(response));
+    const parser = createParser({ onEvent: ({ event = "message", data }) => onEvent(event, JSON.parse(data)) });
+    try {
+      for await (const text of response.body.pipeThrough(new TextDecoderStream())) parser.feed(text);
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      throw new CallError({
+        code: "interrupted",
+        message: "The connection dropped.",
+        hint: "The job goes on: find it with list_jobs.",
+      });
+    }
+  }
+
+  /**
+   * Calls a tool and waits for its result, however long the job takes. Throws a `CallError` for an error, except for
+   * Python code that ran and failed, whose result has the traceback.
+   */
+  async call(tool: string, args: object = {}, options: CallOptions = {}): Promise<Result> {
+    let result: Result = { status: "error", code: "interrupted", message: "The server closed the connection." };
+    const onEvent = (name: string, data: Result) => {
+      if (name === "progress") options.onProgress?.(data as Progress);
+      else result = data;
+    };
+    await this.events(`/v1/tools/${encodeURIComponent(tool)}`, args, onEvent, options.signal);
+    if (result.status === "running") return this.call("wait_job", { job_id: result.job_id }, options);
+    if (result.status === "error" && !("execution_status" in result)) throw new CallError(result);
+    return result;
+  }
+}

@@ -1,0 +1,74 @@
+// The launcher's own files in a state folder.
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isAlive, tryLock } from "../bootstrap/lock.js";
+
+export interface Secrets {
+  version: 1;
+  adminKey: string;
+  ownerKey: string;
+  nodeKey: string;
+  linkSecret: string;
+}
+
+/** A running instance, as other commands find it. */
+export interface InstanceRecord {
+  pid: number;
+  url: string;
+  ownerKey: string;
+  adminKey: string;
+}
+
+const readJson = <Value>(path: string): Value | undefined =>
+  existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+
+export function writePrivateJson(path: string, value: unknown): void {
+  writeFileSync(`${path}.part`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  renameSync(`${path}.part`, path);
+}
+
+export const newSecret = (): string => `fmc_${randomBytes(24).toString("hex")}`;
+
+export function loadSecrets(stateDir: string): Secrets {
+  const path = join(stateDir, "secrets.json");
+  const stored = readJson<Secrets>(path);
+  if (stored) return stored;
+  const secrets: Secrets = {
+    version: 1,
+    adminKey: newSecret(),
+    ownerKey: newSecret(),
+    nodeKey: newSecret(),
+    linkSecret: newSecret(),
+  };
+  writePrivateJson(path, secrets);
+  return secrets;
+}
+
+const instancePath = (stateDir: string) => join(stateDir, "instance.json");
+
+export function findInstance(stateDir: string): InstanceRecord | undefined {
+  const record = readJson<InstanceRecord>(instancePath(stateDir));
+  return record && isAlive(record.pid) ? record : undefined;
+}
+
+export const recordInstance = (stateDir: string, record: InstanceRecord): void =>
+  writePrivateJson(instancePath(stateDir), record);
+
+export class StateInUse extends Error {}
+
+/** Takes the state folder for this process, and returns the function that gives it back. */
+export function claimState(stateDir: string): () => void {
+  const lock = join(stateDir, "instance.lock");
+  const holder = tryLock(lock);
+  if (holder !== null) {
+    const where = findInstance(stateDir)?.url;
+    throw new StateInUse(
+      `Fermiac already runs on ${stateDir} (process ${holder}${where ? `, ${where}` : ""}). Stop it, or give another --state-dir.`,
+    );
+  }
+  rmSync(instancePath(stateDir), { force: true });
+  return () => {
+    for (const path of [instancePath(stateDir), lock]) rmSync(path, { force: true });
+  };
+}

@@ -1,0 +1,72 @@
+// MCP over stdio: a relay to the same Worker that HTTP clients reach.
+import {
+  isJSONRPCRequest,
+  isJSONRPCResultResponse,
+  type JSONRPCMessage,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { findOrStart } from "../connect.ts";
+import { aborted } from "../signals.ts";
+import { addLibraries } from "./add-libraries.ts";
+import type { InstanceOptions } from "./instance.ts";
+import { findInstance } from "./state.ts";
+
+const INTERNAL_ERROR = -32603;
+
+export async function serveStdio(options: InstanceOptions, signal: AbortSignal): Promise<void> {
+  const stdio = new StdioServerTransport();
+  const unanswered = new Set<unknown>();
+  const finished = Promise.withResolvers<void>();
+  let protocolVersion: string | undefined;
+
+  function answer(message: JSONRPCMessage): void {
+    if (isJSONRPCResultResponse(message) && typeof message.result.protocolVersion === "string") {
+      protocolVersion = message.result.protocolVersion;
+    }
+    if ("id" in message) unanswered.delete(message.id);
+    void stdio.send(message).catch(() => {});
+  }
+
+  async function attach() {
+    const instance = await findOrStart(options, signal);
+    if (!instance.own) await addLibraries(options, signal);
+    const headers = {
+      authorization: `Bearer ${instance.own ? instance.ownerKey : (options.token ?? instance.ownerKey)}`,
+    };
+    const http = new StreamableHTTPClientTransport(new URL("/mcp", instance.url), { requestInit: { headers } });
+    http.onmessage = answer;
+    await http.start();
+    instance.own?.ended.catch(finished.reject);
+    return { instance, http };
+  }
+
+  let attached = attach();
+  await attached;
+
+  async function relay(message: JSONRPCMessage): Promise<void> {
+    // The instance may belong to another `serve`, whose client has since quit.
+    attached = attached.then((link) =>
+      link.instance.own || findInstance(options.stateDir)?.pid === link.instance.pid ? link : attach(),
+    );
+    const { http } = await attached;
+    if (protocolVersion) http.setProtocolVersion(protocolVersion);
+    await http.send(message);
+  }
+
+  stdio.onmessage = (message) => {
+    if (isJSONRPCRequest(message)) unanswered.add(message.id);
+    relay(message).catch((error: Error) => {
+      if (isJSONRPCRequest(message) && unanswered.has(message.id)) {
+        answer({ jsonrpc: "2.0", id: message.id, error: { code: INTERNAL_ERROR, message: error.message } });
+      }
+    });
+  };
+  stdio.onclose = finished.resolve;
+  await stdio.start();
+  try {
+    await Promise.race([finished.promise, aborted(signal)]);
+  } finally {
+    await (await attached).instance.own?.stop();
+  }
+}

@@ -1,0 +1,70 @@
+// The same bundle that `fermiac deploy` sends to Cloudflare, kept in the cache folder so that a start need not load wrangler.
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { cacheFolder, packageRoot } from "../bootstrap/places.js";
+
+export const wranglerConfig = join(packageRoot, "wrangler.toml");
+
+export const wranglerProgram = (): string =>
+  join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
+
+export const QUIET_WRANGLER = {
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_WRITE_LOGS: "false",
+};
+
+function sourceHash(): string {
+  const sources = readdirSync(join(packageRoot, "src"), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+  const hash = createHash("sha256");
+  for (const path of [wranglerConfig, join(packageRoot, "package.json"), ...sources.sort()])
+    hash.update(readFileSync(path));
+  return hash.digest("hex").slice(0, 16);
+}
+
+async function build(folder: string): Promise<void> {
+  Object.assign(process.env, QUIET_WRANGLER);
+  const args = [wranglerProgram(), "deploy", "--dry-run", "--config", wranglerConfig, "--outdir", folder];
+  const [{ unstable_getMiniflareWorkerOptions }] = await Promise.all([
+    import("wrangler"),
+    promisify(execFile)(process.execPath, args, { cwd: folder }),
+  ]);
+  const { compatibilityDate, compatibilityFlags, durableObjects, r2Buckets, bindings } =
+    unstable_getMiniflareWorkerOptions(wranglerConfig).workerOptions;
+  writeFileSync(
+    join(folder, "options.json"),
+    JSON.stringify({ compatibilityDate, compatibilityFlags, durableObjects, r2Buckets, bindings }),
+  );
+}
+
+/** The folder that holds the bundle, and `options.json`: what wrangler.toml says, as Miniflare takes it. */
+export async function ensureWorkerBuild(): Promise<string> {
+  const folder = join(cacheFolder, "workers", sourceHash());
+  if (existsSync(folder)) return folder;
+  mkdirSync(dirname(folder), { recursive: true });
+  const partial = mkdtempSync(`${folder}-`);
+  try {
+    await build(partial);
+    // Another process may have built the same one meanwhile.
+    if (!existsSync(folder)) renameSync(partial, folder);
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
+  return folder;
+}

@@ -1,0 +1,69 @@
+// The Worker on Miniflare, with its Durable Objects and R2 bucket in the state folder.
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { convertV4MiniflareOptions, HOST_CAPNP_CONNECT, Miniflare, Runtime } from "miniflare";
+import { ensureWorkerBuild } from "./worker-build.ts";
+
+export interface WorkerOptions {
+  stateDir: string;
+  host: string;
+  port: number;
+  /** 0 turns uploads off. */
+  uploadPort?: number;
+  secrets: Record<string, string>;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+// Miniflare lets a client that knows one fixed host name open a raw RPC session on a direct socket, and has no option
+// against it. The name is replaced in workerd's configuration with one that nobody knows.
+const { updateConfig } = Runtime.prototype;
+Runtime.prototype.updateConfig = function (config, ...rest) {
+  for (let at = config.indexOf(HOST_CAPNP_CONNECT); at >= 0; at = config.indexOf(HOST_CAPNP_CONNECT)) {
+    config.write(randomBytes(HOST_CAPNP_CONNECT.length).toString("hex"), at, HOST_CAPNP_CONNECT.length);
+  }
+  return updateConfig.call(this, config, ...rest);
+};
+
+function modulesIn(folder: string) {
+  const extras = readdirSync(folder).filter((name) => /\.(txt|html|sql)$/.test(name));
+  return [
+    { type: "ESModule", path: join(folder, "index.js") },
+    ...extras.map((name) => ({ type: "Text", path: join(folder, name) })),
+  ];
+}
+
+export async function startWorker({ stateDir, host, port, uploadPort, secrets }: WorkerOptions): Promise<Miniflare> {
+  const folder = await ensureWorkerBuild();
+  const configured = JSON.parse(readFileSync(join(folder, "options.json"), "utf8"));
+  const ownListeners = STOP_SIGNALS.map((signal) => process.listeners(signal));
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      ...configured,
+      name: "fermiac",
+      modulesRoot: folder,
+      modules: modulesIn(folder),
+      bindings: {
+        ...configured.bindings,
+        ...secrets,
+        ...(uploadPort === undefined ? {} : { UPLOAD_PORT: String(uploadPort) }),
+      },
+      resourcePersistencePath: join(stateDir, "worker"),
+      cf: false,
+      telemetry: { enabled: false },
+      handleStructuredLogs: ({ message }: { message: string }) => console.error(message),
+      // Direct sockets reach the Worker itself. Miniflare's own entry, with its development routes, stays on a private port.
+      host: "127.0.0.1",
+      port: 0,
+      unsafeDirectSockets: [{ host, port }, ...(uploadPort ? [{ host, port: uploadPort, entrypoint: "Uploads" }] : [])],
+    }),
+  );
+  // Miniflare would exit on a signal at once, before the node has stopped.
+  for (const [index, signal] of STOP_SIGNALS.entries()) {
+    for (const listener of process.listeners(signal))
+      if (!ownListeners[index]?.includes(listener)) process.off(signal, listener);
+  }
+  await miniflare.ready;
+  return miniflare;
+}

@@ -1,0 +1,107 @@
+// Wires a compute node together and runs it.
+import { rmSync } from "node:fs";
+import { availableParallelism, hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { HubMessage, NodeProfile } from "../../src/protocol/messages.ts";
+import { startDatasetService } from "./datasets/service.ts";
+import { evictCaches } from "./eviction.ts";
+import { createFolders } from "./folders.ts";
+import { loadIdentity } from "./identity.ts";
+import { createHubClient, nodeHeaders } from "./link/hub-client.ts";
+import { createRunner } from "./link/runner.ts";
+import { createSocket } from "./link/socket.ts";
+import { startPythonService } from "./python/service.ts";
+import { checkSandbox } from "./sandbox/check.ts";
+import { createSandbox } from "./sandbox/sandbox.ts";
+import { createWatchdog } from "./sandbox/watchdog.ts";
+import type { ComputeNode } from "./service.ts";
+import { type NodeSettings, servesScores } from "./settings.ts";
+import { startStanService } from "./stan/service.ts";
+import { startWorkflowService } from "./workflow/service.ts";
+
+const SERVICES = [startPythonService, startDatasetService, startStanService, startWorkflowService];
+const EVICT_EVERY_MS = 600_000;
+const STOP_WAIT_MS = 2000;
+
+function profileOf(settings: NodeSettings): NodeProfile {
+  return {
+    name: hostname(),
+    cores: availableParallelism(),
+    sandboxed: settings.sandbox,
+    python: settings.python,
+    scores: servesScores(settings),
+    launcher: settings.slurm ? "slurm" : "local",
+    limits: { ...settings.limits },
+  };
+}
+
+/** Runs until `stopping` aborts. `onReady` is called each time the Hub has taken the node on. */
+export async function runNode(
+  settings: NodeSettings,
+  log: Logger,
+  stopping: AbortSignal,
+  onReady: () => void,
+): Promise<void> {
+  await checkSandbox(settings);
+  const folders = createFolders(settings);
+  rmSync(folders.state("scratch"), { recursive: true, force: true });
+  const identity = loadIdentity(folders.state());
+  const headers = nodeHeaders(settings.token, identity.id);
+  const parts = new Map<unknown, unknown>();
+  const cleanUps: (() => void | Promise<void>)[] = [];
+  const node: ComputeNode = {
+    settings,
+    folders,
+    log,
+    sandbox: createSandbox(settings),
+    watchdog: createWatchdog(settings.limits),
+    hub: createHubClient(settings.url, headers, stopping),
+    onStop: (cleanUp) => void cleanUps.push(cleanUp),
+    use<Part>(create: (node: ComputeNode) => Part): Part {
+      if (!parts.has(create)) parts.set(create, create(node));
+      return parts.get(create) as Part;
+    },
+  };
+
+  const services = await Promise.all(SERVICES.map((start) => start(node)));
+  const socket = createSocket(settings.url, headers, log);
+  const runner = createRunner(
+    node,
+    services.flatMap(({ handlers }) => handlers),
+    socket.send,
+  );
+  const evict = () =>
+    evictCaches(folders.state("cache"), settings.limits.cacheBytes).catch((err) =>
+      log.warn({ err }, "eviction failed"),
+    );
+  setInterval(evict, EVICT_EVERY_MS).unref();
+  stopping.addEventListener("abort", () => void runner.stop());
+
+  async function greet() {
+    await Promise.all(services.map((service) => service.announce?.()));
+    const { boot, stoppedBoot } = identity;
+    return { type: "hello" as const, boot, stoppedBoot, profile: profileOf(settings), jobs: runner.headers() };
+  }
+
+  function receive(message: HubMessage): void {
+    if (message.type === "job") runner.start(message.job, message.args);
+    else if (message.type === "ack") runner.acknowledge(message.id);
+    else if (message.type === "cancel") runner.cancel(message.id);
+    else if (message.type === "refused") log.error({ reason: message.reason }, "the Worker refused a message");
+    else {
+      runner.resendResults();
+      log.info({ node: identity.id }, "connected");
+      onReady();
+    }
+  }
+
+  try {
+    await socket.stayConnected({ greet, receive }, stopping);
+  } finally {
+    identity.recordStop();
+    await Promise.race([runner.stop(), sleep(STOP_WAIT_MS)]);
+    await Promise.race([Promise.allSettled(cleanUps.map(async (cleanUp) => cleanUp())), sleep(STOP_WAIT_MS)]);
+    await node.sandbox.killAll();
+  }
+}

@@ -1,0 +1,60 @@
+import { hash } from "node:crypto";
+import type { Table } from "../hub/tables/migrate.ts";
+import { FermiacError } from "../protocol/errors.ts";
+import type { KeyListing } from "../protocol/keys.ts";
+import { randomHex } from "../protocol/names.ts";
+
+export const keysTable: Table = {
+  name: "keys",
+  migrations: [
+    `CREATE TABLE keys (
+       id TEXT PRIMARY KEY, user TEXT NOT NULL, kind TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
+       created_at TEXT NOT NULL, revoked_at TEXT
+     )`,
+  ],
+};
+
+export const hashSecret = (secret: string): string => hash("sha256", secret);
+
+export function createKey(sql: SqlStorage, user: string, kind: KeyListing["kind"]): KeyListing & { key: string } {
+  // Users' folders would collide on a disk that ignores case.
+  const [twin] = sql.exec<{ user: string }>(
+    "SELECT user FROM (SELECT user FROM keys UNION SELECT 'owner') WHERE user = ?1 COLLATE NOCASE AND user != ?1",
+    user,
+  );
+  if (twin)
+    throw new FermiacError(
+      "conflict",
+      `${user} differs only in case from the user ${twin.user}.`,
+      "Use that name, or another.",
+    );
+  const listing = { id: randomHex(8), user, kind, created_at: new Date().toISOString() };
+  const key = `fmc_${listing.id}_${randomHex(48)}`;
+  sql.exec(
+    "INSERT INTO keys VALUES (?, ?, ?, ?, ?, NULL)",
+    listing.id,
+    user,
+    kind,
+    hashSecret(key),
+    listing.created_at,
+  );
+  return { ...listing, key };
+}
+
+const LIVE_KEYS = "SELECT id, user, kind, created_at FROM keys WHERE revoked_at IS NULL";
+
+export const listKeys = (sql: SqlStorage): KeyListing[] =>
+  sql.exec<KeyListing>(`${LIVE_KEYS} ORDER BY created_at`).toArray();
+
+export const findKey = (sql: SqlStorage, secretHash: string): KeyListing | undefined =>
+  sql.exec<KeyListing>(`${LIVE_KEYS} AND hash = ?`, secretHash).toArray()[0];
+
+export function revokeKey(sql: SqlStorage, id: string): void {
+  const revoked = sql.exec(
+    "UPDATE keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL",
+    new Date().toISOString(),
+    id,
+  );
+  if (revoked.rowsWritten === 0)
+    throw new FermiacError("unknown_key", `There is no key with the id ${id}.`, "`fermiac key list` shows the ids.");
+}

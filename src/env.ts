@@ -1,0 +1,8 @@
+import type { Auth } from "./auth/auth.ts";
+import type { Hub } from "./hub/hub.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Env extends Settings {
+  HUB: DurableObjectNamespace<Hub>;
+  AUTH: DurableObjectNamespace<Auth>;
+}

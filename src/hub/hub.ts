@@ -1,0 +1,121 @@
+import { DurableObject } from "cloudflare:workers";
+import { logDefect } from "../log.ts";
+import { FermiacError, toErrorResult } from "../protocol/errors.ts";
+import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "../protocol/messages.ts";
+import { type Settings, uploadOrigin } from "../settings.ts";
+import { createLinks } from "../storage/links.ts";
+import { type CallRequest, createInvoker } from "../tools/invoke.ts";
+import { exposedTools, toolsets } from "../tools/table.ts";
+import { createJobs } from "./jobs/dispatch.ts";
+import { createLedger } from "./jobs/ledger.ts";
+import { createRecovery } from "./jobs/recovery.ts";
+import { createReceiver } from "./node-messages.ts";
+import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./nodes.ts";
+import type { HubServices, Listener } from "./services.ts";
+import { migrate } from "./tables/migrate.ts";
+
+const SWEEP_MS = 10_000;
+
+/** Holds the node sockets and every table. Its methods answer in JSON text, which crosses RPC fastest. */
+export class Hub extends DurableObject<Settings> {
+  readonly #services: HubServices;
+  readonly #ledger;
+  readonly #recovery;
+  readonly #receive;
+  readonly #invoker;
+  #sweepDue = 0;
+
+  constructor(state: DurableObjectState, settings: Settings) {
+    super(state, settings);
+    migrate(
+      state.storage,
+      toolsets.flatMap(({ tables }) => tables ?? []),
+    );
+    state.setWebSocketAutoResponse(new WebSocketRequestResponsePair(HEARTBEAT.ping, HEARTBEAT.pong));
+    const base = {
+      sql: state.storage.sql,
+      transaction: <Value>(work: () => Value) => state.storage.transactionSync(work),
+      bucket: settings.BUCKET,
+      links: createLinks(settings.LINK_SECRET),
+      nodes: createNodes(state),
+      uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
+    };
+    const hooks = toolsets.flatMap(({ jobEnds }) => jobEnds ?? []);
+    this.#ledger = createLedger(
+      base.sql,
+      () => this.#services,
+      hooks,
+      () => this.#scheduleSweep(),
+    );
+    this.#services = { ...base, jobs: createJobs(base, this.#ledger) };
+    this.#recovery = createRecovery(base, this.#ledger);
+    this.#receive = createReceiver(base.nodes, this.#ledger, this.#recovery);
+    this.#invoker = createInvoker(this.#services);
+  }
+
+  #scheduleSweep(): void {
+    if (this.#sweepDue > Date.now()) return;
+    this.#sweepDue = Date.now() + SWEEP_MS;
+    void this.ctx.storage.setAlarm(this.#sweepDue);
+  }
+
+  override alarm(): void {
+    this.#sweepDue = 0;
+    this.#recovery.sweep();
+    if (this.#ledger.unfinished().length > 0) this.#scheduleSweep();
+  }
+
+  invoke(request: CallRequest, onProgress?: Listener["onProgress"], onEvent?: Listener["onEvent"]): Promise<string> {
+    return this.#invoker.invoke(request, { onProgress, onEvent });
+  }
+
+  cancelCall(user: string, callId: string): void {
+    this.#invoker.cancelCall(user, callId);
+  }
+
+  exposedTools(): string {
+    return JSON.stringify(exposedTools(this.#services).map(({ listing }) => listing));
+  }
+
+  countNodes(): number {
+    return this.#services.nodes.online().length;
+  }
+
+  async answer(nodeId: string, name: string, params: unknown): Promise<string> {
+    const answerer = toolsets.flatMap(({ answers }) => answers ?? []).find((each) => each.name === name);
+    try {
+      if (!answerer) throw new FermiacError("not_found", `The Hub has no question ${name}.`, "Upgrade the Worker.");
+      return JSON.stringify({
+        ok: true,
+        value: await answerer.answer(params, this.#services, nodeId),
+      } satisfies Outcome);
+    } catch (error) {
+      return JSON.stringify({ ok: false, error: toErrorResult(error, logDefect) } satisfies Outcome);
+    }
+  }
+
+  /** Takes the socket of a node that the Worker has let in. */
+  override fetch(request: Request): Response {
+    const id = request.headers.get(NODE_HEADER) ?? "";
+    for (const old of this.ctx.getWebSockets(id)) old.close(CLOSE_REPLACED, "Another process connected as this node.");
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.ctx.acceptWebSocket(server, [id]);
+    const keyId = request.headers.get(KEY_ID_HEADER) ?? "";
+    server.serializeAttachment({ id, keyId, connectedAt: Date.now() } satisfies SocketState);
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  disconnectKey(keyId: string): void {
+    for (const socket of this.ctx.getWebSockets()) {
+      if (stateOf(socket).keyId === keyId) socket.close(1008, "The node's key was revoked.");
+    }
+  }
+
+  override webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): void {
+    if (socket.readyState === WebSocket.OPEN) this.#receive(socket, frame);
+  }
+
+  override webSocketClose(): void {
+    this.#recovery.sweep();
+  }
+}

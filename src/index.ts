@@ -1,0 +1,40 @@
+import { Hono } from "hono";
+import type { Env } from "./env.ts";
+import { FermiacError } from "./protocol/errors.ts";
+import type { App } from "./surfaces/context.ts";
+import { datasetRoutes } from "./surfaces/dataset-routes.ts";
+import { fileRoutes } from "./surfaces/file-routes.ts";
+import { keyRoutes } from "./surfaces/key-routes.ts";
+import { mcpRoutes } from "./surfaces/mcp-routes.ts";
+import { nodeRoutes } from "./surfaces/node-routes.ts";
+import { pythonRoutes } from "./surfaces/python-routes.ts";
+import { httpError } from "./surfaces/replies.ts";
+import { restRoutes } from "./surfaces/rest-routes.ts";
+import { workflowRoutes } from "./surfaces/workflow-routes.ts";
+
+export { Auth } from "./auth/auth.ts";
+export { Hub } from "./hub/hub.ts";
+
+function serve(...parts: Hono<App>[]): ExportedHandler<Env> {
+  const app = new Hono<App>().onError(httpError).notFound((c) => {
+    const message = `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`;
+    return httpError(new FermiacError("not_found", message, "MCP is at /mcp, and /openapi.json lists the rest."), c);
+  });
+  for (const part of parts) app.route("/", part);
+  // Only `fetch` is exported: every other function of an entry point could be called over RPC.
+  return { fetch: (request, env, context) => app.fetch(request, env, context) };
+}
+
+/** What a local Worker serves on `--upload-port`. */
+export const Uploads = serve(datasetRoutes);
+
+export default serve(
+  mcpRoutes,
+  restRoutes,
+  pythonRoutes,
+  datasetRoutes,
+  workflowRoutes,
+  fileRoutes,
+  keyRoutes,
+  nodeRoutes,
+);

@@ -1,0 +1,19 @@
+/** The Worker's secrets, variables and bucket. */
+export interface Settings {
+  BUCKET: R2Bucket;
+  /** Manages keys, and does nothing else. */
+  ADMIN_KEY: string;
+  LINK_SECRET: string;
+  /** The key of the user `owner`. */
+  OWNER_KEY?: string;
+  /** The key of the node that `fermiac start` runs beside the Worker. */
+  NODE_KEY?: string;
+  /** The port of a local Worker's second socket for uploads, or "0" for no uploads at all. */
+  UPLOAD_PORT?: string;
+}
+
+export function uploadOrigin({ UPLOAD_PORT }: Settings, origin: string): string | null {
+  if (UPLOAD_PORT === "0") return null;
+  // An origin with no port is a tunnel, which reaches only the main socket.
+  return UPLOAD_PORT ? origin.replace(/(?<=^http:.*):\d+$/, `:${UPLOAD_PORT}`) : origin;
+}

@@ -1,0 +1,83 @@
+// Signed links to what R2 holds.
+import { makeZip } from "client-zip";
+import { type Context, Hono } from "hono";
+import mime from "mime/lite";
+import { FermiacError } from "../protocol/errors.ts";
+import { createLinks } from "../storage/links.ts";
+import { listObjects } from "../storage/objects.ts";
+import type { App } from "./context.ts";
+
+/** Types that a browser shows but cannot run. Anything else is a download. */
+const INERT_TYPES = /^(image\/(png|jpeg|gif|webp)|text\/plain|application\/json)$/;
+const PASSIVE_TYPES = /^(text\/csv|application\/zip)$/;
+
+const gone = () =>
+  new FermiacError("not_found", "This file no longer exists.", "Its run or dataset may have been deleted.");
+
+function fileHeaders(name: string): Headers {
+  const type = mime.getType(name) ?? "";
+  const isInert = INERT_TYPES.test(type);
+  const encodedName = encodeURIComponent(name.toWellFormed()).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
+  return new Headers({
+    "content-type":
+      isInert || PASSIVE_TYPES.test(type) ? type.replace(/^text.*/, "$&; charset=utf-8") : "application/octet-stream",
+    "content-disposition": `${isInert ? "inline" : "attachment"}; filename*=UTF-8''${encodedName}`,
+    "content-security-policy": "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'; sandbox",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "private, no-transform",
+  });
+}
+
+const nameOf = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
+
+/** One range, as `offset` and `length`; null if it lies past the end; undefined if the whole object is wanted. */
+function wantedRange(header: string | undefined, size: number): { offset: number; length: number } | null | undefined {
+  const [, first, last] = header?.match(/^bytes=(\d*)-(\d*)$/) ?? [];
+  if (!first && !last) return undefined;
+  const offset = first ? Number(first) : Math.max(0, size - Number(last));
+  const end = first && last ? Math.min(Number(last) + 1, size) : size;
+  return offset < end ? { offset, length: end - offset } : null;
+}
+
+/** Streams an R2 object, or the range asked for, never as content that a browser would run. */
+export async function serveObject(c: Context<App>, key: string, name = nameOf(key)): Promise<Response> {
+  const headers = fileHeaders(name);
+  headers.set("accept-ranges", "bytes");
+  const size = c.req.header("range") ? (await c.env.BUCKET.head(key))?.size : undefined;
+  const range = size === undefined ? undefined : wantedRange(c.req.header("range"), size);
+  if (range === null) return new Response(null, { status: 416, headers: { "content-range": `bytes */${size}` } });
+  const object = await c.env.BUCKET.get(key, { range });
+  if (!object) throw gone();
+  headers.set("etag", object.httpEtag);
+  headers.set("content-length", String(range?.length ?? object.size));
+  if (range) headers.set("content-range", `bytes ${range.offset}-${range.offset + range.length - 1}/${size}`);
+  return new Response(object.body, { status: range ? 206 : 200, headers });
+}
+
+async function* archiveEntries(bucket: R2Bucket, objects: R2Object[], folder: string) {
+  for (const { key, size, uploaded } of objects) {
+    const object = await bucket.get(key);
+    if (!object) throw gone();
+    yield { name: key.slice(folder.length), size, lastModified: uploaded, input: object.body };
+  }
+}
+
+export const fileRoutes = new Hono<App>()
+  .get("/files/:token/:name", (c) => {
+    const key = createLinks(c.env.LINK_SECRET).verify("file", c.req.param("token"));
+    if (c.req.param("name") !== nameOf(key))
+      throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
+    return serveObject(c, key);
+  })
+  .get("/archives/:token/:name", async (c) => {
+    const prefix = createLinks(c.env.LINK_SECRET).verify("archive", c.req.param("token"));
+    const objects = await listObjects(c.env.BUCKET, prefix);
+    if (objects.length === 0) throw gone();
+    const name = nameOf(prefix.slice(0, -1));
+    const entries = archiveEntries(c.env.BUCKET, objects, prefix.slice(0, -name.length - 1));
+    return new Response(makeZip(entries), { headers: fileHeaders(`${name}.zip`) });
+  });

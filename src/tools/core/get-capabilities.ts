@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { CALL_WAIT_MS, LIMITS } from "../../protocol/limits.ts";
+import { PRODUCT } from "../../protocol/product.ts";
+import { CALL_ORDER } from "../instructions.ts";
+import { defineTool, ok, READS } from "../tool.ts";
+
+const snakeCased = (fields: object) =>
+  Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value]),
+  );
+
+export const getCapabilities = defineTool({
+  name: "get_capabilities",
+  title: "Server capabilities",
+  description:
+    "Start here for Stan: the call order, the log_lik contract, default settings, limits and the online nodes.",
+  input: z.strictObject({}),
+  output: z.object({
+    status: z.literal("ok"),
+    server: z.string(),
+    version: z.string(),
+    tools: z.array(z.string()),
+    default_sampling_config: z.record(z.string(), z.unknown()),
+    log_lik_contract: z.string(),
+    http_upload_url: z.string().nullable().describe("Null when uploads are off."),
+    limits: z.record(z.string(), z.number()),
+    nodes: z.array(z.looseObject({ id: z.string(), name: z.string(), cores: z.number() })),
+    recommended_call_order: z.array(z.string()),
+  }),
+  annotations: READS,
+  run(_, { hub, origin, toolNames }) {
+    const uploads = hub.uploadOrigin(origin);
+    return ok({
+      server: PRODUCT.name,
+      version: PRODUCT.version,
+      tools: toolNames(),
+      http_upload_url: uploads && `${uploads}/dataset/{name}`,
+      limits: snakeCased({ ...LIMITS, callWaitSeconds: CALL_WAIT_MS / 1000 }),
+      nodes: hub.nodes.online().map(({ id, profile }) => ({ id, ...profile, limits: snakeCased(profile.limits) })),
+      recommended_call_order: CALL_ORDER,
+    });
+  },
+});

@@ -1,0 +1,95 @@
+// Every interface calls a tool through here.
+import type { HubServices, Listener } from "../hub/services.ts";
+import { logDefect } from "../log.ts";
+import { FermiacError, toErrorResult } from "../protocol/errors.ts";
+import { byteLength, CALL_WAIT_MS, LIMITS } from "../protocol/limits.ts";
+import { newFileKey } from "../protocol/names.ts";
+import { errorReply, type Reply } from "../protocol/replies.ts";
+import { parseArguments } from "./arguments.ts";
+import { shrink } from "./shrink.ts";
+import { didYouMean } from "./suggest.ts";
+import { exposedTools, operations, tools } from "./table.ts";
+import type { Call, Operation } from "./tool.ts";
+
+/** Room for the note that says what was cut. */
+const NOTE_BYTES = 1000;
+
+export interface CallRequest {
+  scope: "tool" | "operation";
+  name: string;
+  args: unknown;
+  user: string;
+  origin: string;
+  waitMs?: number;
+  callId?: string;
+}
+
+export function createInvoker(hub: HubServices) {
+  /** The job that each waiting call started. */
+  const waiting = new Set<{ user: string; callId?: string; jobId: string }>();
+  const toolNames = () => [...tools.keys(), ...exposedTools(hub).map(({ listing }) => listing.name)];
+
+  function find({ scope, name }: CallRequest): Operation {
+    const found =
+      scope === "operation"
+        ? operations.get(name)
+        : (tools.get(name) ?? exposedTools(hub).find(({ listing }) => listing.name === name)?.operation);
+    if (found) return found;
+    const message = `There is no tool ${name.slice(0, 100)}.${didYouMean(name, toolNames())}`;
+    throw new FermiacError("unknown_tool", message, "get_capabilities lists the tools.");
+  }
+
+  function callFor({ name, user, origin, callId, waitMs = CALL_WAIT_MS }: CallRequest, listener: Listener): Call {
+    const deadline = Date.now() + waitMs;
+    const follow = (jobId: string) => hub.jobs.wait(user, jobId, deadline - Date.now(), listener);
+    return {
+      user,
+      origin,
+      hub,
+      toolNames,
+      follow,
+      async submit(task, args, placement) {
+        const started = { user, callId, jobId: hub.jobs.submit({ user, tool: name, origin }, task, args, placement) };
+        waiting.add(started);
+        try {
+          return await follow(started.jobId);
+        } finally {
+          waiting.delete(started);
+        }
+      },
+    };
+  }
+
+  async function withinLimit(reply: Reply, { user, origin }: CallRequest): Promise<Reply> {
+    const text = JSON.stringify(reply.result);
+    if (text.length * 3 <= LIMITS.resultBytes || byteLength(text) <= LIMITS.resultBytes) return reply;
+    const key = newFileKey(user, "result.json");
+    await hub.bucket.put(key, text);
+    const { kept, cut } = shrink(reply.result, LIMITS.resultBytes - NOTE_BYTES);
+    return {
+      ...reply,
+      result: { ...kept, cut_fields: cut.slice(0, 10), full_result_url: origin + hub.links.file(key) },
+    };
+  }
+
+  async function run(request: CallRequest, listener: Listener): Promise<Reply> {
+    const tool = find(request);
+    return tool.run(parseArguments(tool.name, tool.input, request.args), callFor(request, listener));
+  }
+
+  const failure = (error: unknown) => errorReply(toErrorResult(error, logDefect));
+
+  return {
+    /** The reply, as JSON. */
+    async invoke(request: CallRequest, listener: Listener): Promise<string> {
+      const reply = await run(request, listener).catch(failure);
+      return JSON.stringify(request.scope === "tool" ? await withinLimit(reply, request).catch(failure) : reply);
+    },
+
+    /** Two clients of one user can give their calls the same id, and then neither is cancelled. */
+    cancelCall(user: string, callId: string): void {
+      const [match, another] = [...waiting].filter((call) => call.user === user && call.callId === callId);
+      if (match && !another) hub.jobs.cancel(user, match.jobId);
+    },
+  };
+}

@@ -1,0 +1,143 @@
+// Runs the real product, as a user would, for tests and benchmarks.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { computeEnvironment } from "../../cli/bootstrap/environment.js";
+import { typeScriptArguments } from "../../cli/bootstrap/launch.js";
+import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
+
+export const environmentPrefix = computeEnvironment().prefix;
+export const fermiacArguments = typeScriptArguments("cli/main.ts");
+
+export const temporaryFolder = () => mkdtempSync(join(tmpdir(), "fermiac-test-"));
+
+/** Polls until `check` returns something truthy, and returns that. */
+export async function eventually(check, timeoutMs = 30_000) {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    const value = await check();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`Still not true after ${timeoutMs} ms: ${check}`);
+    await sleep(50);
+  }
+}
+
+/** Runs a `fermiac` command to its end. */
+export function fermiac(args, { input = "", ...options } = {}) {
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, [...fermiacArguments, ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+    child.stdin.end(input);
+  });
+}
+
+/** Starts a long-running `fermiac` command and waits until its output matches `ready`. */
+export async function launch(args, ready, options = {}) {
+  // With the IPC channel, the command ends if the test process does.
+  const child = spawn(process.execPath, [...fermiacArguments, ...args], {
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+    ...options,
+  });
+  const exited = once(child, "exit");
+  let output = "";
+  await new Promise((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding("utf8").on("data", (text) => {
+        output += text;
+        if (process.env.FERMIAC_LOG) process.stderr.write(text);
+        if (ready.test(text)) resolve();
+      });
+    }
+    child.on("close", () => reject(new Error(`fermiac ${args[0]} ended:\n${output}`)));
+  });
+  /** Every process that the command has started. */
+  const processes = () => processTree([child.pid]).map((pid) => ({ pid, command: commandOf(pid) }));
+  return {
+    child,
+    processes,
+    output: () => output,
+    daemonPid: () => processes().find(({ command }) => command.includes("compute-node/src/main.ts"))?.pid,
+    workerdPid: () => processes().find(({ command }) => command.includes("workerd serve"))?.pid,
+    async stop() {
+      child.kill();
+      await exited;
+    },
+  };
+}
+
+export function commandOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+  } catch {
+    return "";
+  }
+}
+
+/** One user's ways in: the official MCP client, and plain HTTP. */
+export function connectAs(url, key, clientOptions = {}) {
+  const headers = { authorization: `Bearer ${key}` };
+  const newClient = async () => {
+    const client = new Client({ name: "test", version: "1" }, clientOptions);
+    await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", url), { requestInit: { headers } }));
+    return client;
+  };
+  let shared = null;
+  const mcp = () => (shared ??= newClient());
+  /** The whole MCP result, with `isError` and `content`, once any job has ended. */
+  const callRaw = async (name, args = {}, options = {}) => {
+    const reply = await (await mcp()).callTool({ name, arguments: args }, options);
+    const { status, job_id } = reply.structuredContent;
+    return status === "running" ? callRaw("wait_job", { job_id }, options) : reply;
+  };
+  return {
+    key,
+    mcp,
+    newClient,
+    callRaw,
+    /** The structured result, error or not. */
+    call: async (name, args, options) => (await callRaw(name, args, options)).structuredContent,
+    fetch: (path, init = {}) => fetch(url + path, { ...init, headers: { ...headers, ...init.headers } }),
+  };
+}
+
+/** `fermiac start` on a free port and a fresh state folder. The result is also the owner's connection. */
+export async function startProduct({ args = [], stateDir = temporaryFolder(), port = 0, ...options } = {}) {
+  const running = await launch(
+    ["start", "--state-dir", stateDir, "--port", String(port), ...args],
+    /Fermiac is ready/,
+    options,
+  );
+  const { url, ownerKey, adminKey } = JSON.parse(readFileSync(join(stateDir, "instance.json"), "utf8"));
+  const createKey = async (user, kind = "user") => {
+    const response = await connectAs(url, adminKey).fetch("/admin/keys", {
+      method: "POST",
+      body: JSON.stringify({ user, kind }),
+    });
+    return (await response.json()).key;
+  };
+  return {
+    ...running,
+    ...connectAs(url, ownerKey),
+    url,
+    stateDir,
+    adminKey,
+    createKey,
+    addUser: async (user) => connectAs(url, await createKey(user)),
+    /** Runs a client command against this instance. */
+    cli: (commandArgs, commandOptions) => fermiac([...commandArgs, "--state-dir", stateDir], commandOptions),
+    /** Stops everything, and returns a new product on the same port and state folder. */
+    async restart() {
+      await running.stop();
+      return startProduct({ ...options, args, stateDir, port: new URL(url).port });
+    },
+    async stop() {
+      await running.stop();
+      rmSync(stateDir, { recursive: true, force: true });
+    },
+  };
+}
