@@ -1,0 +1,54 @@
+"""IPython's magics, shell escapes and rich display. It is slow to import, so only code that uses it pays."""
+
+import ast
+import base64
+import tempfile
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.inputtransformer2 import TransformerManager, leading_empty_lines
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+
+def to_python(source: str) -> str:
+    transformer = TransformerManager()
+    # Dropping them would shift the user's line numbers.
+    transformer.cleanup_transforms.remove(leading_empty_lines)
+    return str(transformer.transform_cell(source))
+
+
+def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], show: Callable[[object], bool]) -> None:
+    """`prepare` sees the code inside a magic before it runs, and `show` takes images."""
+
+    class Publisher(DisplayPublisher):
+        def publish(self, data: dict[str, Any], *_args: Any, **_kwargs: Any) -> None:
+            image = data.get("image/png") or data.get("image/jpeg")
+            if not show(base64.b64decode(image) if isinstance(image, str) else image):
+                print(data.get("text/markdown") or data.get("text/plain", ""))
+
+    class Shell(InteractiveShell):
+        def showtraceback(self, *_args: Any, **_kwargs: Any) -> None:
+            # A magic that only printed its exception would count as a success.
+            raise
+
+        def init_sys_modules(self) -> None:
+            pass
+
+    def visit(tree: ast.Module) -> ast.Module:
+        prepare(tree)
+        return tree
+
+    shell = Shell.instance(
+        config=Config(HistoryManager={"enabled": False}),
+        user_module=module,
+        ipython_dir=tempfile.mkdtemp(),
+        display_pub_class=Publisher,
+        colors="nocolor",
+    )
+    shell.system = shell.system_raw
+    shell.ast_transformers.append(SimpleNamespace(visit=visit))
+    # Figures are always inline.
+    shell.register_magic_function(lambda _line: None, magic_name="matplotlib")

@@ -1,0 +1,135 @@
+"""A namespace and the code that runs in it."""
+
+import ast
+import builtins
+import importlib
+import inspect
+import linecache
+import re
+from collections.abc import Callable
+from types import CodeType, ModuleType
+
+from fermiac.aliases import ALIASES, import_statement
+from fermiac.cells.awaiting import wait_for
+from fermiac.cells.imports import existing_imports, missing_aliases, source_lines, with_imports
+from fermiac.errors import Json, explain
+
+RESULT_CHARACTERS = 1_000_000
+ALIAS_WORDS = re.compile(rf"\b(?:{'|'.join(ALIASES)})\b")
+USES_IPYTHON = re.compile(r"\b(?:IPython|get_ipython)\b")
+
+
+def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
+    """The tree and the Python that it came from. Only what is not Python is read as IPython's dialect."""
+    try:
+        return ast.parse(source, filename), source
+    except SyntaxError:
+        if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> ", source, re.MULTILINE):
+            raise
+    from fermiac.cells.notebook import to_python
+
+    python = to_python(source)
+    return ast.parse(python, filename), python
+
+
+def _compile(node: ast.Module | ast.Expression, filename: str) -> CodeType:
+    mode = "exec" if isinstance(node, ast.Module) else "eval"
+    return compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+
+
+class Runner:
+    """`show` returns whether it showed a value as an image, and `on_import` hears of each change to the code."""
+
+    def __init__(
+        self,
+        show: Callable[[object], bool] = lambda _value: False,
+        on_import: Callable[[str], None] = lambda _modified_code: None,
+    ) -> None:
+        self.module = ModuleType("__main__")
+        self.names = vars(self.module)
+        self.names["__builtins__"] = builtins
+        self._show, self._on_import = show, on_import
+        self._definitions: dict[str, str] = {}
+        self._count = 0
+        self._has_shell = False
+        self._auto_import = True
+        self._added: list[str] = []
+
+    def analyze(self, source: str) -> Json:
+        tree, _ = _parse(source, "<cell>")
+        missing = missing_aliases(tree, self.names)
+        return {
+            "missing_libraries": missing,
+            "existing_imports": existing_imports(tree),
+            "would_modify": bool(missing),
+            "modified_code": with_imports(source, tree, missing),
+        }
+
+    def execute(self, source: str, auto_import: bool) -> tuple[Json, tuple[str, str] | None]:
+        """The result's fields, and the exception explained if there was one."""
+        self._count += 1
+        filename = self._definitions.get(source, f"<cell {self._count}>")
+        linecache.cache[filename] = (len(source), None, source_lines(source), filename)
+        self._auto_import, self._added = auto_import, []
+        fields: Json = {"auto_imports_added": self._added, "result": None}
+        try:
+            value = self._run(source, filename, fields)
+            if value is not None:
+                self.names["_"] = value
+                self._show(value)
+                fields["result"] = _describe(value)
+        except BaseException as exception:
+            if not (isinstance(exception, SystemExit) and exception.code in (None, 0)):
+                return fields, explain(exception)
+        finally:
+            if source not in self._definitions:
+                linecache.cache.pop(filename, None)
+        return fields, None
+
+    def _run(self, source: str, filename: str, fields: Json) -> object:
+        tree, python = _parse(source, filename)
+        if not self._has_shell and USES_IPYTHON.search(python):
+            self._start_shell()
+        mentioned = self._auto_import and any(word not in self.names for word in ALIAS_WORDS.findall(python))
+        missing = missing_aliases(tree, self.names) if mentioned else []
+        if missing:
+            fields["modified_code"] = with_imports(source, tree, missing)
+            self._on_import(fields["modified_code"])
+
+        last = tree.body[-1] if tree.body and not python.rstrip().endswith(";") else None
+        shown = isinstance(last, ast.Expr)
+        steps = [_compile(ast.Module(tree.body[:-1] if shown else tree.body, []), filename)]
+        if isinstance(last, ast.Expr):
+            steps.append(_compile(ast.Expression(last.value), filename))
+        if any(isinstance(constant, CodeType) for step in steps for constant in step.co_consts):
+            # Its functions may turn up in later tracebacks.
+            self._definitions[source] = filename
+
+        self._import(missing)
+        for step in steps:
+            value = eval(step, self.names)
+            if step.co_flags & inspect.CO_COROUTINE:
+                value = wait_for(value)
+        return value
+
+    def _import(self, aliases: list[str]) -> None:
+        for alias in aliases:
+            self.names[alias] = importlib.import_module(ALIASES[alias])
+            self._added.append(import_statement(alias))
+
+    def _start_shell(self) -> None:
+        from fermiac.cells.notebook import start_shell
+
+        def prepare(tree: ast.Module) -> None:
+            self._import(missing_aliases(tree, self.names) if self._auto_import else [])
+
+        start_shell(self.module, prepare, self._show)
+        self._has_shell = True
+
+
+def _describe(value: object) -> str:
+    text = repr(value)
+    if len(text) <= RESULT_CHARACTERS:
+        return text
+    half = RESULT_CHARACTERS // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[-half:]}"

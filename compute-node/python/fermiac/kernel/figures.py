@@ -1,0 +1,73 @@
+"""Collects what a call draws."""
+
+import base64
+import io
+import sys
+from typing import Any
+from weakref import WeakSet
+
+MOST_FIGURES = 20
+IMAGE_STARTS = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg"}
+
+
+class Gallery:
+    def __init__(self) -> None:
+        self.images: list[tuple[str, bytes]] = []
+        self.left_out = 0
+        self._drawn: WeakSet[Any] = WeakSet()
+
+    def clear(self) -> None:
+        self.images, self.left_out = [], 0
+
+    def show(self, value: Any) -> bool:
+        """Adds the value if it is an image or part of a figure, and returns whether it was."""
+        artists = sys.modules.get("matplotlib.artist")
+        if artists and isinstance(value, artists.Artist) and (figure := value.get_figure(root=True)):
+            if self._is_unseen(figure) or not self.images:
+                self._draw(figure)
+            return True
+        for method in ("_repr_png_", "_repr_jpeg_"):
+            if hasattr(type(value), method) and (image := getattr(value, method)()):
+                return self._add(image[0] if isinstance(image, tuple) else image)
+        return isinstance(value, bytes) and self._add(value)
+
+    def show_open_figures(self, close: bool = True) -> None:
+        pyplot: Any = sys.modules.get("matplotlib.pyplot")
+        for number in pyplot.get_fignums() if pyplot else []:
+            figure = pyplot.figure(number)
+            if close:
+                pyplot.close(figure)
+            if self._is_unseen(figure) and len(figure.get_children()) > 1:
+                self._draw(figure)
+
+    def _is_unseen(self, figure: Any) -> bool:
+        return bool(figure.stale) or figure not in self._drawn
+
+    def _draw(self, figure: Any) -> None:
+        if len(self.images) >= MOST_FIGURES:
+            self.left_out += 1
+            return
+        png = io.BytesIO()
+        figure.savefig(png, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 3})
+        figure.stale = False
+        self._drawn.add(figure)
+        self._add(png.getvalue())
+
+    def _add(self, image: bytes | str) -> bool:
+        content = base64.b64decode(image) if isinstance(image, str) else image
+        suffix = next((suffix for start, suffix in IMAGE_STARTS.items() if content.startswith(start)), None)
+        if suffix and len(self.images) < MOST_FIGURES:
+            self.images.append((f"figure-{len(self.images) + 1}.{suffix}", content))
+        elif suffix:
+            self.left_out += 1
+        return suffix is not None
+
+
+gallery = Gallery()
+
+
+def warm_up() -> None:
+    """The first figure of a process loads fonts and codecs."""
+    sys.modules["matplotlib.pyplot"].plot([0, 1])
+    gallery.show_open_figures()
+    gallery.clear()

@@ -1,0 +1,36 @@
+"""Lets a time-out or a cancel stop the user's code, and never the kernel's own."""
+
+import gc
+import signal
+import sys
+from contextlib import suppress
+
+
+class Interrupts:
+    """Inside its `with` block, SIGINT raises KeyboardInterrupt. Outside, it does nothing."""
+
+    def __init__(self) -> None:
+        self.happened = False
+        self._armed = False
+        signal.signal(signal.SIGINT, self._handle)
+
+    def _handle(self, *_signal_and_frame: object) -> None:
+        if self._armed:
+            self.happened = True
+            raise KeyboardInterrupt
+
+    def __enter__(self) -> None:
+        # Earlier code may have put its own handler in.
+        signal.signal(signal.SIGINT, self._handle)
+        self.happened, self._armed = False, True
+
+    def __exit__(self, *_exception: object) -> None:
+        self._armed = False
+
+
+def stop_pools() -> None:
+    """A pool replaces its killed workers, and would go on with the work that was stopped."""
+    if pools := sys.modules.get("multiprocessing.pool"):
+        for pool in [each for each in gc.get_objects() if issubclass(type(each), pools.Pool)]:
+            with suppress(Exception):
+                pool.terminate()

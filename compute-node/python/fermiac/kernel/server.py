@@ -1,0 +1,116 @@
+"""Answers the node's requests, one at a time."""
+
+import builtins
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from fermiac.cells.runner import Runner
+from fermiac.errors import Json, Refusal, explain, failed
+from fermiac.kernel.channel import Channel
+from fermiac.kernel.figures import gallery
+from fermiac.kernel.helpers import create_helpers
+from fermiac.kernel.interrupts import Interrupts, stop_pools
+from fermiac.kernel.outbox import Outbox
+from fermiac.kernel.written import WrittenFiles
+from fermiac.libraries.sources import Sources
+from fermiac.objects.calls import Calls
+
+# Tells the parent that this process is ending on request. No exit status would do: user code can give any.
+RESET_SIGNAL = signal.SIGUSR1
+MOST_FILES = 20
+
+
+def _open_streams() -> None:
+    """Lines are written as they end, which keeps them in order with those of subprocesses and safe from a crash."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        stream = open(descriptor, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
+
+
+def _flush_streams() -> None:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except Exception:
+        _open_streams()
+
+
+class Server:
+    def __init__(self) -> None:
+        self._channel = Channel()
+        self._interrupts = Interrupts()
+        self._runner = Runner(gallery.show, lambda code: self._channel.send({"type": "imported", "code": code}))
+        self._sources = Sources()
+        self._own_main = sys.modules["__main__"]
+        # Where pickle, and so multiprocessing, looks for the user's functions.
+        sys.modules["__main__"] = self._runner.module
+        _open_streams()
+
+    def serve(self) -> NoReturn:
+        request = self._channel.reply_and_wait({})
+        # A spare's folder has its final name only now.
+        self._outbox = Outbox(os.getcwd())
+        self._written = WrittenFiles(self._outbox.root)
+        self._calls = Calls(self._runner.names, self._sources, self._outbox)
+        sys.path.append(self._outbox.root)
+        vars(builtins).update(create_helpers(self._channel, self._outbox))
+        while request["op"] != "reset":
+            request = self._channel.reply_and_wait(self._answer(request))
+        self._end()
+
+    def _end(self) -> NoReturn:
+        self._outbox.clear()
+        os.kill(os.getppid(), RESET_SIGNAL)
+        os._exit(0)
+
+    def _answer(self, request: Json) -> Json:
+        self._outbox.clear()
+        gallery.clear()
+        reply = self._attempt(lambda: self._dispatch(request))
+        if self._channel.is_in_fork():
+            # The code forked, and the child ran on to its end.
+            _flush_streams()
+            os._exit(int("error" in reply))
+        if self._interrupts.happened:
+            stop_pools()
+            self._channel.send({"type": "stopped"})
+        drawing = self._attempt(lambda: self._collect_figures(close=not reply.pop("keeps_figures", False)))
+        _flush_streams()
+        files = self._written.since_last_asked()
+        return {**drawing, **reply, "files": files[:MOST_FILES], "filesLeftOut": max(0, len(files) - MOST_FILES)}
+
+    def _attempt(self, work: Callable[[], Json]) -> Json:
+        try:
+            with self._interrupts:
+                return work()
+        except Refusal as refusal:
+            return {"error": refusal.error}
+        except BaseException as exception:
+            return failed(explain(exception))
+
+    def _collect_figures(self, close: bool) -> Json:
+        gallery.show_open_figures(close)
+        return {"figures": [self._outbox.add(*image) for image in gallery.images], "figuresLeftOut": gallery.left_out}
+
+    def _dispatch(self, request: Json) -> Json:
+        if "sources" in request:
+            self._sources.configure(**request["sources"])
+        self._sources.forget_edited()
+        match request["op"]:
+            case "execute":
+                fields, failure = self._runner.execute(request["code"], request["autoImport"])
+                return {"fields": fields, **(failed(failure) if failure else {})}
+            case "analyze":
+                return {"fields": self._runner.analyze(request["code"])}
+            case "call":
+                return self._calls.call(request["name"], request["objectId"], request["args"], request["kwargs"])
+            case "release":
+                return self._calls.release(request["objectIds"])
+            case _:
+                from fermiac.libraries.search import inspect_library
+
+                return {"fields": inspect_library(self._calls.find_library, request["library"], request.get("query"))}

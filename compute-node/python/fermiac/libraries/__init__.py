@@ -1,0 +1,1 @@
+"""Describes libraries and scripts as tools."""

@@ -1,0 +1,119 @@
+"""JSON Schemas from type hints and docstrings."""
+
+import ast
+import re
+from contextlib import suppress
+from inspect import Parameter
+from typing import Any
+
+import docstring_parser
+from docstring_parser import DocstringParam
+
+from fermiac.errors import Json, shorten
+from fermiac.libraries.catalog import Entry
+from fermiac.objects.hints import adapter_for, built_from_json, choices_of, hint_of
+from fermiac.objects.plain import NotPlain, scalar
+
+# A library's long tail of options is named and typed, and `inspect_library` explains it.
+DESCRIBED_PARAMETERS = 4
+DOCUMENTED_TYPES = {
+    **dict.fromkeys(("int", "integer"), "integer"),
+    **dict.fromkeys(("float", "number"), "number"),
+    **dict.fromkeys(("str", "string"), "string"),
+    **dict.fromkeys(("bool", "boolean"), "boolean"),
+    **dict.fromkeys(("list", "tuple", "sequence"), "array"),
+    **dict.fromkeys(("dict", "mapping"), "object"),
+}
+UNKNOWN_PARAMETERS = {"args": {"type": "array", "items": {}}, "kwargs": {"type": "object"}}
+
+
+def _tidy(schema: Any, definitions: Json, parents: tuple[str, ...] = ()) -> Any:
+    """Spells out references, which many clients do not follow, and gives every array the `items` that some demand."""
+    if isinstance(schema, list):
+        return [_tidy(item, definitions, parents) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if isinstance(reference := schema.get("$ref"), str):
+        name = reference.rpartition("/")[2]
+        rest = {key: value for key, value in schema.items() if key != "$ref"}
+        return {} if name in parents else _tidy(definitions[name] | rest, definitions, (*parents, name))
+    tidied = {
+        key: _tidy(value, definitions, parents)
+        for key, value in schema.items()
+        if not (key == "title" and isinstance(value, str))
+    }
+    return {"items": {}} | tidied if tidied.get("type") == "array" else tidied
+
+
+def _from_hint(hint: Any) -> Json | None:
+    """None if JSON cannot stand for every type that the hint allows."""
+    if hint is Any or any(map(built_from_json, choices_of(hint))) or not (adapter := adapter_for(hint)):
+        return None
+    with suppress(Exception):
+        whole = adapter.json_schema()
+        return dict(_tidy(whole["prefixItems"][0], whole.get("$defs", {})))
+    return None
+
+
+def _from_documented_type(text: str) -> Json:
+    kind = re.sub(r",?\s*\(?\b(optional|default).*", "", text, flags=re.DOTALL).strip()
+    if kind.startswith("{"):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return {"enum": [scalar(ast.literal_eval(choice)) for choice in ast.parse(kind, mode="eval").body.elts]}  # type: ignore[attr-defined]
+    match = re.fullmatch(r"(\w+)(?:\[(.*)\]| of (\w+))?", kind)
+    name = DOCUMENTED_TYPES.get(match[1].lower()) if match else None
+    if match and name == "array":
+        return {"type": name, "items": _from_documented_type(match[2] or match[3] or "")}
+    return {"type": name} if name else {}
+
+
+def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | None, description_length: int) -> Json:
+    hint = hint_of(parameter, entry.target)
+    schema = _from_hint(hint)
+    notes = [" ".join((documented.description or "").split())] if documented else []
+    if schema is None:
+        schema = _from_documented_type(documented.type_name or "") if documented else {}
+        if isinstance(hint, type) and hint not in (Any, object):
+            notes.insert(0, f"The object_id of a {hint.__name__}{', or its values' if built_from_json(hint) else ''}.")
+    if parameter.kind is Parameter.VAR_POSITIONAL:
+        schema = {"type": "array", "items": schema}
+    if description_length and any(notes):
+        schema["description"] = shorten(" ".join(notes).strip(), description_length)
+    if (
+        parameter.default is not parameter.empty
+        and parameter.default is not None
+        and type(parameter.default).__name__[0] != "_"
+    ):
+        with suppress(NotPlain):
+            schema["default"] = scalar(parameter.default)
+    return schema
+
+
+def tool_of(entry: Entry, is_script: bool) -> Json:
+    """A script's docs are given whole, since its author wrote them for this."""
+    parsed = docstring_parser.Docstring()
+    with suppress(Exception):
+        parsed = docstring_parser.parse(entry.doc)
+    documented = {name.strip(" *\\"): each for each in parsed.params for name in each.arg_name.split(",")}
+    returns = f"Returns: {parsed.returns.description}" if parsed.returns and parsed.returns.description else None
+    prose = "\n".join(filter(None, [(parsed.description or "").strip(), returns])) if is_script else entry.summary
+    schema: Json = {
+        "type": "object",
+        "properties": {} if entry.signature else UNKNOWN_PARAMETERS,
+        "additionalProperties": False,
+    }
+    for position, parameter in enumerate(entry.signature.parameters.values() if entry.signature else []):
+        if parameter.kind is Parameter.VAR_KEYWORD:
+            schema["additionalProperties"] = True
+            continue
+        length = 500 if is_script else 80 * (position < DESCRIBED_PARAMETERS)
+        schema["properties"][parameter.name] = _property(parameter, entry, documented.get(parameter.name), length)
+        if parameter.default is parameter.empty and parameter.kind is not Parameter.VAR_POSITIONAL:
+            schema.setdefault("required", []).append(parameter.name)
+    return {
+        "name": entry.name,
+        "function": entry.path,
+        "description": shorten(prose, 2000) or f"Calls {entry.path}.",
+        "inputSchema": schema,
+        **({} if entry.signature else {"takesArgsAndKwargs": True}),
+    }

@@ -1,0 +1,127 @@
+"""Fits JSON arguments to a function's parameters."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from inspect import Parameter
+from typing import Any
+
+from fermiac.errors import Json, Refusal, shorten, suggest
+from fermiac.objects.hints import brief_signature, convert, hint_of, signature_of
+
+OBJECT_ID = re.compile(r"obj_[0-9a-f]{16}")
+
+
+def is_object_id(value: object) -> bool:
+    return isinstance(value, str) and OBJECT_ID.fullmatch(value) is not None
+
+
+def is_users_own(module: str) -> bool:
+    """True of scripts and of the workspace's code, as opposed to what is installed."""
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return module.partition(".")[0] not in sys.stdlib_module_names and "site-packages" not in file
+
+
+class Parameters:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.signature = signature_of(function)
+        self._function = function
+        self._hints: Json = {}
+        # A library's hints are often narrower than what it takes, so it is left to judge for itself.
+        self._is_strict = is_users_own(getattr(function, "__module__", None) or "builtins")
+
+    def describe(self, name: str) -> str:
+        full = f"{name}{self.signature or '(...)'}"
+        return full if len(full) <= 400 else shorten(name + brief_signature(self.signature), 1500)
+
+    def bind(self, name: str, args: list[Any], kwargs: Json, look_up: Callable[[str], Any]) -> tuple[list[Any], Json]:
+        """The arguments to call with. `look_up` gives the object behind an id."""
+
+        def with_objects(value: Any) -> Any:
+            if isinstance(value, list):
+                return [with_objects(item) for item in value]
+            if isinstance(value, dict):
+                return {with_objects(key): with_objects(item) for key, item in value.items()}
+            return look_up(value) if is_object_id(value) else value
+
+        def prepare(parameter: Parameter, value: Any) -> Any:
+            given = with_objects(value)
+            if parameter.name not in self._hints:
+                self._hints[parameter.name] = hint_of(parameter, self._function)
+            try:
+                return given if is_object_id(value) else convert(given, self._hints[parameter.name])
+            except ValueError as problem:
+                if self._is_strict:
+                    raise self._refusal(name, f"argument {parameter.name!r}: {problem}") from None
+                return given
+
+        if self.signature is None:
+            return with_objects(args), with_objects(kwargs)
+        args, kwargs = self._by_position(self.signature, args, kwargs)
+        try:
+            bound = self.signature.bind(*args, **kwargs)
+        except TypeError as problem:
+            if hasattr(self._function, "__wrapped__") and not self._is_strict:
+                # A library's decorator may take more than the signature shows, such as an argument's old name.
+                return with_objects(args), with_objects(kwargs)
+            raise self._mismatch(name, self.signature, kwargs, str(problem)) from None
+        for key, value in bound.arguments.items():
+            parameter = self.signature.parameters[key]
+            if parameter.kind is Parameter.VAR_POSITIONAL:
+                bound.arguments[key] = [prepare(parameter, item) for item in value]
+            elif parameter.kind is Parameter.VAR_KEYWORD:
+                bound.arguments[key] = {keyword: prepare(parameter, item) for keyword, item in value.items()}
+            else:
+                bound.arguments[key] = prepare(parameter, value)
+        # What came by keyword goes by keyword: decorators can tell the difference.
+        named = dict(zip(self.signature.parameters, bound.args, strict=False))
+        return list(bound.args[: len(args)]), {
+            key: bound.kwargs[key] if key in bound.kwargs else named[key] for key in kwargs
+        }
+
+    @staticmethod
+    def _by_position(signature: inspect.Signature, args: list[Any], kwargs: Json) -> tuple[list[Any], Json]:
+        """A tool's arguments all have names, even those that Python takes only by position."""
+        leading = [each for each in signature.parameters.values() if each.kind <= Parameter.VAR_POSITIONAL][len(args) :]
+        needed = [
+            position
+            for position, each in enumerate(leading)
+            if (each.kind is Parameter.POSITIONAL_ONLY and each.name in kwargs)
+            or (each.kind is Parameter.VAR_POSITIONAL and isinstance(kwargs.get(each.name), list))
+        ]
+        args, kwargs = list(args), dict(kwargs)
+        for each in leading[: needed[-1] + 1] if needed else []:
+            if each.kind is Parameter.VAR_POSITIONAL:
+                args += kwargs.pop(each.name)
+            elif each.name in kwargs or each.default is not each.empty:
+                args.append(kwargs.pop(each.name, each.default))
+            else:
+                break
+        return args, kwargs
+
+    def _mismatch(self, name: str, signature: inspect.Signature, kwargs: Json, problem: str) -> Refusal:
+        takes_any = any(each.kind is Parameter.VAR_KEYWORD for each in signature.parameters.values())
+        unknown = None if takes_any else next((key for key in kwargs if key not in signature.parameters), None)
+        if unknown is None:
+            return self._refusal(name, problem)
+        return self._refusal(name, f"unknown argument {unknown!r}", suggest(unknown, signature.parameters, ""))
+
+    def _refusal(self, name: str, problem: str, advice: str = "") -> Refusal:
+        signature = self.describe(name)
+        return Refusal(
+            "invalid_arguments", f"{name}: {problem}.", advice or "Follow the signature.", signature=signature
+        )
+
+
+_cached_parameters = lru_cache(maxsize=512)(Parameters)
+
+
+def parameters_of(function: Callable[..., Any]) -> Parameters:
+    # Caching a bound method would keep its object alive after its release.
+    return (
+        _cached_parameters(function)
+        if inspect.isfunction(function) or inspect.isclass(function)
+        else Parameters(function)
+    )

@@ -1,0 +1,143 @@
+"""Calls for the tools. An object's handle is a variable of the workspace, and nothing else holds it."""
+
+import inspect
+import io
+import json
+import os
+import pathlib
+from functools import lru_cache
+from typing import Any
+
+from fermiac.cells.awaiting import wait_for
+from fermiac.errors import Json, Refusal, explain, failed, shorten
+from fermiac.kernel.figures import gallery
+from fermiac.kernel.outbox import Outbox
+from fermiac.libraries.sources import Sources
+from fermiac.objects import names
+from fermiac.objects.arguments import parameters_of
+from fermiac.objects.iterators import Stream, only_iterates
+from fermiac.objects.plain import NotPlain, to_plain
+from fermiac.objects.previews import json_bytes, preview
+
+DATA_BYTES = 13_000
+METHOD_BYTES = 3500
+LINKED_FILE_BYTES = 256 * 2**20
+
+
+@lru_cache(maxsize=256)
+def _methods(kind: type) -> list[str]:
+    methods, size = [], 0
+    for name in dir(kind):
+        member = inspect.getattr_static(kind, name, None)
+        if not name.startswith("_") and (callable(member) or isinstance(member, classmethod)):
+            size += len(name) + 3
+            methods.append(name if size <= METHOD_BYTES else "…")
+    return list(dict.fromkeys(methods))
+
+
+class Calls:
+    def __init__(self, workspace: Json, sources: Sources, outbox: Outbox) -> None:
+        self._workspace, self._sources, self._outbox = workspace, sources, outbox
+        self._ids: dict[int, str] = {}
+
+    def find_library(self, name: str) -> Any:
+        return names.find(name, self._workspace, self._sources.scripts, modules_first=True)
+
+    def call(self, name: str, object_id: str | None, args: list[Any], kwargs: Json) -> Json:
+        if object_id:
+            owner = self._look_up(object_id)
+            target = names.find_attribute(owner, type(owner).__name__, name)
+        else:
+            target = names.find(name, self._workspace, self._sources.scripts, modules_first="." in name)
+        if not callable(target):
+            if args or kwargs:
+                raise Refusal(
+                    "invalid_arguments",
+                    f"{name} is a {type(target).__name__}, which cannot be called.",
+                    "Read it without arguments.",
+                )
+            return {"fields": self._present(target)}
+
+        parameters = parameters_of(target)
+        args, kwargs = parameters.bind(name, args, kwargs, self._look_up)
+        try:
+            value = target(*args, **kwargs)
+            value = wait_for(value) if inspect.isawaitable(value) else value
+        except TypeError as exception:
+            return failed(explain(exception), signature=parameters.describe(name))
+        kind = type(value).__name__
+        if only_iterates(value) and self._known_id(value) is None:
+            value = Stream(value)
+            value.peek()
+        # pyplot's functions build one figure over several calls.
+        keeps_figures = getattr(target, "__module__", None) == "matplotlib.pyplot"
+        return {"fields": self._present(value, kind), "keeps_figures": keeps_figures}
+
+    def release(self, object_ids: list[str]) -> Json:
+        for object_id in object_ids:
+            self._ids.pop(id(self._workspace.pop(object_id, None)), None)
+        return {}
+
+    def _look_up(self, object_id: str) -> Any:
+        if object_id not in self._workspace:
+            raise Refusal(
+                "object_lost", f"{object_id} is no longer a variable of its workspace.", "Create the object again."
+            )
+        return self._workspace[object_id]
+
+    def _known_id(self, value: object) -> str | None:
+        object_id = self._ids.get(id(value))
+        return object_id if object_id and self._workspace.get(object_id) is value else None
+
+    def _present(self, value: Any, kind: str = "") -> Json:
+        """`linked` names a file, which the node replaces with a link to it."""
+        kind = kind or type(value).__name__
+        try:
+            data = to_plain(value)
+        except NotPlain:
+            return self._keep(value, kind)
+        if json_bytes(data) > DATA_BYTES:
+            name, text = ("result.txt", data) if isinstance(data, str) else ("result.json", json.dumps(data))
+            linked = self._outbox.add(name, text.encode(errors="backslashreplace"))
+            return {
+                **self._keep(value, kind),
+                "linked": linked,
+                "cut": "The value is too large for a result; url has all of it.",
+            }
+        # The type tells the text "NaN" from the number, and a date from its text.
+        is_disguised = type(data) is not type(value)
+        return {"data": data, **({"data_type": kind} if is_disguised else {}), **self._link(value)}
+
+    def _keep(self, value: Any, kind: str) -> Json:
+        try:
+            gallery.show(value)
+            view = {"preview": preview(value), **self._link(value)}
+        except Exception as exception:
+            # The call has run, and its result must not be lost to a fault in showing it.
+            view = {"preview": f"No preview: {explain(exception)[0]}"}
+        object_id = self._known_id(value) or f"obj_{os.urandom(8).hex()}"
+        self._workspace[object_id], self._ids[id(value)] = value, object_id
+        return {
+            "object_id": object_id,
+            "object_type": shorten(kind, 100),
+            **view,
+            "available_methods": _methods(type(value)),
+        }
+
+    def _link(self, value: Any) -> Json:
+        if isinstance(value, io.BytesIO | io.StringIO):
+            value = value.getvalue() if isinstance(value, io.BytesIO) else value.getvalue().encode()
+        if isinstance(value, bytes | bytearray):
+            return {"linked": self._outbox.add("result.bin", value)}
+        if isinstance(value, io.IOBase) and isinstance(getattr(value, "name", None), str):
+            if not value.closed:
+                value.flush()
+            value = pathlib.Path(getattr(value, "name"))  # noqa: B009
+        if (
+            isinstance(value, pathlib.Path)
+            and os.access(value, os.R_OK)
+            and value.is_file()
+            and value.stat().st_size <= LINKED_FILE_BYTES
+        ):
+            return {"linked": self._outbox.add_file(str(value))}
+        return {}
