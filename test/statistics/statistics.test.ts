@@ -182,32 +182,17 @@ describe("summaries", () => {
   });
 });
 
-describe("the held-out score", () => {
+test("LOO leaves out the responses of a row together, and needs a finite log_lik of the right size", async () => {
   const path = join(folder, "rows.bin");
-  const score = (draw: () => Draw, rows: number, entries = rows) =>
-    statistics.heldOutScore({ user: "ada", files: writeRun(folder, draw).files, rows, entries, path });
-
-  test("matches the closed form to within its Monte Carlo error", async () => {
-    const observed = [0.3, -1.2, 2];
-    const found = await score(() => {
-      const mu = normal();
-      return cells("log_lik", 3, (row) => logNormal(Number(observed[row]), mu));
-    }, 3);
-    const exact = observed.reduce((sum, y) => sum + y ** 2 / 4 + 0.5 * Math.log(4 * Math.PI), 0) / 3;
-    expect(found?.nlpd_mcse).toBeLessThan(0.02);
-    expect(Math.abs(Number(found?.nlpd) - exact)).toBeLessThan(4 * Number(found?.nlpd_mcse));
-  });
-
-  test("groups the responses of a row, whichever index is the row", async () => {
-    const byRow = { "log_lik.1.1": -1, "log_lik.2.1": -3, "log_lik.1.2": -2, "log_lik.2.2": -4 };
-    await score(() => ({ ...byRow, "log_lik.1.3": -900, "log_lik.2.3": -902 }), 3, 6);
-    expect(readDoubles(path)).toEqual([-2, -3, -901]);
-  });
-
-  test("is null for a NaN or the wrong number of entries", async () => {
-    expect(await score(() => ({ "log_lik.1": uniform() < 0.001 ? Number.NaN : -1 }), 1)).toBeNull();
-    expect(await score(() => ({ "log_lik.1": -1 }), 2)).toBeNull();
-  });
+  const loo = async (last: number, entries: number) => {
+    const twoRows = { "log_lik.1.1": -1, "log_lik.2.1": -3, "log_lik.1.2": -2, "log_lik.2.2": -4 };
+    const { files } = writeRun(folder, () => ({ mu: normal(), ...twoRows, "log_lik.1.3": -900, "log_lik.2.3": last }));
+    return (await describeRun(files, ["mu"], { loo: { rows: 3, entries, path } })).loo;
+  };
+  expect(await loo(-902, 6)).toMatchObject({ elpd: -1812, n_high_k: 0 });
+  expect(readDoubles(path)).toEqual([-4, -6, -1802].map((row) => expect.closeTo(row, 9)));
+  expect(await loo(Number.NaN, 6)).toBeUndefined();
+  expect(await loo(-902, 3)).toBeUndefined();
 });
 
 describe("workers", () => {

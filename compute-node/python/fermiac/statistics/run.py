@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fermiac.statistics.answers import Answer
 from fermiac.statistics.diagnostics import ONE_CHAIN, SAMPLER_COLUMNS, NutsRun, undiagnosed
 from fermiac.statistics.draws import ChainFiles, Lines
-from fermiac.statistics.scores import held_out_score, leave_one_out, rows_of_entries
+from fermiac.statistics.loo import leave_one_out, rows_of_entries
 from fermiac.statistics.summary import SummaryPlan
 from fermiac.statistics.traces import traces
 
@@ -72,10 +72,3 @@ def summarise_run(chains: Sequence[Lines], report: list[str], summary_bytes: int
     files = ChainFiles(chains)
     plan = SummaryPlan(files, report, summary_bytes, favoured=None)
     return Answer(plan.summarise(files.read(plan.columns)))
-
-
-def score_run(chains: Sequence[Lines], rows: int, entries: int, row_of_entry: list[int] | None = None) -> Answer:
-    files = ChainFiles(chains)
-    layout = _row_of_each_entry(files, rows, entries, row_of_entry)
-    score = None if layout is None else held_out_score(files.read(files.variables["log_lik"]).values, layout)
-    return Answer(score.fields, {"rows": score.by_row.astype("<f8").tobytes()}) if score else Answer(None)

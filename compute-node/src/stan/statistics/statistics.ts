@@ -1,7 +1,4 @@
-import { z } from "zod";
 import {
-  type HeldOutScore,
-  heldOutScoreSchema,
   type RunStatistics,
   runStatisticsSchema,
   type Summary,
@@ -68,14 +65,6 @@ export function createStatistics(node: ComputeNode) {
     summary({ report, summaryBytes, ...draws }: SummaryRequest): Promise<Summary> {
       const args = { report, summary_bytes: summaryBytes };
       return workers.call({ ...draws, name: "statistics.run.summarise_run", args }, summarySchema);
-    },
-
-    /** The score from a pass over the real labels, or null unless `log_lik` has `entries` columns and a finite score. */
-    heldOutScore(request: DrawFiles & RowScores & { entries: number }): Promise<HeldOutScore | null> {
-      const { rows, entries, rowOfEntry, path, ...draws } = request;
-      const args = { rows, entries, row_of_entry: rowOfEntry };
-      const call = { ...draws, name: "statistics.run.score_run", args, saveAs: { rows: path } };
-      return workers.call(call, z.nullable(heldOutScoreSchema));
     },
   };
 }

@@ -9,6 +9,8 @@ import type { Outcome } from "../../../../src/protocol/messages.ts";
 import type { ComputeNode } from "../../service.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
+/** Matplotlib would otherwise index every font of the machine in each new worker. */
+const WORKER_ENV = { OPENBLAS_NUM_THREADS: "1", MPL_IGNORE_SYSTEM_FONTS: "1" };
 
 export interface WorkerCall {
   /** A function under the `fermiac` Python package. It gets the files, then `args` as keywords. */
@@ -50,7 +52,7 @@ export type StatisticsWorker = ReturnType<typeof startWorker>;
 export function startWorker(node: Pick<ComputeNode, "sandbox" | "watchdog">) {
   const guard = node.watchdog.guard();
   const { child, exited, kill } = node.sandbox.start(
-    { command: ["python", "-m", "fermiac.statistics.worker"], env: { OPENBLAS_NUM_THREADS: "1" }, guard },
+    { command: ["python", "-m", "fermiac.statistics.worker"], env: WORKER_ENV, guard },
     ["pipe", "pipe", "ignore"],
   );
   const { stdin, stdout } = child;

@@ -1,4 +1,4 @@
-"""Predictive scores from `log_lik`, indexed by entry, chain and draw."""
+"""PSIS-LOO from `log_lik`, indexed by entry, chain and draw."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ FLAT_LOG_RATIOS = 1e-6
 class Score:
     fields: Fields
     by_row: Floats
-    flag: str | None = None
+    flag: str | None
 
 
 def rows_of_entries(shape: tuple[int, ...], rows: int) -> NDArray[np.intp]:
@@ -34,27 +34,6 @@ def _normalise(log_values: Floats) -> tuple[Floats, Floats]:
     total = scaled.sum(axis=1, keepdims=True)
     scaled /= total
     return (top + np.log(total / log_values.shape[1]))[:, 0], scaled
-
-
-def held_out_score(log_lik: Floats, row_of_entry: NDArray[np.intp]) -> Score | None:
-    densities = []
-    # How much each draw moves the total, to first order. All rows share the draws, so their errors are summed first.
-    influence = np.zeros(log_lik[0].size)
-    for block in blocks(log_lik.reshape(len(log_lik), -1)):
-        density, shares = _normalise(block)
-        densities.append(density)
-        influence += shares.sum(axis=0) * len(influence)
-    by_entry = np.concatenate(densities)
-    by_row = np.asarray(np.bincount(row_of_entry, by_entry) / np.bincount(row_of_entry))
-    spread = by_row.std(ddof=1) if len(by_row) > 1 else 0.0
-    if not np.isfinite([by_entry.mean(), spread]).all():
-        return None
-    fields: Fields = {
-        "nlpd": -float(by_entry.mean()),
-        "nlpd_se": float(spread / np.sqrt(len(by_row))) if len(by_row) > 1 else None,
-        "nlpd_mcse": monte_carlo_error(influence.reshape(log_lik.shape[1:])) / len(log_lik),
-    }
-    return Score(fields, by_row)
 
 
 def _smoothed_log_weights(log_lik: Floats, relative_ess: float) -> tuple[Floats, float]:
@@ -90,6 +69,7 @@ def leave_one_out(log_lik: Floats, row_of_entry: NDArray[np.intp], relative_ess:
             joint[row] += entry
 
     elpds, ks, fitted = [], [], 0.0
+    # How much each draw moves the total, to first order. All rows share the draws, so their errors are summed first.
     influence = np.zeros(n_draws)
     for block in blocks(joint):
         smoothed = [_smoothed_log_weights(row, relative_ess) for row in block]

@@ -1,0 +1,105 @@
+// Comparing runs, checking their predictions, and predicting from them.
+import { z } from "zod";
+import { dataArgumentSchema } from "./datasets.ts";
+import { runSchema } from "./runs.ts";
+import { statisticSchema } from "./statistics.ts";
+import { defineTask } from "./tasks.ts";
+
+export const metricSchema = z.enum(["nlpd", "loo"]);
+export type Metric = z.infer<typeof metricSchema>;
+
+const scoredRunSchema = z.object({
+  run_id: z.string(),
+  /** One of these two, by the metric. */
+  nlpd: z.number().optional(),
+  elpd: z.number().optional(),
+  se: z.number().nullable(),
+  notes: z.string().optional(),
+});
+
+const rankedRunSchema = scoredRunSchema.extend({
+  /** This run's score minus the best run's. */
+  diff: z.number(),
+  diff_se: z.number().nullable(),
+  diff_mcse: z.number(),
+  verdict: z.enum(["best", "worse", "indistinguishable"]),
+});
+export type RankedRun = z.infer<typeof rankedRunSchema>;
+
+export const comparisonSchema = z.object({
+  metric: metricSchema,
+  message: z.string(),
+  ranking: z.array(rankedRunSchema),
+  set_apart: z.array(scoredRunSchema.extend({ reason: z.string() })),
+});
+export type Comparison = z.infer<typeof comparisonSchema>;
+
+export const compareTask = defineTask({
+  kind: "workflow.compare",
+  args: z.object({ metric: metricSchema, runs: z.array(runSchema) }),
+  result: comparisonSchema,
+  durable: false,
+});
+
+/** `replicated` is the median over replicated data sets, and `p_value` the share of them above the observed value. */
+const featureSchema = z.object({
+  observed: statisticSchema.optional(),
+  replicated: statisticSchema,
+  replicated_q5: statisticSchema,
+  replicated_q95: statisticSchema,
+  p_value: z.number().optional(),
+});
+
+export const predictiveCheckSchema = z.object({
+  variable: z.string(),
+  /** The data that the variable was compared with, if there is any. */
+  observed: z.string().nullable(),
+  n_values: z.number(),
+  n_draws: z.number(),
+  misfits: z.array(z.string()),
+  statistics: z.record(z.string(), featureSchema),
+  coverage: z.record(z.string(), featureSchema).optional(),
+  pit: z.object({ share_by_tenth: z.array(z.number()), p_value: z.number() }).optional(),
+});
+
+export const checkResultSchema = predictiveCheckSchema.extend({
+  run_id: z.string(),
+  message: z.string(),
+  plot_url: z.string(),
+});
+
+const checkArgsSchema = z.object({ run: runSchema, variable: z.string(), observed: z.string().optional() });
+export type CheckArgs = z.infer<typeof checkArgsSchema>;
+
+export const checkPredictionsTask = defineTask({
+  kind: "workflow.check",
+  args: checkArgsSchema,
+  /** `plot` is a PNG in base64. */
+  result: checkResultSchema.extend({ plot: z.string() }),
+  durable: false,
+});
+
+const predictArgsSchema = z.object({ run: runSchema, data: dataArgumentSchema, code: z.string().optional() });
+export type PredictArgs = z.infer<typeof predictArgsSchema>;
+
+export const predictTask = defineTask({
+  kind: "workflow.predict",
+  args: predictArgsSchema,
+  result: runSchema,
+  durable: true,
+});
+
+/** What `fermiac download` writes: texts as they are, and the rest from their links. */
+export const bundleSchema = z.object({
+  texts: z.record(z.string(), z.string()),
+  files: z.array(z.object({ path: z.string(), url: z.string(), bytes: z.number() })),
+});
+export type Bundle = z.infer<typeof bundleSchema>;
+
+export const STAN_LINES = {
+  logLik: "generated quantities { vector[N] log_lik; for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | mu[n], sigma); }",
+  replicate: (variable: string) => `generated quantities { array[N] real ${variable} = normal_rng(mu, sigma); }`,
+  predict:
+    "data { int<lower=0> N_test; vector[N_test] x_test; } " +
+    "generated quantities { array[N_test] real y_pred = normal_rng(alpha + beta * x_test, sigma); }",
+};

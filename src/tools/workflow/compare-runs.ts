@@ -1,0 +1,82 @@
+import { z } from "zod";
+import type { NodeNeeds } from "../../hub/nodes.ts";
+import type { HubServices } from "../../hub/services.ts";
+import { FermiacError } from "../../protocol/errors.ts";
+import { runIdSchema } from "../../protocol/names.ts";
+import type { RunRecord } from "../../protocol/runs.ts";
+import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
+import { findRun, nearRun } from "../stan/runs.ts";
+import { defineTool, READS } from "../tool.ts";
+
+const MOST_RUNS = 30;
+
+const idsOf = (runs: RunRecord[]): string => runs.map(({ run_id }) => run_id).join(", ");
+
+function chooseMetric(runs: RunRecord[]): Metric {
+  if (runs.every(({ score }) => score)) return "nlpd";
+  if (runs.every(({ statistics }) => statistics.loo)) return "loo";
+  const unscored = runs.filter(({ score, statistics }) => !score && !statistics.loo);
+  if (unscored.length > 0) {
+    throw new FermiacError(
+      "no_score",
+      `There is neither a held-out score nor LOO for ${idsOf(unscored)}.`,
+      `Sample again with a finite log_lik for each training row: ${STAN_LINES.logLik}`,
+    );
+  }
+  throw new FermiacError(
+    "not_comparable",
+    `Some runs have a held-out score, and others (${idsOf(runs.filter(({ score }) => !score))}) only LOO.`,
+    "Compare runs of fit_and_evaluate with each other, or runs of sample with each other.",
+  );
+}
+
+function requireSameData(runs: RunRecord[], metric: Metric): void {
+  const groups = Map.groupBy(runs, (run) => (metric === "nlpd" ? run.data_version : run.response_digest));
+  if (groups.size === 1) return;
+  const described = [...groups.values()].map(
+    (group) => `${idsOf(group)} (${group[0]?.dataset?.name ?? "inline data"})`,
+  );
+  throw new FermiacError(
+    "different_data",
+    `These runs were scored on different data, or on different versions of it: ${described.join(" against ")}.`,
+    "Fit every model to the same rows and the same response. To model a transformed response, transform it in Stan.",
+  );
+}
+
+function homeOfHeldOutScores(hub: HubServices, runs: RunRecord[]): NodeNeeds {
+  const homes = Map.groupBy(runs, ({ node_id }) => node_id);
+  const among = [...homes.keys()].filter((id) => id !== null);
+  if (homes.size === 1 && hub.nodes.online({ among }).length > 0) return { among };
+  throw new FermiacError(
+    homes.size === 1 ? "no_node" : "not_comparable",
+    homes.size === 1
+      ? "The node that scored these runs is offline."
+      : `These runs were scored on different nodes: ${[...homes.values()].map(idsOf).join(" against ")}.`,
+    "Held-out scores by row never leave their node. Compare runs of one node, while it is online.",
+  );
+}
+
+export const compareRuns = defineTool({
+  name: "compare_runs",
+  title: "Compare runs",
+  description:
+    "Ranks runs on the same data by held-out NLPD (from fit_and_evaluate) or else PSIS-LOO (from sample with log_lik). " +
+    "Each gets a paired diff from the best, diff_se, and a verdict: best, worse or indistinguishable. Use it before " +
+    "claiming that a model is better. Runs that cannot be trusted are listed under set_apart with the reason.",
+  input: z.strictObject({
+    run_ids: z
+      .array(runIdSchema)
+      .min(2)
+      .max(MOST_RUNS)
+      .refine((ids) => new Set(ids).size === ids.length, "a run is named twice"),
+  }),
+  output: comparisonSchema.extend({ status: z.literal("ok") }),
+  annotations: READS,
+  run({ run_ids }, { hub, user, submit }) {
+    const runs = run_ids.map((id) => findRun(hub, user, id));
+    const metric = chooseMetric(runs);
+    requireSameData(runs, metric);
+    const placement = metric === "nlpd" ? homeOfHeldOutScores(hub, runs) : runs[0] && nearRun(hub, runs[0]);
+    return submit(compareTask, { metric, runs }, placement);
+  },
+});
