@@ -2,6 +2,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { defaultStateFolder } from "./bootstrap/places.js";
 
+export const DEFAULT_PORT = 8765;
+export const DEFAULT_UPLOAD_PORT = 8766;
+
 export interface ClientOptions {
   url?: string;
   token?: string;
@@ -37,6 +40,8 @@ export const wholeNumber =
       `Give a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : " up"}.`,
     );
   };
+
+export const portNumber = wholeNumber(0, 65535);
 
 function size(text: string): number {
   const [, amount, unit = ""] = text.toUpperCase().match(/^(\d+(?:\.\d+)?) ?([KMGT])I?B?$/) ?? [];

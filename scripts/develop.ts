@@ -1,4 +1,4 @@
-// `npm test`, `npm run lint` and `npm run bench`, each with the set-up that it needs.
+// `npm test` and the `lint`, `bench` and `generate` scripts, each with the set-up that it needs.
 import { spawnSync } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
 import { computeEnvironment, ensureInstalled } from "../cli/bootstrap/environment.js";
@@ -16,12 +16,15 @@ function run(command: string, ...args: string[]): void {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+const runScript = (entry: string, ...args: string[]) => run(process.execPath, ...typeScriptArguments(entry), ...args);
+
 function runPythonTool(...args: string[]): void {
   run(join(prefix, "bin/uv"), "tool", "run", "--quiet", "--python", join(prefix, "bin/python"), ...args);
 }
 
 function lint(): void {
   run("biome", "ci", "--error-on-warnings");
+  runScript("scripts/generate.ts", "--check");
   run("tsc", "--project", ".");
   run("tsc", "--project", "src");
   runPythonTool(RUFF, "check");
@@ -29,12 +32,9 @@ function lint(): void {
   runPythonTool(MYPY, "--python-executable", join(prefix, "bin/python"));
 }
 
-function setUp(): void {
-  run(process.execPath, ...typeScriptArguments("cli/main.ts"), "setup");
-}
-
 const [task, ...filters] = process.argv.slice(2);
+if (task === "generate") runScript("scripts/generate.ts");
 if (task === "lint" || (task === "test" && filters.length === 0)) lint();
-if (task !== "lint") setUp();
+if (task === "test" || task === "bench") runScript("cli/main.ts", "setup");
 if (task === "test") run("vitest", "run", ...filters);
-if (task === "bench") run(process.execPath, ...typeScriptArguments("test/bench/run.ts"), ...filters);
+if (task === "bench") runScript("test/bench/run.ts", ...filters);

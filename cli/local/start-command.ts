@@ -1,11 +1,8 @@
 // `start`, and the commands that are `start` with other defaults.
 import { type Command, Option } from "commander";
-import { addNodeOptions, tokenFromEnvironment, wholeNumber } from "../options.ts";
+import { addNodeOptions, DEFAULT_PORT, DEFAULT_UPLOAD_PORT, portNumber, tokenFromEnvironment } from "../options.ts";
 import { aborted, stopSignal } from "../signals.ts";
 import { type Instance, type InstanceOptions, startInstance } from "./instance.ts";
-
-export const DEFAULT_PORT = 8765;
-const DEFAULT_UPLOAD_PORT = 8766;
 
 type Transport = "streamable-http" | "stdio";
 
@@ -27,14 +24,13 @@ async function serveHttp(options: InstanceOptions, signal: AbortSignal): Promise
 }
 
 export function registerStart(command: Command, defaults: { port?: number; transport?: Transport } = {}): void {
-  const port = wholeNumber(0, 65535);
   addNodeOptions(command)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
-    .option("--port <port>", `the port, or 0 for any free one (default: ${defaults.port ?? DEFAULT_PORT})`, port)
+    .option("--port <port>", `the port, or 0 for any free one (default: ${defaults.port ?? DEFAULT_PORT})`, portNumber)
     .option(
       "--upload-port <port>",
       `a second port for uploads, or 0 for no uploads (default: ${DEFAULT_UPLOAD_PORT} unless --port is given)`,
-      port,
+      portNumber,
     )
     .addOption(
       new Option("--transport <kind>")

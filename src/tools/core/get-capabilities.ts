@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { CALL_WAIT_MS, LIMITS } from "../../protocol/limits.ts";
 import { PRODUCT } from "../../protocol/product.ts";
+import { LOG_LIK_CONTRACT } from "../../protocol/stan.ts";
+import { DEFAULT_STAN_CONFIG } from "../../protocol/stan-config.ts";
 import { CALL_ORDER } from "../instructions.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
@@ -34,6 +36,8 @@ export const getCapabilities = defineTool({
       server: PRODUCT.name,
       version: PRODUCT.version,
       tools: toolNames(),
+      default_sampling_config: DEFAULT_STAN_CONFIG,
+      log_lik_contract: LOG_LIK_CONTRACT,
       http_upload_url: uploads && `${uploads}/dataset/{name}`,
       limits: snakeCased({ ...LIMITS, callWaitSeconds: CALL_WAIT_MS / 1000 }),
       nodes: hub.nodes.online().map(({ id, profile }) => ({ id, ...profile, limits: snakeCased(profile.limits) })),
