@@ -1,0 +1,101 @@
+// How much each variable may know of the labels, at one point of the program.
+import { Unfollowable } from "./parse-expression.ts";
+import { type Expression, isName, partsOf, type Shape } from "./tree.ts";
+
+/** In order. `earlier` and `own` are relative to the row of the outermost loop. */
+export const KNOWS = { nothing: 0, nothingYet: 1, earlier: 2, own: 3, any: 4 } as const;
+export type Level = number;
+
+export interface Variable {
+  shape?: Shape;
+  /** For a variable bound to labels: what its element at the current row knows. */
+  atRow?: Level;
+  /** A loop's counter that starts from 1 or more. */
+  isPositive?: boolean;
+}
+
+/** Bounds the time spent on any program. */
+const MOST_STEPS = 3_000_000;
+const SIZES = /^(size|num_elements|rows|cols|dims)$/;
+
+export type Knowledge = ReturnType<typeof createKnowledge>;
+
+export function createKnowledge(ownFunctions: Map<string, boolean>) {
+  const scope = new Map<string, Variable>();
+  /** A level only rises within a row, which is safe for a container that is written one cell at a time. */
+  const levels = new Map<Variable, Level>();
+  /** Variables that hold something of the labels at any point. */
+  const touched = new Set<Variable>();
+  const generator: Variable = {};
+  const target: Variable = {};
+  let steps = 0;
+
+  function spend(count: number): void {
+    steps += count;
+    if (steps > MOST_STEPS) throw new Unfollowable();
+  }
+
+  const levelOf = (variable: Variable): Level =>
+    levels.get(variable) ?? (touched.has(variable) ? KNOWS.nothingYet : KNOWS.nothing);
+
+  function raise(variable: Variable, level: Level): void {
+    if (level === KNOWS.nothing) return;
+    touched.add(variable);
+    if (level > levelOf(variable)) levels.set(variable, level);
+  }
+
+  function lookUp(name: string): Variable {
+    const variable = scope.get(name);
+    if (variable) return variable;
+    // A function passed to a solver.
+    if (ownFunctions.has(name)) return {};
+    throw new Unfollowable();
+  }
+
+  function isEarlierRow(index: Expression | undefined, row: string | undefined): boolean {
+    if (index?.kind !== "operator" || index.symbol !== "-" || !isName(index.parts[0], row)) return false;
+    const back = index.parts[1];
+    return back?.kind === "number" ? back.value >= 1 : back?.kind === "name" && lookUp(back.name).isPositive === true;
+  }
+
+  /** What a value knows. With `random`, the state of the generator counts too. */
+  function read(expression: Expression, row: string | undefined, random: boolean): Level {
+    spend(1);
+    if (expression.kind === "name") return levelOf(lookUp(expression.name));
+    const parts = partsOf(expression);
+    const highest = (some: Expression[]) => some.reduce((level, part) => Math.max(level, read(part, row, random)), 0);
+    const [first, index] = parts;
+    const atRow = first?.kind === "name" ? lookUp(first.name).atRow : undefined;
+    if (expression.kind === "index" && atRow !== undefined && atRow <= KNOWS.own) {
+      if (isName(index, row)) return Math.max(atRow, highest(parts.slice(1)));
+      if (isEarlierRow(index, row)) return Math.max(KNOWS.earlier, highest(parts.slice(1)));
+    }
+    if (expression.kind !== "call") return highest(parts);
+    if (atRow !== undefined && SIZES.test(expression.name) && !ownFunctions.has(expression.name)) return KNOWS.nothing;
+    if (expression.name === "target") return levelOf(target);
+    return Math.max(highest(parts), random && expression.name.endsWith("_rng") ? levelOf(generator) : 0);
+  }
+
+  return {
+    scope,
+    touched,
+    generator,
+    target,
+    levelOf,
+    raise,
+    lookUp,
+    read,
+    forget: (variable: Variable) => levels.delete(variable),
+    forgetAll: () => levels.clear(),
+    /** Moves every variable from one level to another, as when a row ends. */
+    shift(from: Level, to: Level): void {
+      spend(levels.size);
+      for (const [variable, level] of levels) if (level === from) levels.set(variable, to);
+    },
+    /** Grows whenever a variable learns more, so a loop is followed until it stands still. */
+    measure(): number {
+      spend(levels.size + 1);
+      return levels.values().reduce((sum, level) => sum + level, touched.size);
+    },
+  };
+}

@@ -1,0 +1,59 @@
+// A library density of a row's own label, whose arguments know nothing of that label, totals 1 at every row and draw.
+import { isPlain, type Names, shapeOf } from "./shapes.ts";
+import { type Expression, isName } from "./tree.ts";
+
+/** Families that Stan computes without harmful rounding at any arguments. Others are checked numerically. */
+const CONTINUOUS =
+  /^(normal|lognormal|student_t|cauchy|logistic|double_exponential|gumbel|skew_normal|exponential|weibull|gamma|inv_gamma|beta|beta_proportion|uniform)_lpdf$/;
+const DISCRETE =
+  /^(bernoulli|bernoulli_logit|binomial|binomial_logit|poisson|poisson_log|neg_binomial_2|neg_binomial_2_log|categorical|categorical_logit|ordered_logistic)_lpmf$/;
+
+/** What must also be so for the proof to hold. */
+export interface Conditions {
+  /** A density proves nothing of a sum over whole numbers. */
+  needsContinuousResponse: boolean;
+  /** Rounding ruins the constant of a Student's t with enormous degrees of freedom, in the model's favour. */
+  degreesOfFreedom: Set<string>;
+}
+
+export const MOST_DEGREES_OF_FREEDOM = 1e9;
+
+export interface Site extends Names {
+  /** The variable of the loop over rows. */
+  row: string | undefined;
+  isResponse(variable: string): boolean;
+  /** Whether it is the same whatever this row's label and all later ones are. */
+  isBlind(expression: Expression): boolean;
+}
+
+/** Whether `expression` is `name[row]`, for a name that passes `test`. */
+export function isAtRow(expression: Expression | undefined, row: string | undefined, test: (name: string) => boolean): boolean {
+  if (expression?.kind !== "index" || expression.parts.length !== 2) return false;
+  const [base, index] = expression.parts;
+  return base?.kind === "name" && test(base.name) && isName(index, row);
+}
+
+function limitsFreedom(nu: Expression | undefined, conditions: Conditions): boolean {
+  const base = nu?.kind === "index" ? nu.parts[0] : nu;
+  if (base?.kind === "name") conditions.degreesOfFreedom.add(base.name);
+  return base?.kind === "name" || (base?.kind === "number" && base.value < MOST_DEGREES_OF_FREEDOM);
+}
+
+export function isProperDensity(expression: Expression, site: Site, conditions: Conditions): boolean {
+  if (expression.kind !== "call" && expression.kind !== "operator") return false;
+  const name = expression.kind === "call" ? expression.name : expression.symbol;
+  const [first, ...rest] = expression.parts;
+  const isScalar = (part: Expression) => isPlain(shapeOf(part, site), "scalar");
+  if (!first || site.functions.has(name)) return false;
+  if (name === "?" || name === "log_mix") {
+    const areProper = rest.length === 2 && rest.every((part) => isProperDensity(part, site, conditions));
+    return areProper && site.isBlind(first) && isScalar(first);
+  }
+  if (CONTINUOUS.test(name)) conditions.needsContinuousResponse = true;
+  else if (!DISCRETE.test(name)) return false;
+  if (name === "student_t_lpdf" && !limitsFreedom(rest[0], conditions)) return false;
+  const isOneValue = (part: Expression, index: number) =>
+    name.startsWith("categorical") ||
+    (name.startsWith("ordered") && index === 1 ? isPlain(shapeOf(part, site), "vector") : isScalar(part));
+  return isAtRow(first, site.row, site.isResponse) && rest.every((part, index) => site.isBlind(part) && isOneValue(part, index));
+}

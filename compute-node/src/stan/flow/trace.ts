@@ -1,0 +1,190 @@
+// Follows the labels through a program: into values, sizes, branches, loops and the state of the random generator.
+import type { BlockName } from "../syntax/blocks.ts";
+import { createKnowledge, KNOWS, type Level, type Variable } from "./knowledge.ts";
+import { Unfollowable } from "./parse-expression.ts";
+import { type Conditions, isAtRow, isProperDensity, type Site } from "./proof.ts";
+import { SCALAR } from "./shapes.ts";
+import { type Expression, partsOf, type Statement } from "./tree.ts";
+
+export interface LabelVariable {
+  atRow: Level;
+  /** It holds the only response, and nothing else. */
+  isResponse: boolean;
+}
+
+export interface Tree {
+  functions: Map<string, boolean>;
+  blocks: [BlockName, Statement[]][];
+}
+
+export interface Trace {
+  /** Statements that read or write anything that the labels reach. */
+  reached: Map<Statement, BlockName>;
+  /** Top-level variables that the labels reach. */
+  variables: Set<string>;
+  /** They reach the log density itself, or the declaration of a parameter. */
+  reachesTarget: boolean;
+  /** Present when every value given to `log_lik` is a proper density of its row's response. */
+  proof?: Conditions;
+}
+
+interface Place {
+  block: BlockName;
+  /** What the branches and loops around the statement know. */
+  control: Level;
+  /** Stands for the `break` and `continue` statements of the innermost loop. */
+  jumps?: Variable;
+  row?: string;
+}
+
+const calls = (expression: Expression, names: RegExp): boolean =>
+  (expression.kind === "call" && names.test(expression.name)) || partsOf(expression).some((part) => calls(part, names));
+
+function assigned(target: Expression): string[] {
+  if (target.kind === "name") return [target.name];
+  return (target.kind === "index" ? target.parts.slice(0, 1) : partsOf(target)).flatMap(assigned);
+}
+
+export function traceLabels({ functions, blocks }: Tree, labels: Map<string, LabelVariable>): Trace {
+  const knowledge = createKnowledge(functions);
+  const { scope, raise, lookUp, levelOf } = knowledge;
+  const reached = new Map<Statement, BlockName>();
+  const variables = new Map<object, Variable>();
+  const variableOf = (key: object, facts: Variable): Variable =>
+    variables.get(key) ?? (variables.set(key, facts).get(key) as Variable);
+  const conditions: Conditions = { needsContinuousResponse: false, degreesOfFreedom: new Set() };
+  let isProven = true;
+
+  const controlAt = ({ control, jumps }: Place): Level => Math.max(control, jumps ? levelOf(jumps) : 0);
+
+  /** What a statement made of `parts` knows. Calls in it pass that on to the generator and the target. */
+  function evaluate(statement: Statement, parts: Expression[], place: Place): Level {
+    const level = (random: boolean) =>
+      parts.reduce((most, part) => Math.max(most, knowledge.read(part, place.row, random)), controlAt(place));
+    const direct = level(false);
+    if (parts.some((part) => calls(part, /_rng$/))) raise(knowledge.generator, direct);
+    if (parts.some((part) => calls(part, /_(lp|jacobian)$/))) raise(knowledge.target, direct);
+    if (direct > KNOWS.nothing) reached.set(statement, place.block);
+    // Noise is as good from one state of the generator as from another, so it alone withholds nothing.
+    if (direct < level(true) && level(true) > KNOWS.earlier) isProven = false;
+    return direct;
+  }
+
+  function prove({ target, symbol, value }: Statement & { kind: "assign" }, place: Place): boolean {
+    const site: Site = {
+      functions,
+      row: place.row,
+      shapeOf: (name) => lookUp(name).shape,
+      isResponse: (name) => labels.get(name)?.isResponse === true,
+      isBlind: (part) => knowledge.read(part, place.row, true) <= KNOWS.earlier,
+    };
+    const isEntry = symbol === "=" && isAtRow(target, place.row, () => true) && controlAt(place) <= KNOWS.earlier;
+    return isEntry && isProperDensity(value, site, conditions);
+  }
+
+  function declare(statement: Statement & { kind: "declare" }, place: Place): void {
+    for (const declared of statement.variables) {
+      const { name, value } = declared;
+      const label = place.block === "data" ? labels.get(name) : undefined;
+      const variable = variableOf(declared, { shape: statement.shape, atRow: label?.atRow });
+      knowledge.forget(variable);
+      scope.set(name, variable);
+      const level = evaluate(statement, value ? [...statement.parts, value] : statement.parts, place);
+      // Other data is what it is, whatever its bounds say.
+      raise(variable, label ? KNOWS.any : place.block === "data" ? KNOWS.nothing : level);
+      if (place.block === "parameters") raise(knowledge.target, level);
+      if (name === "log_lik" && (value || place.block !== "generated quantities")) isProven = false;
+    }
+    const together = statement.variables.map(({ name }) => lookUp(name));
+    if (place.block === "data" || !together.some((variable) => levelOf(variable) > KNOWS.nothing)) return;
+    reached.set(statement, place.block);
+    for (const variable of together) raise(variable, KNOWS.nothingYet);
+  }
+
+  function inScope(run: () => void): void {
+    const outer = scope.size;
+    run();
+    for (const [name, variable] of scope.size > outer ? [...scope].slice(outer) : []) {
+      scope.delete(name);
+      knowledge.forget(variable);
+    }
+  }
+
+  function loop(statement: Statement & { kind: "for" | "while" }, place: Place): void {
+    const head = statement.kind === "for" ? statement.over : statement.condition;
+    const [from] = head.kind === "range" ? head.parts : [];
+    const startsRows = statement.kind === "for" && from !== undefined && place.row === undefined;
+    const row = startsRows ? statement.variable : place.row;
+    const jumps = variableOf(statement, {});
+    knowledge.forget(jumps);
+    for (let before = -1; before !== knowledge.measure(); ) {
+      before = knowledge.measure();
+      const control = evaluate(statement, [head], place);
+      // Blanking only a jump could leave a loop with no end.
+      if (levelOf(jumps) > KNOWS.nothing) reached.set(statement, place.block);
+      inScope(() => {
+        if (statement.kind === "for") {
+          const isPositive = from?.kind === "number" && from.value >= 1;
+          scope.set(statement.variable, from ? { shape: SCALAR, isPositive } : {});
+        }
+        follow(statement.body, { block: place.block, control, jumps, row });
+      });
+      if (startsRows) knowledge.shift(KNOWS.own, KNOWS.earlier);
+    }
+    if (startsRows) knowledge.shift(KNOWS.earlier, KNOWS.any);
+  }
+
+  function follow(statement: Statement, place: Place): void {
+    switch (statement.kind) {
+      case "declare":
+        return declare(statement, place);
+      case "assign": {
+        const names = assigned(statement.target);
+        const isProper = !names.includes("log_lik") || prove(statement, place);
+        const level = evaluate(statement, [statement.target, statement.value], place);
+        for (const name of names) raise(lookUp(name), level);
+        isProven &&= isProper;
+        return;
+      }
+      case "increment":
+        // A variable may be called `jacobian`, and then this is an assignment to it.
+        if (scope.has("jacobian")) throw new Unfollowable();
+        return raise(knowledge.target, evaluate(statement, statement.parts, place));
+      case "call":
+        return void evaluate(statement, [statement.call], place);
+      case "jump":
+        return raise(place.jumps ?? {}, evaluate(statement, [], place));
+      case "if": {
+        const control = evaluate(statement, [statement.condition], place);
+        for (const branch of statement.branches) inScope(() => follow(branch, { ...place, control }));
+        return;
+      }
+      case "block":
+        return inScope(() => {
+          for (const inner of statement.body) follow(inner, place);
+        });
+      default:
+        return loop(statement, place);
+    }
+  }
+
+  // A variable that is reached late is withheld from its declaration on, so the program is followed until none is new.
+  for (let known = -1; known !== knowledge.touched.size; ) {
+    known = knowledge.touched.size;
+    scope.clear();
+    knowledge.forgetAll();
+    for (const [block, statements] of blocks) {
+      const run = () => {
+        for (const statement of statements) follow(statement, { block, control: KNOWS.nothing });
+      };
+      if (block === "model") inScope(run);
+      else run();
+    }
+  }
+  return {
+    reached,
+    variables: new Set([...scope].filter(([, variable]) => knowledge.touched.has(variable)).map(([name]) => name)),
+    reachesTarget: knowledge.touched.has(knowledge.target),
+    proof: isProven ? conditions : undefined,
+  };
+}
