@@ -9,7 +9,7 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 
 export function checkDepth(value: unknown, depth = 0): void {
   if (!isObject(value)) return;
-  if (depth > LIMITS.jsonDepth) {
+  if (depth >= LIMITS.jsonDepth) {
     throw new FermiacError(
       "too_deep",
       `The arguments are nested past the limit of ${LIMITS.jsonDepth} levels.`,

@@ -1,0 +1,69 @@
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { checkSandbox } from "../../compute-node/src/sandbox/check.ts";
+import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
+import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
+import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
+import { settingsIn } from "../support/node-settings.ts";
+import { commandOf, eventually, temporaryFolder } from "../support/product.ts";
+
+const MB = 1024 ** 2;
+const folder = temporaryFolder();
+const settings = await settingsIn(folder, { maxMemory: 200 * MB, maxProcesses: 30, maxDisk: 5 * MB });
+const sandbox = createSandbox(settings);
+const shell = (script, launch = {}) => sandbox.run({ command: ["sh", "-c", script], ...launch });
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("a mount shows the operator's files and none of the node's", async () => {
+  writeFileSync(join(folder, "notes.txt"), "visible");
+  for (const hidden of [settings.datasetsDir, settings.stateDir, settings.resultsDir])
+    writeFileSync(join(hidden, "secret.txt"), "sealed");
+  symlinkSync(join(settings.datasetsDir, "secret.txt"), join(folder, "link.txt"));
+  const script = `cd "${folder}"; cat notes.txt link.txt */secret.txt */*/secret.txt; echo made > made.txt`;
+  expect((await shell(script, { operatorWritable: [folder] })).stdout).toBe("visible");
+  expect(readFileSync(join(folder, "made.txt"), "utf8")).toBe("made\n");
+});
+
+test("a mount within a private folder stops the node", async () => {
+  const mount = join(settings.datasetsDir, "protected");
+  mkdirSync(mount);
+  await expect(checkSandbox({ ...settings, mounts: [mount] })).rejects.toThrow("which user code must not see");
+});
+
+test("the node's variables, processes and network are out of reach", async () => {
+  process.env.FERMIAC_TEST_SECRET = "sealed";
+  expect((await shell("env; cat /proc/*/environ")).stdout).not.toContain("sealed");
+  expect((await shell("ls -d /proc/[0-9]*")).stdout.trim().split("\n").length).toBeLessThan(5);
+
+  const server = createServer((socket) => socket.end("reached")).listen(0, "127.0.0.1");
+  await eventually(() => server.listening);
+  const dial = `python -c "import socket; print(socket.create_connection(('127.0.0.1', ${server.address().port})).recv(9))"`;
+  expect((await shell(dial)).stderr).toContain("ConnectionRefusedError");
+  expect((await shell(dial, { network: true })).stdout).toContain("reached");
+  server.close();
+});
+
+test("a kill reaches a process that left its session", async () => {
+  const running = sandbox.start({ command: ["sh", "-c", "setsid sleep 61 & sleep 62"] });
+  const sleepers = () => processTree([running.child.pid]).filter((pid) => commandOf(pid).startsWith("sleep"));
+  const pids = await eventually(() => sleepers().length === 2 && sleepers());
+  running.kill();
+  await eventually(() => pids.every((pid) => commandOf(pid) === ""), 5000);
+  expect((await running.exited).code).not.toBe(0);
+});
+
+test.each([
+  ["memory_limit", "python -c \"import time; x = b'x' * (400 * 2**20); time.sleep(30)\""],
+  ["process_limit", "for i in $(seq 60); do sleep 30 & done; wait"],
+  ["disk_limit", "for i in $(seq 100); do head -c 1000000 /dev/zero > $i; sleep 0.1; done"],
+])("%s stops its own processes and no others", async (code, script) => {
+  const work = join(settings.stateDir, code);
+  mkdirSync(work);
+  using guard = createWatchdog(settings.limits).guard([work]);
+  const bystander = sandbox.start({ command: ["cat"] });
+  await expect(shell(script, { guard, cwd: work, writable: [work] })).rejects.toMatchObject({ code });
+  bystander.child.stdin.end();
+  expect((await bystander.exited).code).toBe(0);
+});
