@@ -77,6 +77,7 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   const labels = label === undefined ? [] : [label];
   const whole = profile.whole && labels.every(Number.isInteger);
   const raw = remembered(profile);
+  if (labels.some((y) => y < profile.lower || y > profile.upper)) return UNBOUNDED;
 
   // A formula for a few classes need not make sense for any other number.
   if (whole && max - min < FEW_LEVELS) {
@@ -105,7 +106,7 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   const seeds = seedsFor(request, whole).filter((y) => !pointMasses.has(y));
   if (whole) seeds.push(...places, ...places.map((y) => y + 1), ...(isComb ? wholeNumbers(min, max) : []));
   if (whole) seeds.push(...[lower, upper].filter(Number.isFinite));
-  else seeds.push(...[lower + 1e-3 * spread, upper - 1e-3 * spread].filter(Number.isFinite));
+  else seeds.push(...[1e-3, 1].flatMap((part) => [lower + part * spread, upper - part * spread]).filter(Number.isFinite));
 
   let tooth = 0;
   if (label !== undefined && !pointMasses.has(label)) {

@@ -65,8 +65,8 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
     if (parts.some((part) => calls(part, /_rng$/))) raise(knowledge.generator, direct);
     if (parts.some((part) => calls(part, /_(lp|jacobian)$/))) raise(knowledge.target, direct);
     if (direct > KNOWS.nothing) reached.set(statement, place.block);
-    // Noise is as good from one state of the generator as from another, so it alone withholds nothing.
-    if (direct < level(true) && level(true) > KNOWS.earlier) isProven = false;
+    // Noise is as good from one state of the generator as from another, so that state spoils the proof but withholds nothing.
+    if (level(true) > Math.max(direct, KNOWS.nothingYet)) isProven = false;
     return direct;
   }
 
