@@ -14,7 +14,8 @@ import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./nodes.t
 import type { HubServices, Listener } from "./services.ts";
 import { migrate } from "./tables/migrate.ts";
 
-const SWEEP_MS = 10_000;
+/** Longer than the 10 s of quiet after which a Durable Object hibernates. */
+const SWEEP_MS = 15_000;
 
 /** Holds the node sockets and every table. Its methods answer in JSON text, which crosses RPC fastest. */
 export class Hub extends DurableObject<Settings> {

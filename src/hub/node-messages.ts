@@ -24,7 +24,7 @@ export function createReceiver(nodes: Nodes, ledger: Ledger, recovery: ReturnTyp
     } else if (!isAssigned) {
       return;
     } else if (report.type === "started") {
-      ledger.save(Object.assign(job, { startedBoot: boot }));
+      ledger.save(Object.assign(job, { startedBoot: boot, progress: { stage: "started" } }));
     } else if (report.type === "progress") {
       job.progress = report.progress;
       for (const listener of ledger.listeners(job.id)) notify(listener.onProgress?.(report.progress));

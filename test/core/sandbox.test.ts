@@ -26,6 +26,23 @@ test("a mount shows the operator's files and none of the node's", async () => {
   expect(readFileSync(join(folder, "made.txt"), "utf8")).toBe("made\n");
 });
 
+test("a private folder cannot be moved out from under its cover", async () => {
+  const datasetsDir = join(folder, "project/data/sets");
+  mkdirSync(datasetsDir, { recursive: true });
+  writeFileSync(join(datasetsDir, "secret.txt"), "sealed");
+  const run = (script) =>
+    createSandbox({ ...settings, datasetsDir }).run({
+      command: ["sh", "-c", script],
+      operatorWritable: [folder],
+      cwd: folder,
+    });
+  await run(
+    "python -c \"import os; os.rename('project/data', 'project/moved')\"; python -c \"import os; os.rename('project', 'moved')\"",
+  );
+  expect((await run("grep -r sealed .")).stdout).toBe("");
+  expect(readFileSync(join(datasetsDir, "secret.txt"), "utf8")).toBe("sealed");
+});
+
 test("a mount within a private folder stops the node", async () => {
   const mount = join(settings.datasetsDir, "protected");
   mkdirSync(mount);

@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
-import { isAbsolute, join, relative } from "node:path";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { pythonSourceFolder } from "../folders.ts";
 import type { NodeSettings } from "../settings.ts";
 
@@ -48,15 +48,34 @@ const systemMounts = SYSTEM_FOLDERS.filter((path) => existsSync(path)).flatMap((
   lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
 );
 
+/**
+ * The folders on the way from a writable mount down to `paths`. They are made mount points, which cannot be renamed:
+ * moving one would bring a private folder out from under its cover in the next sandbox.
+ */
+function foldersLeadingTo(paths: string[], writable: string[] = []): string[] {
+  const leading = new Set<string>();
+  for (const path of paths) {
+    for (
+      let parent = dirname(path);
+      writable.some((mount) => parent !== mount && isWithin(parent, mount));
+      parent = dirname(parent)
+    ) {
+      leading.add(parent);
+    }
+  }
+  return [...leading];
+}
+
 /** The bubblewrap command line, up to the program to run. */
 export function bubblewrapCommand(settings: NodeSettings, access: Access): [string, ...string[]] {
   const operatorFolders = [...(access.operatorReadable ?? []), ...(access.operatorWritable ?? [])];
   const hidden = privateFolders(settings);
-  const exposed = operatorFolders.find((path) => hidden.some((folder) => isWithin(path, folder)));
+  const exposed = operatorFolders.find((path) => hidden.some((folder) => isWithin(realpathSync(path), folder)));
   if (exposed) throw new Error(`${exposed} is within a folder that user code must not see.`);
   const blanked = hidden.filter((folder) =>
     [...SYSTEM_FOLDERS, ...operatorFolders].some((path) => isWithin(folder, path)),
   );
+  const pinned = foldersLeadingTo([...hidden, ...operatorFolders], access.operatorWritable);
   // The watchdog does not see memory held by files, so each in-memory folder has a size of its own.
   const memoryFolder = (path: string) => [
     "--size",
@@ -72,7 +91,7 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
     ...systemMounts,
     ...bind("--ro-bind-try", SYSTEM_FILES),
     ...bind("--ro-bind", access.operatorReadable),
-    ...bind("--bind", access.operatorWritable),
+    ...bind("--bind", [...(access.operatorWritable ?? []), ...pinned].sort()),
     ...blanked.sort().flatMap(memoryFolder),
     ...bind("--ro-bind", [settings.environment, pythonSourceFolder, ...(access.readable ?? [])]),
     ...bind("--bind", access.writable),
