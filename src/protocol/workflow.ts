@@ -89,10 +89,13 @@ export const predictTask = defineTask({
   durable: true,
 });
 
+/** It cannot climb out of its folder. */
+const bundlePathSchema = z.string().regex(/^(\w+\/)?\w[\w.-]*$/);
+
 /** What `fermiac download` writes: texts as they are, and the rest from their links. */
 export const bundleSchema = z.object({
-  texts: z.record(z.string(), z.string()),
-  files: z.array(z.object({ path: z.string(), url: z.string(), bytes: z.number() })),
+  texts: z.record(bundlePathSchema, z.string()),
+  files: z.array(z.object({ path: bundlePathSchema, url: z.string(), bytes: z.number() })),
 });
 export type Bundle = z.infer<typeof bundleSchema>;
 

@@ -1,4 +1,45 @@
-import { Hono } from "hono";
-import type { App } from "./context.ts";
+import { type Context, Hono } from "hono";
+import { requireUser } from "../auth/guards.ts";
+import { errorPage, type Page, pageResponse } from "../pages/layout.ts";
+import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
+import { createLinks } from "../storage/links.ts";
+import type { HistoryView, ReportView } from "../tools/workflow/views.ts";
+import { type App, callOperation } from "./context.ts";
+import { httpReply } from "./replies.ts";
 
-export const workflowRoutes = new Hono<App>();
+async function view<View>(c: Context<App>, operation: string, args: object, user: string): Promise<View> {
+  const { result, isError } = await callOperation(c, operation, args, { user });
+  if (isError) throw FermiacError.from(errorResultSchema.parse(result));
+  return result as View;
+}
+
+export async function loadReport(c: Context<App>, user: string, run_id: string): Promise<Page> {
+  const report = await view<ReportView>(c, "workflow.report", { run_id }, user);
+  return (await import("../pages/report.ts")).reportPage(report);
+}
+
+async function loadHistory(c: Context<App>, user: string, dataset: string): Promise<Page> {
+  const history = await view<HistoryView>(c, "workflow.history", { dataset, before: c.req.query("before") }, user);
+  return (await import("../pages/history.ts")).historyPage(history);
+}
+
+/** A page that a signed link opens. Its subject is a user's name, a slash, and what to show. */
+const linkedPage = (purpose: string, load: typeof loadReport) => async (c: Context<App>) => {
+  try {
+    const [user = "", ...subject] = createLinks(c.env.LINK_SECRET).verify(purpose, c.req.param("token") ?? "").split("/");
+    const response = await pageResponse(await load(c, user, subject.join("/")));
+    // The link is the only credential, and the MCP App fetches it from the chat's origin.
+    response.headers.set("access-control-allow-origin", "*");
+    return response;
+  } catch (error) {
+    if (!(error instanceof FermiacError)) throw error;
+    return errorPage(error, httpReply(c, { result: error.toResult(), isError: true }).status);
+  }
+};
+
+export const workflowRoutes = new Hono<App>()
+  .get("/reports/:token", linkedPage("report", loadReport))
+  .get("/histories/:token", linkedPage("history", loadHistory))
+  .get("/v1/runs/:run_id/bundle", requireUser, async (c) =>
+    httpReply(c, await callOperation(c, "workflow.bundle", c.req.param())),
+  );

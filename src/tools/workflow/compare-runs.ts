@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { NodeNeeds } from "../../hub/nodes.ts";
-import type { HubServices } from "../../hub/services.ts";
+import { type HubServices, onJobEnd } from "../../hub/services.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import type { RunRecord } from "../../protocol/runs.ts";
 import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
 import { findRun, nearRun } from "../stan/runs.ts";
-import { defineTool, READS } from "../tool.ts";
+import { errorReply } from "../../protocol/replies.ts";
+import { defineTool, ok, READS } from "../tool.ts";
 
 const MOST_RUNS = 30;
 
@@ -80,3 +81,5 @@ export const compareRuns = defineTool({
     return submit(compareTask, { metric, runs }, placement);
   },
 });
+
+export const compareEnd = onJobEnd(compareTask, (outcome) => outcome.ok ? ok(outcome.value) : errorReply(outcome.error));

@@ -1,0 +1,88 @@
+// A folder that reruns a run with plain CmdStanPy.
+import { z } from "zod";
+import { runPrefix } from "../../protocol/names.ts";
+import { RUN_ASSETS, type RunRecord, sampleAssets } from "../../protocol/runs.ts";
+import type { Bundle } from "../../protocol/workflow.ts";
+import { listObjects } from "../../storage/objects.ts";
+import { findRun } from "../stan/runs.ts";
+import { defineOperation } from "../tool.ts";
+
+const RERUN_SCRIPT = `"""Fits model.stan to data.json with the settings in settings.json. It needs CmdStanPy and CmdStan.
+
+The draws of the original run are in samples/, and this writes new ones to rerun/. They agree to within Monte Carlo error.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from cmdstanpy import CmdStanModel
+
+folder = Path(__file__).resolve().parent
+settings = json.loads((folder / "settings.json").read_text())
+data = json.loads((folder / "data.json").read_text())
+
+# Held-out labels are not in data.json. The posterior does not depend on them, so training values stand in for them.
+for name, source in settings["labels"].items():
+    if name not in data:
+        values = np.array(data[source] if source in data else [1])
+        data[name] = np.resize(values, (settings["n_test"], *values.shape[1:]))
+        print(f"{name} holds stand-ins: what is computed from it, such as log_lik, means nothing.")
+
+model = CmdStanModel(stan_file=folder / "model.stan")
+fit = getattr(model, settings["method"])(data=data, output_dir=folder / "rerun", **settings["arguments"])
+print(fit.summary() if settings["method"] == "sample" else fit)
+`;
+
+/** A method of `CmdStanModel` and its keywords. */
+function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arguments: object } {
+  const { method, seed, inits, chains, iter_sampling, iter_warmup, thin, adapt_delta, max_treedepth, metric } = config;
+  const draws = chains * iter_sampling;
+  const firstInits = Array.isArray(inits) ? inits[0] : inits;
+  if (method === "optimize") return { method, arguments: { seed, inits: firstInits } };
+  if (method === "pathfinder") return { method, arguments: { seed, inits, num_paths: chains, draws } };
+  if (method === "laplace") {
+    return { method: "laplace_sample", arguments: { seed, draws, opt_args: { seed, inits: firstInits } } };
+  }
+  const nuts = parameters.length > 0 ? { inits, iter_warmup, adapt_delta, max_treedepth, metric } : { fixed_param: true };
+  return { method: "sample", arguments: { seed, chains, iter_sampling, thin, ...nuts } };
+}
+
+/** For each variable that may hold test labels, the variable that holds the same columns of the training rows. */
+function trainingCounterparts({ bound_columns }: RunRecord): Record<string, string | null> {
+  const isTest = ([name]: [string, unknown]) => name.endsWith("_test");
+  const bound = Object.entries(bound_columns);
+  const sourceOf = (columns: unknown) => bound.find((each) => !isTest(each) && String(each[1]) === String(columns));
+  return Object.fromEntries(bound.filter(isTest).map(([name, columns]) => [name, sourceOf(columns)?.[0] ?? null]));
+}
+
+export const bundleOperation = defineOperation({
+  name: "workflow.bundle",
+  input: z.strictObject({ run_id: z.string() }),
+  async run({ run_id }, { hub, user, origin }) {
+    const run = findRun(hub, user, run_id);
+    const prefix = runPrefix(user, run_id);
+    const wanted = new Set([RUN_ASSETS.model, RUN_ASSETS.data, RUN_ASSETS.inputs, RUN_ASSETS.logs, ...sampleAssets(run)]);
+    const stored = (await listObjects(hub.bucket, prefix)).map((object) => ({ object, path: object.key.slice(prefix.length) }));
+    const chosen = stored.filter(({ path }) => wanted.has(path));
+    const training = run.dataset && (await hub.bucket.head(run.dataset.key));
+    if (training) chosen.push({ object: training, path: `train.${await formatOf(hub.bucket, training.key)}` });
+
+    const { dataset, engine, versions, created_at, n_test, statistics } = run;
+    const settings = {
+      version: 1,
+      ...cmdStanPyCall(run),
+      n_test,
+      labels: trainingCounterparts(run),
+      original: { run_id, created_at, dataset: dataset?.name, sha256: dataset?.sha256, engine, versions, ...run.score },
+    };
+    const texts = {
+      "rerun.py": RERUN_SCRIPT,
+      "settings.json": `${JSON.stringify(settings, null, 2)}\n`,
+      "summary.json": `${JSON.stringify(statistics, null, 2)}\n`,
+      ...(dataset?.notes && { "dataset.md": dataset.notes }),
+    };
+    const files = chosen.map(({ object, path }) => ({ path, url: origin + hub.links.file(object.key), bytes: object.size }));
+    return { result: { texts, files } satisfies Bundle };
+  },
+});
