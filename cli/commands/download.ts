@@ -35,9 +35,12 @@ export function register(program: Command): void {
     .argument("[dir]", "a new or empty folder (default: the run's id)")
     .action(async (runId: string, dir: string | undefined, options: ClientOptions) => {
       const folder = resolve(dir ?? runId);
-      if (existsSync(folder) && readdirSync(folder).length > 0) throw new Error(`${folder} is not empty. Name a new folder.`);
+      if (existsSync(folder) && readdirSync(folder).length > 0)
+        throw new Error(`${folder} is not empty. Name a new folder.`);
       await withClient(options, async (client, signal) => {
-        const bundle = bundleSchema.parse(await client.json(`/v1/runs/${encodeURIComponent(runId)}/bundle`, { signal }));
+        const bundle = bundleSchema.parse(
+          await client.json(`/v1/runs/${encodeURIComponent(runId)}/bundle`, { signal }),
+        );
         // Files appear only once all have arrived, so a download that fails can simply be repeated.
         await mkdir(folder, { recursive: true });
         const partial = await mkdtemp(join(folder, ".partial-"));

@@ -26,7 +26,9 @@ async function loadHistory(c: Context<App>, user: string, dataset: string): Prom
 /** A page that a signed link opens. Its subject is a user's name, a slash, and what to show. */
 const linkedPage = (purpose: string, load: typeof loadReport) => async (c: Context<App>) => {
   try {
-    const [user = "", ...subject] = createLinks(c.env.LINK_SECRET).verify(purpose, c.req.param("token") ?? "").split("/");
+    const [user = "", ...subject] = createLinks(c.env.LINK_SECRET)
+      .verify(purpose, c.req.param("token") ?? "")
+      .split("/");
     const response = await pageResponse(await load(c, user, subject.join("/")));
     // The link is the only credential, and the MCP App fetches it from the chat's origin.
     response.headers.set("access-control-allow-origin", "*");

@@ -44,7 +44,8 @@ function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arg
   if (method === "laplace") {
     return { method: "laplace_sample", arguments: { seed, draws, opt_args: { seed, inits: firstInits } } };
   }
-  const nuts = parameters.length > 0 ? { inits, iter_warmup, adapt_delta, max_treedepth, metric } : { fixed_param: true };
+  const nuts =
+    parameters.length > 0 ? { inits, iter_warmup, adapt_delta, max_treedepth, metric } : { fixed_param: true };
   return { method: "sample", arguments: { seed, chains, iter_sampling, thin, ...nuts } };
 }
 
@@ -62,8 +63,17 @@ export const bundleOperation = defineOperation({
   async run({ run_id }, { hub, user, origin }) {
     const run = findRun(hub, user, run_id);
     const prefix = runPrefix(user, run_id);
-    const wanted = new Set([RUN_ASSETS.model, RUN_ASSETS.data, RUN_ASSETS.inputs, RUN_ASSETS.logs, ...sampleAssets(run)]);
-    const stored = (await listObjects(hub.bucket, prefix)).map((object) => ({ object, path: object.key.slice(prefix.length) }));
+    const wanted = new Set([
+      RUN_ASSETS.model,
+      RUN_ASSETS.data,
+      RUN_ASSETS.inputs,
+      RUN_ASSETS.logs,
+      ...sampleAssets(run),
+    ]);
+    const stored = (await listObjects(hub.bucket, prefix)).map((object) => ({
+      object,
+      path: object.key.slice(prefix.length),
+    }));
     const chosen = stored.filter(({ path }) => wanted.has(path));
     const training = run.dataset && (await hub.bucket.head(run.dataset.key));
     if (training) chosen.push({ object: training, path: `train.${await formatOf(hub.bucket, training.key)}` });
@@ -82,7 +92,11 @@ export const bundleOperation = defineOperation({
       "summary.json": `${JSON.stringify(statistics, null, 2)}\n`,
       ...(dataset?.notes && { "dataset.md": dataset.notes }),
     };
-    const files = chosen.map(({ object, path }) => ({ path, url: origin + hub.links.file(object.key), bytes: object.size }));
+    const files = chosen.map(({ object, path }) => ({
+      path,
+      url: origin + hub.links.file(object.key),
+      bytes: object.size,
+    }));
     return { result: { texts, files } satisfies Bundle };
   },
 });

@@ -3,10 +3,10 @@ import type { NodeNeeds } from "../../hub/nodes.ts";
 import { type HubServices, onJobEnd } from "../../hub/services.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
+import { errorReply } from "../../protocol/replies.ts";
 import type { RunRecord } from "../../protocol/runs.ts";
 import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
 import { findRun, nearRun } from "../stan/runs.ts";
-import { errorReply } from "../../protocol/replies.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 const MOST_RUNS = 30;
@@ -82,4 +82,6 @@ export const compareRuns = defineTool({
   },
 });
 
-export const compareEnd = onJobEnd(compareTask, (outcome) => outcome.ok ? ok(outcome.value) : errorReply(outcome.error));
+export const compareEnd = onJobEnd(compareTask, (outcome) =>
+  outcome.ok ? ok(outcome.value) : errorReply(outcome.error),
+);

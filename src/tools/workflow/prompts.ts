@@ -15,7 +15,10 @@ const improveModel: Prompt = {
     { name: "dataset", description: "A staged dataset, such as benchmarks/regression_1d", required: true },
     { name: "iterations", description: "The most evaluations to spend (default 5)", required: false },
   ],
-  text: ({ dataset, iterations }) => `Find a Stan model with a low held-out NLPD on the dataset ${dataset}, in at most ${iterations || 5} evaluations.
+  text: ({
+    dataset,
+    iterations,
+  }) => `Find a Stan model with a low held-out NLPD on the dataset ${dataset}, in at most ${iterations || 5} evaluations.
 
 1. Call get_data_summary and get_run_history. Do not repeat a model that is in the history.
 2. Look at the training rows with load_dataset in execute_python.
@@ -33,10 +36,17 @@ const analyseUpload: Prompt = {
   title: "Analyse my upload",
   description: "Takes a table from upload to a checked Bayesian answer.",
   arguments: [
-    { name: "dataset", description: "An upload, such as _uploaded/my_data; leave it out to upload one", required: false },
+    {
+      name: "dataset",
+      description: "An upload, such as _uploaded/my_data; leave it out to upload one",
+      required: false,
+    },
     { name: "question", description: "What you want to know", required: false },
   ],
-  text: ({ dataset, question }) => `Analyse ${dataset ? `the dataset ${dataset}` : "my data"} with a Bayesian model in Stan. ${question ? `My question: ${question}` : "First ask me what I want to know."}
+  text: ({
+    dataset,
+    question,
+  }) => `Analyse ${dataset ? `the dataset ${dataset}` : "my data"} with a Bayesian model in Stan. ${question ? `My question: ${question}` : "First ask me what I want to know."}
 
 1. ${dataset ? "Call" : "Use upload_dataset for an attached file or a small table, or give me upload_page from get_upload_instructions. Then call"} get_data_summary. Tell me about missing values or surprises, and drop no row without asking.
 2. Choose a likelihood that suits the response and weakly informative priors on its scale. Generate log_lik and y_rep for the training rows.
