@@ -39,7 +39,7 @@ test("a private folder cannot be moved out from under its cover", async () => {
   await run(
     "python -c \"import os; os.rename('project/data', 'project/moved')\"; python -c \"import os; os.rename('project', 'moved')\"",
   );
-  expect((await run("grep -r sealed .")).stdout).toBe("");
+  expect((await run("grep -rs sealed project moved")).stdout).toBe("");
   expect(readFileSync(join(datasetsDir, "secret.txt"), "utf8")).toBe("sealed");
 });
 

@@ -105,6 +105,16 @@ export function connectAs(url, key, clientOptions = {}) {
   };
 }
 
+/** The owner's connection to an instance, and ways to make others. */
+export function usersOf({ url, ownerKey, adminKey }) {
+  const createKey = async (user, kind = "user") => {
+    const body = JSON.stringify({ user, kind });
+    return (await (await connectAs(url, adminKey).fetch("/admin/keys", { method: "POST", body })).json()).key;
+  };
+  const addUser = async (user) => connectAs(url, await createKey(user));
+  return { ...connectAs(url, ownerKey), url, adminKey, createKey, addUser };
+}
+
 /** `fermiac start` on a free port and a fresh state folder. The result is also the owner's connection. */
 export async function startProduct({ args = [], stateDir = temporaryFolder(), port = 0, ...options } = {}) {
   const running = await launch(
@@ -112,28 +122,17 @@ export async function startProduct({ args = [], stateDir = temporaryFolder(), po
     /Fermiac is ready/,
     options,
   );
-  const { url, ownerKey, adminKey } = JSON.parse(readFileSync(join(stateDir, "instance.json"), "utf8"));
-  const createKey = async (user, kind = "user") => {
-    const response = await connectAs(url, adminKey).fetch("/admin/keys", {
-      method: "POST",
-      body: JSON.stringify({ user, kind }),
-    });
-    return (await response.json()).key;
-  };
+  const instance = JSON.parse(readFileSync(join(stateDir, "instance.json"), "utf8"));
   return {
     ...running,
-    ...connectAs(url, ownerKey),
-    url,
+    ...usersOf(instance),
     stateDir,
-    adminKey,
-    createKey,
-    addUser: async (user) => connectAs(url, await createKey(user)),
     /** Runs a client command against this instance. */
     cli: (commandArgs, commandOptions) => fermiac([...commandArgs, "--state-dir", stateDir], commandOptions),
     /** Stops everything, and returns a new product on the same port and state folder. */
     async restart() {
       await running.stop();
-      return startProduct({ ...options, args, stateDir, port: new URL(url).port });
+      return startProduct({ ...options, args, stateDir, port: new URL(instance.url).port });
     },
     async stop() {
       await running.stop();
