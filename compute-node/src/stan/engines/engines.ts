@@ -1,6 +1,55 @@
+import { DEFAULT_STAN_CONFIG } from "../../../../src/protocol/stan-config.ts";
 import type { ComputeNode } from "../../service.ts";
+import { createBuilds } from "./builds.ts";
+import { openModel } from "./model.ts";
+import { createNodeToolchain } from "./node-toolchain.ts";
+import { objectionToStanli } from "./routing.ts";
+import { createStanc } from "./stanc.ts";
 import type { Engines } from "./types.ts";
 
-export function createEngines(_node: ComputeNode): Engines {
-  throw new Error("No engine is installed.");
+const ANTICIPATED_BUILD_MS = 300_000;
+
+/** Making it starts the toolchain's builds and the spare workers in the background. */
+export function createEngines(node: ComputeNode): Engines {
+  const stanc = node.use(createStanc);
+  const toolchain = node.use(createNodeToolchain);
+  const asksForCmdStan = new Set<string>();
+  const anticipated = new Map<string, AbortController>();
+
+  async function warm(): Promise<void> {
+    stanc.warm();
+    await toolchain.host.ready();
+    toolchain.hosts.stanli.warm();
+    await toolchain.header.ready();
+  }
+  warm().catch((error: unknown) => {
+    if (!toolchain.stopping.aborted) node.log.error({ err: error }, "The Stan toolchain did not build");
+  });
+
+  return {
+    check: stanc.check,
+
+    anticipate(user, program) {
+      if (!asksForCmdStan.has(user) && !objectionToStanli(program, DEFAULT_STAN_CONFIG)) return;
+      // Only a user's latest program is built on a guess. The earlier wait ends late, in case the two share a build.
+      const earlier = anticipated.get(user);
+      const superseded = new AbortController();
+      anticipated.set(user, superseded);
+      const signal = AbortSignal.any([
+        superseded.signal,
+        toolchain.stopping,
+        AbortSignal.timeout(ANTICIPATED_BUILD_MS),
+      ]);
+      const dropEarlier = () => void setImmediate(() => earlier?.abort());
+      node
+        .use(createBuilds)({ id: `anticipated-${user}`, user }, program.code, signal, dropEarlier)
+        .then(dropEarlier, dropEarlier);
+    },
+
+    open({ job, program, config, folders = [] }) {
+      if (config.engine === "cmdstan") asksForCmdStan.add(job.user);
+      else asksForCmdStan.delete(job.user);
+      return openModel({ node, job, program, config }, folders);
+    },
+  };
 }

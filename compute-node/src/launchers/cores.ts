@@ -1,0 +1,118 @@
+// Shares the cores among all chains and builds: one runs on each, and the rest wait or are paused.
+import { availableParallelism } from "node:os";
+
+const TICK_MS = 100;
+const USAGE_HALF_LIFE_MS = 5000;
+/** A job gives way to newer ones each time its work so far passes this, times a power of four. */
+const FIRST_LEVEL_MS = 500;
+/** Paused processes hold memory, so a user may have only this many started for each core. */
+const STARTED_PER_CORE = 4;
+
+export interface Claim {
+  job: { id: string; user: string };
+  signal: AbortSignal;
+  /** Goes ahead of the job's other work. */
+  urgent?: boolean;
+  /** Called when the core is taken away, and when it is given back. */
+  pause(paused: boolean): void;
+}
+
+interface Entry extends Claim {
+  state: "waiting" | "running" | "paused";
+  start(): void;
+}
+
+export type Cores = ReturnType<typeof createCorePool>;
+
+export const createCores = (): Cores => createCorePool(availableParallelism());
+
+export function createCorePool(size: number) {
+  /** In order of arrival. */
+  const entries = new Set<Entry>();
+  const workOfJob = new Map<string, number>();
+  const usageOfUser = new Map<string, number>();
+  const idlers: (() => void)[] = [];
+  let accountedAt = performance.now();
+  let timer: NodeJS.Timeout | undefined;
+
+  function account(): void {
+    const elapsed = performance.now() - accountedAt;
+    accountedAt += elapsed;
+    for (const [user, usage] of usageOfUser) usageOfUser.set(user, usage * 0.5 ** (elapsed / USAGE_HALF_LIFE_MS));
+    for (const { job, state } of entries) {
+      if (state !== "running") continue;
+      workOfJob.set(job.id, (workOfJob.get(job.id) ?? 0) + elapsed);
+      usageOfUser.set(job.user, (usageOfUser.get(job.user) ?? 0) + elapsed);
+    }
+  }
+
+  const level = ({ job }: Entry): number =>
+    Math.floor(Math.log2(1 + (3 * (workOfJob.get(job.id) ?? 0)) / FIRST_LEVEL_MS) / 2);
+
+  /** One user's work, the most deserving first. */
+  function rank(own: Entry[]): Entry[] {
+    let room = STARTED_PER_CORE * size - own.filter(({ state }) => state !== "waiting").length;
+    return own
+      .sort((a, b) => level(a) - level(b) || Number(b.urgent ?? false) - Number(a.urgent ?? false))
+      .filter(({ state }) => state !== "waiting" || room-- > 0);
+  }
+
+  /** Users take turns to pick, from the one who has had least of late. */
+  function choose(): Set<Entry> {
+    const queues = [...Map.groupBy(entries, ({ job }) => job.user)]
+      .sort(([a], [b]) => (usageOfUser.get(a) ?? 0) - (usageOfUser.get(b) ?? 0))
+      .map(([, own]) => rank(own));
+    const rounds = Array.from({ length: size }, (_, round) => queues.flatMap((queue) => queue[round] ?? []));
+    return new Set(rounds.flat().slice(0, size));
+  }
+
+  function rebalance(): void {
+    account();
+    const chosen = choose();
+    for (const entry of entries) {
+      if (entry.state !== "running" || chosen.has(entry)) continue;
+      entry.state = "paused";
+      entry.pause(true);
+    }
+    for (const entry of chosen) {
+      if (entry.state === "waiting") entry.start();
+      if (entry.state === "paused") entry.pause(false);
+      entry.state = "running";
+    }
+    clearTimeout(timer);
+    if (entries.size > size) timer = setTimeout(rebalance, TICK_MS);
+    if (entries.size < size) for (const wake of idlers.splice(0)) wake();
+  }
+
+  function leave(entry: Entry): void {
+    account();
+    if (!entries.delete(entry)) return;
+    if (entry.state === "paused") entry.pause(false);
+    if (!entries.values().some(({ job }) => job.id === entry.job.id)) workOfJob.delete(entry.job.id);
+    rebalance();
+  }
+
+  return {
+    /** Resolves when the work may start. Disposing of the result gives the core up. */
+    claim(claim: Claim): Promise<Disposable> {
+      return new Promise((resolve, reject) => {
+        claim.signal.throwIfAborted();
+        const giveUp = () => {
+          leave(entry);
+          reject(claim.signal.reason);
+        };
+        const start = () => {
+          claim.signal.removeEventListener("abort", giveUp);
+          resolve({ [Symbol.dispose]: () => leave(entry) });
+        };
+        const entry: Entry = { ...claim, state: "waiting", start };
+        claim.signal.addEventListener("abort", giveUp, { once: true });
+        entries.add(entry);
+        rebalance();
+      });
+    },
+
+    /** Resolves when a core has nothing to do. */
+    idle: (): Promise<void> => (entries.size < size ? Promise.resolve() : new Promise((wake) => idlers.push(wake))),
+  };
+}

@@ -1,0 +1,49 @@
+import { finished } from "node:stream/promises";
+import type { Sandboxed } from "../sandbox/sandbox.ts";
+import type { ComputeNode } from "../service.ts";
+import { type Claim, createCores } from "./cores.ts";
+import type { Launcher } from "./step.ts";
+
+/** Holds a core for a process that may be yet to start. */
+export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) {
+  let process: Sandboxed | undefined;
+  let paused = false;
+  const pause = (now: boolean) => {
+    paused = now;
+    process?.signalAll(paused ? "SIGSTOP" : "SIGCONT");
+  };
+  const core = await node.use(createCores).claim({ ...claim, pause });
+  return {
+    give(started: Sandboxed): void {
+      process = started;
+      if (paused) pause(true);
+    },
+    [Symbol.dispose]: core[Symbol.dispose],
+  };
+}
+
+/** Feeds a process its input and waits for the last of its output. */
+export async function runToEnd(
+  { child, exited }: Sandboxed,
+  stdin: string,
+  onStdout: (text: string) => void,
+  onStderr = onStdout,
+): Promise<number | null> {
+  const streams = [
+    child.stdout?.setEncoding("utf8").on("data", onStdout),
+    child.stderr?.setEncoding("utf8").on("data", onStderr),
+  ];
+  child.stdin?.end(stdin);
+  await Promise.allSettled(streams.map((stream) => stream && finished(stream)));
+  return (await exited).code;
+}
+
+export function createLocalLauncher(node: ComputeNode): Launcher {
+  return async (step) => {
+    using core = await claimCore(node, step);
+    const worker = await step.recipe.start(step.inputs, step);
+    core.give(worker.process);
+    const code = await runToEnd(worker.process, step.stdin, step.onOutput);
+    return { code, folder: worker.folder, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
+  };
+}

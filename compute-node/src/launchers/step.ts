@@ -1,0 +1,33 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { type Inputs, type Limits, linkOrCopy, type Recipe } from "./recipe.ts";
+
+/** A build or a chain: heavy work that runs to its end with no further word from the node. */
+export interface Step extends Limits {
+  job: { id: string; user: string };
+  /** Says what it is, as in `chain-2`. */
+  name: string;
+  recipe: Recipe;
+  inputs: Inputs;
+  stdin: string;
+  /** Standard output and error, as they come. */
+  onOutput(text: string): void;
+}
+
+/** Disposing of it removes what the step wrote. */
+export interface Finished extends AsyncDisposable {
+  /** Not 0 if the step's signal stopped it. */
+  code: number | null;
+  folder: string;
+}
+
+/** Throws the signal's reason if that comes before the step has started. */
+export type Launcher = (step: Step) => Promise<Finished>;
+
+/** Takes a file from `out/` once its sandbox has ended. Anything but a plain file counts as missing. */
+export function collect(folder: string, name: string, destination: string): boolean {
+  const path = join(folder, "out", name);
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  linkOrCopy(path, destination);
+  return true;
+}

@@ -1,0 +1,100 @@
+// Compiles programs to C++ libraries, each at most once for each user.
+import { hash } from "node:crypto";
+import { addAbortListener } from "node:events";
+import { existsSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { createLauncher } from "../../launchers/launcher.ts";
+import { collect, type Step } from "../../launchers/step.ts";
+import type { ComputeNode } from "../../service.ts";
+import { createNodeToolchain } from "./node-toolchain.ts";
+import { createStanc } from "./stanc.ts";
+
+const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
+
+export interface Build {
+  library: string;
+  /** The place in the source of each statement, for error messages. */
+  locations: string[];
+  cached: boolean;
+}
+
+/** Takes out the only part of stanc's output that depends on comments and spacing. The host supplies it at run time. */
+function splitLocations(cpp: string): { source: string; locations: string[] } {
+  const locations: string[] = JSON.parse(`[${LOCATIONS.exec(cpp)?.[1] ?? ""}]`);
+  const body = cpp
+    .replace(LOCATIONS, "const auto& locations_array__ = fermiac::locations;")
+    .replaceAll(/ const final \{$/gm, " const {");
+  return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
+}
+
+/** Settles as `work` does, or sooner with the signal's reason. */
+export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(listener[Symbol.dispose]);
+  });
+}
+
+export function createBuilds(node: ComputeNode) {
+  const { header, compiler } = node.use(createNodeToolchain);
+  const underWay = new Map<string, { done: Promise<void>; waiting: number; stop: AbortController }>();
+
+  async function compile(job: Step["job"], source: string, library: string, stop: AbortSignal): Promise<void> {
+    await header.ready();
+    using guard = node.watchdog.guard();
+    const signal = AbortSignal.any([stop, guard.signal]);
+    let output = "";
+    const onOutput = (text: string) => {
+      output = (output + text).slice(0, 20_000);
+    };
+    const inputs = { "model.cpp": { text: source } };
+    const launch = node.use(createLauncher);
+    await using built = await launch({
+      job,
+      name: "build",
+      recipe: compiler,
+      inputs,
+      stdin: "",
+      signal,
+      guard,
+      onOutput,
+    });
+    signal.throwIfAborted();
+    const partial = `${library}.partial`;
+    rmSync(partial, { force: true });
+    if (built.code === 0 && collect(built.folder, "model.so", partial)) return renameSync(partial, library);
+    const cause = /error: (.*)/.exec(output)?.[1] ?? output;
+    const hint = "Stan accepts this program but its C++ does not build. Write the unusual expression another way.";
+    throw new FermiacError("compile_failed", `The C++ compiler failed: ${cause.slice(0, 1000)}`, hint);
+  }
+
+  /** A build goes on while anyone waits for it. */
+  async function share(job: Step["job"], source: string, library: string, signal: AbortSignal): Promise<void> {
+    const stop = new AbortController();
+    const build = underWay.get(library) ?? { done: compile(job, source, library, stop.signal), waiting: 0, stop };
+    underWay.set(library, build);
+    build.waiting++;
+    try {
+      await unlessAborted(build.done, signal);
+    } finally {
+      if (--build.waiting === 0) {
+        underWay.delete(library);
+        build.stop.abort(signal.reason);
+      }
+    }
+  }
+
+  return async (job: Step["job"], code: string, signal: AbortSignal, onCompiling = () => {}): Promise<Build> => {
+    const { source, locations } = splitLocations(await node.use(createStanc).toCpp(code, signal));
+    const library = join(node.folders.cache(job.user, "models"), `${hash("sha256", header.key + source)}.so`);
+    const cached = existsSync(library);
+    if (cached) {
+      utimesSync(library, new Date(), new Date());
+    } else {
+      onCompiling();
+      await share(job, source, library, signal);
+    }
+    return { library, locations, cached };
+  };
+}

@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { NodeSettings } from "../../settings.ts";
+
+const SUNDIALS = ["cvodes", "idas", "kinsol", "nvecserial"];
+const X86_64_V3 = ["avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"];
+
+/** A cluster's machines may be older than the one that the node runs on. */
+function vectorFlags(settings: NodeSettings): string[] {
+  if (settings.slurm || process.platform !== "linux" || process.arch !== "x64") return [];
+  const features = /^flags\s*:(.*)/m.exec(readFileSync("/proc/cpuinfo", "latin1"))?.[1]?.split(" ") ?? [];
+  return X86_64_V3.every((feature) => features.includes(feature)) ? ["-march=x86-64-v3"] : [];
+}
+
+export function compilerFlags(settings: NodeSettings) {
+  const cmdstan = join(settings.environment, "bin/cmdstan");
+  const math = join(cmdstan, "stan/lib/stan_math");
+  const sundials = join(math, "lib/sundials_6.1.1");
+  const includes = [
+    ...[join(cmdstan, "stan/src"), join(cmdstan, "stan/lib/rapidjson_1.1.0")],
+    ...[math, join(math, "lib/eigen_3.4.0"), join(math, "lib/boost_1.87.0")],
+    ...[join(sundials, "include"), join(sundials, "src/sundials"), join(settings.environment, "include")],
+  ];
+  const compile: [string, ...string[]] = [
+    join(settings.environment, "bin/clang++"),
+    ...["-std=c++17", "-O2", "-w", "-pthread", "-D_REENTRANT", "-DBOOST_DISABLE_ASSERTS", "-DTBB_INTERFACE_NEW"],
+    ...includes.map((path) => `-I${path}`),
+  ];
+  const libraries = join(settings.environment, "lib");
+  const mac = process.platform === "darwin";
+  const link = [...(mac ? [] : ["-fuse-ld=lld"]), `-L${libraries}`, `-Wl,-rpath,${libraries}`, "-ltbb"];
+  return {
+    /** The host shares Eigen's objects with CmdStan's main.o, so it keeps that file's instruction set. */
+    compileHost: compile,
+    linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", mac ? "-Wl,-e,___wrap_main" : "-Wl,--wrap=main"],
+    /** Hidden symbols keep a model's copies of Stan and Eigen apart from the host's. */
+    compileModel: [...compile, "-fPIC", "-fvisibility=hidden", "-fno-math-errno", ...vectorFlags(settings)] as const,
+    linkModel: ["-shared", ...link, ...SUNDIALS.map((name) => join(sundials, `lib/libsundials_${name}.a`))],
+  };
+}

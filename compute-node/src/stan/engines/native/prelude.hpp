@@ -1,0 +1,85 @@
+// Precompiled, and included before the C++ that stanc writes.
+#pragma once
+#include "program.hpp"
+
+// Stan's own base class instantiates the log density sixteen times. This one instantiates nothing.
+#define STAN_MODEL_MODEL_BASE_CRTP_HPP
+#define USING_R
+#include <stan/model/model_header.hpp>
+
+namespace stan::model {
+
+template <typename Model>
+struct model_base_crtp {
+  size_t num_params_r__;
+  explicit model_base_crtp(size_t dimension) : num_params_r__(dimension) {}
+  virtual ~model_base_crtp() = default;
+};
+
+}  // namespace stan::model
+
+namespace fermiac {
+
+inline const char* const* locations;
+
+template <typename Model>
+class Compiled final : public Program {
+  using Variables = Eigen::Matrix<stan::math::var, -1, 1>;
+  const Model model;
+  std::ostream* const prints;
+  stan::rng_t generator;
+  std::vector<int> no_integers;
+
+ public:
+  Compiled(stan::io::var_context& data, unsigned seed, std::ostream* prints)
+      : model(data, seed, prints), prints(prints) {}
+
+  size_t dimension() override { return model.num_params_r__; }
+
+  Names columns(Through through) override {
+    Names names;
+    model.constrained_param_names(names, through >= Through::transformed, through == Through::generated);
+    return names;
+  }
+
+  void parameter_shapes(Names& names, Shapes& shapes) override {
+    model.get_param_names(names, false, false);
+    model.get_dims(shapes, false, false);
+  }
+
+  double log_density(const double* point, double* gradient, bool jacobian) override {
+    stan::math::nested_rev_autodiff tape;
+    Variables variables(dimension());
+    std::copy_n(point, dimension(), variables.data());
+    stan::math::var total = jacobian ? model.template log_prob<true, true>(variables, prints)
+                                     : model.template log_prob<true, false>(variables, prints);
+    total.grad();
+    for (const auto& variable : variables) *gradient++ = variable.adj();
+    return total.val();
+  }
+
+  void seed(unsigned seed) override { generator = stan::services::util::create_rng(seed, 0); }
+
+  void constrain(Numbers& point, Through through, Numbers& row) override {
+    model.write_array(generator, point, no_integers, row, through >= Through::transformed,
+                      through == Through::generated, prints);
+  }
+
+  void unconstrain(const Numbers& parameters, Numbers& point) override {
+    model.unconstrain_array(parameters, point, prints);
+  }
+
+  void unconstrain(const stan::io::var_context& parameters, Numbers& point) override {
+    point.resize(dimension());
+    model.transform_inits_impl(parameters, point, prints);
+  }
+};
+
+}  // namespace fermiac
+
+#define FERMIAC_EXPORT(Model)                                                                    \
+  extern "C" [[gnu::visibility("default")]] fermiac::Program* fermiac_construct(                 \
+      stan::io::var_context& data, unsigned seed, std::ostream* prints, const char* const* at) { \
+    fermiac::locations = at;                                                                     \
+    return new fermiac::Compiled<Model>(data, seed, prints);                                     \
+  }

@@ -1,0 +1,183 @@
+// Evaluates a program at given points under many variants of its data. See `probe.ts` for the other end.
+#pragma once
+#include <optional>
+
+#include "draws.hpp"
+#include "engine.hpp"
+#include "output.hpp"
+
+namespace fermiac {
+
+class Probe {
+  Engine& engine;
+  const std::string& data_text;
+  const unsigned seed;
+  /** Seeding costs more than most generated quantities, so it is skipped for a program that draws nothing. */
+  const bool random;
+  Draws draws;
+  std::unique_ptr<Program> base;
+  std::optional<rapidjson::Document> data;
+  std::vector<size_t> parameter_places;
+  std::vector<Numbers> parameter_rows;
+
+  struct Result {
+    Numbers values;
+    size_t width = 0;
+    std::string text;
+  };
+
+  /** Three 32-bit counts (bytes of text, numbers, numbers in a row), the numbers, then the text. */
+  static void send(const Result& result) {
+    const uint32_t counts[] = {uint32_t(result.text.size()), uint32_t(result.values.size()), uint32_t(result.width)};
+    std::string frame(reinterpret_cast<const char*>(counts), sizeof counts);
+    frame.append(reinterpret_cast<const char*>(result.values.data()), result.values.size() * sizeof(double));
+    frame += result.text;
+    write_all(replies, frame.data(), frame.size());
+  }
+
+  static Json& cell(Json& value, size_t index) {
+    if (!value.IsArray()) {
+      if (index > 0) throw std::invalid_argument("A cell lies outside its variable.");
+      return value;
+    }
+    size_t stride = value.Size();
+    for (const Json* inner = &value; stride > 0 && (inner = &(*inner)[0])->IsArray();) stride *= inner->Size();
+    if (index >= stride) throw std::invalid_argument("A cell lies outside its variable.");
+    stride /= value.Size();
+    return cell(value[index / stride], index % stride);
+  }
+
+  Variables replacements(const Json& change) {
+    rapidjson::Document edited(rapidjson::kObjectType);
+    auto& memory = edited.GetAllocator();
+    if (change.HasMember("data")) edited.CopyFrom(change["data"], memory);
+    if (!change.HasMember("cells")) return to_variables(edited);
+    if (!data) data = parse(data_text);
+    for (const Json& edit : change["cells"].GetArray()) {
+      const Json& name = edit[0];
+      if (!edited.HasMember(name)) {
+        if (!data->HasMember(name)) throw std::invalid_argument("A cell names no variable of the data.");
+        edited.AddMember(Json(name, memory), Json((*data)[name], memory), memory);
+      }
+      cell(edited[name], edit[1].GetUint()).CopyFrom(edit[2], memory);
+    }
+    return to_variables(edited);
+  }
+
+  /** The places of the outputs in a row that goes on with the log density and its gradient. */
+  static std::vector<size_t> select(const Names& columns, size_t dimension, const Names& outputs) {
+    std::vector<size_t> places;
+    for (const std::string& output : outputs) {
+      if (output == "lp__") places.push_back(columns.size());
+      for (size_t i = 1; output == "gradient__" && i <= dimension; ++i) places.push_back(columns.size() + i);
+      for (size_t i = 0; i < columns.size(); ++i) {
+        if (variable_of(columns[i]) == output) places.push_back(i);
+      }
+    }
+    return places;
+  }
+
+  void read_draws(Program& program, const Json& rows) {
+    const auto places = draws.locate(program.columns(Through::parameters));
+    if (!parameter_rows.empty() && places == parameter_places) return;
+    std::vector<Numbers> read;
+    for (const Json& row : rows.GetArray()) read.push_back(draws.read(row.GetUint(), places));
+    parameter_places = places;
+    parameter_rows = std::move(read);
+  }
+
+  Result evaluate(Program& program, const Json& query) {
+    const auto through = static_cast<Through>(query["through"].GetInt());
+    const Names columns = program.columns(through);
+    const size_t dimension = program.dimension();
+    const auto places = select(columns, dimension, strings(query["outputs"]));
+    const auto is_column = [&](size_t place) { return place < columns.size(); };
+    const bool wants_columns = std::any_of(places.begin(), places.end(), is_column);
+    const bool wants_density = !std::all_of(places.begin(), places.end(), is_column);
+    const bool are_draws = query.HasMember("draws");
+    const Json& points = query[are_draws ? "draws" : "unconstrained"];
+    if (are_draws) read_draws(program, points);
+
+    Result result{Numbers(points.Size() * places.size(), NAN), places.size(), ""};
+    Numbers point, row;
+    for (unsigned i = 0; i < points.Size(); ++i) {
+      try {
+        if (are_draws) {
+          program.unconstrain(parameter_rows[i], point);
+        } else {
+          point.clear();
+          for (const Json& value : points[i].GetArray()) point.push_back(value.GetDouble());
+          if (point.size() != dimension) throw std::invalid_argument("A point has the wrong length.");
+        }
+        if (random) program.seed(derive_seed(seed, are_draws ? points[i].GetUint() : i));
+        if (wants_columns) program.constrain(point, through, row);
+        row.resize(columns.size() + 1 + dimension);
+        double* density = &row[columns.size()];
+        if (wants_density) *density = program.log_density(point.data(), density + 1, true);
+        for (size_t j = 0; j < places.size(); ++j) result.values[i * places.size() + j] = row[places[j]];
+      } catch (const std::exception& error) {
+        if (result.text.empty()) result.text = describe(error);
+      }
+    }
+    return result;
+  }
+
+  /** Empty text would read as success. */
+  static std::string describe(const std::exception& error) { return *error.what() ? error.what() : "Exception"; }
+
+  Program& base_program() { return *(base ? base : base = engine.construct({})); }
+
+  /** The columns as text. The numbers are the dimension, then the count of draws in each file. */
+  Result layout() {
+    Result result;
+    for (const std::string& column : base_program().columns(Through::generated)) result.text += column + ",";
+    result.values.assign(draws.rows_in_file.begin(), draws.rows_in_file.end());
+    result.values.insert(result.values.begin(), base_program().dimension());
+    result.width = result.values.size();
+    return result;
+  }
+
+  static Result append_csv(const Json& query, Result result) {
+    std::string text = query["heading"].GetString();
+    char number[32];
+    for (size_t i = 0; i < result.values.size(); ++i) {
+      text.append(number, write_number(number, result.values[i]));
+      text += (i + 1) % result.width ? ',' : '\n';
+    }
+    if (!(std::ofstream(query["csv"].GetString(), std::ios::app) << text << std::flush)) leave(1, "The disk is full.");
+    result.values.clear();
+    return result;
+  }
+
+  Result answer(const Json& query, const Json& change) {
+    try {
+      if (query.HasMember("layout")) return layout();
+      const Variables replaced = replacements(change);
+      Result result = evaluate(replaced.empty() ? base_program() : *engine.construct(replaced), query);
+      return query.HasMember("csv") ? append_csv(query, std::move(result)) : result;
+    } catch (const std::exception& error) {
+      return {{}, 0, describe(error)};
+    }
+  }
+
+ public:
+  static inline int replies;
+
+  Probe(Engine& engine, const std::string& data_text, unsigned seed, const Json& request)
+      : engine(engine),
+        data_text(data_text),
+        seed(seed),
+        random(request["random"].GetBool()),
+        draws(strings(request["draws"])) {}
+
+  /** Each line of input is a query, answered with one frame for each of its cases. */
+  void serve() {
+    for (std::string line; std::getline(std::cin, line);) {
+      const auto query = parse(line);
+      parameter_rows.clear();
+      for (const Json& change : query["cases"].GetArray()) send(answer(query, change));
+    }
+  }
+};
+
+}  // namespace fermiac

@@ -1,0 +1,198 @@
+// stanli through the BridgeStan interface of its shared library.
+#pragma once
+#include <algorithm>
+#include <optional>
+
+#include "engine.hpp"
+
+namespace fermiac {
+
+struct Stanli {
+  void* const library;
+  explicit Stanli(const char* path) : library(open_library(path)) {}
+
+#define SYMBOL(name, Result, ...) \
+  Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(dlsym(library, #name))
+  SYMBOL(stanli_build_id, const char*);
+  SYMBOL(stanli_stan_to_mir_with_opts, char*, const char*, const char* const*, size_t, int, char*, size_t);
+  SYMBOL(stanli_string_free, void, char*);
+  SYMBOL(bs_model_construct, void*, const char*, unsigned, char**);
+  SYMBOL(bs_model_destruct, void, void*);
+  SYMBOL(bs_free_error_msg, void, char*);
+  SYMBOL(bs_param_unc_num, int, void*);
+  SYMBOL(bs_param_num, int, void*, bool, bool);
+  SYMBOL(bs_param_names, const char*, void*, bool, bool);
+  SYMBOL(bs_log_density_gradient, int, void*, bool, bool, const double*, double*, double*, char**);
+  SYMBOL(bs_param_constrain, int, void*, bool, bool, const double*, double*, void*, char**);
+  SYMBOL(bs_param_unconstrain, int, void*, const double*, double*, char**);
+  SYMBOL(bs_rng_construct, void*, unsigned, char**);
+  SYMBOL(bs_rng_destruct, void, void*);
+  SYMBOL(bs_set_print_callback, int, void (*)(const char*, size_t), char**);
+#undef SYMBOL
+
+  std::string translate(const char* code) const {
+    char error[4096] = "";
+    char* mir = stanli_stan_to_mir_with_opts(code, nullptr, 0, 0, error, sizeof error);
+    if (!mir) leave(beyond_stanli, error);
+    std::string manifest = to_object({{"build_id", serialize(Json(rapidjson::StringRef(stanli_build_id())))},
+                                      {"mir", serialize(Json(rapidjson::StringRef(mir)))},
+                                      {"name", "\"model\""}});
+    stanli_string_free(mir);
+    return manifest;
+  }
+};
+
+/**
+ * stanli prepares every block for each set of data and runs generated quantities for every row, asked for or not.
+ * So a program is two: one without generated quantities and one without a model block, each built when first needed.
+ */
+enum Half { density, generator };
+
+class StanliEngine final : public Engine {
+  const Json& source;
+  const std::string data;
+  const unsigned seed;
+  std::optional<Variables> variables;
+  std::string manifests[2];
+  static inline std::ostream* prints;
+
+ public:
+  const Stanli& api;
+
+  StanliEngine(const Stanli& api, const Json& source, std::string data, unsigned seed, std::ostream* stream)
+      : source(source), data(std::move(data)), seed(seed), api(api) {
+    prints = stream;
+    const auto print = [](const char* text, size_t size) {
+      if (prints) prints->write(text, size).flush();
+    };
+    api.bs_set_print_callback(print, nullptr);
+  }
+
+  /** stanli gives only text. A fault of its own must not pass for a rejection, which would bend the posterior. */
+  [[noreturn]] void raise(char* error) const {
+    std::string message = error;
+    api.bs_free_error_msg(error);
+    const auto says = [&](std::initializer_list<const char*> phrases) {
+      return std::any_of(phrases.begin(), phrases.end(), [&](auto phrase) { return message.find(phrase) + 1; });
+    };
+    const std::string check = "stanli MIR check: ";
+    if (message.rfind(check, 0) == 0) message.erase(0, check.size());
+    if (says({"out of range", "out of bounds", "must match", "mismatch", "size"})) throw std::out_of_range(message);
+    const bool rejected = says({"but must", "but should", "is not a valid", "not symmetric", "not positive"});
+    if (rejected || (source["rejects"].GetBool() && !says({"stanli", "mir:"}))) throw std::domain_error(message);
+    leave(beyond_stanli, message);
+  }
+
+  void* build(Half half, const Variables& replaced) {
+    if (manifests[half].empty()) manifests[half] = api.translate(source["halves"][half].GetString());
+    std::string text;
+    if (!replaced.empty()) {
+      if (!variables) variables = to_variables(parse(data));
+      Variables merged = replaced;
+      merged.insert(variables->begin(), variables->end());
+      text = to_object(merged);
+    } else {
+      text = data;
+    }
+    const char* separator = text.find('"') == std::string::npos ? "" : ",";
+    text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[half] + separator);
+    char* error = nullptr;
+    void* model = api.bs_model_construct(text.c_str(), seed, &error);
+    if (!model) raise(error);
+    return model;
+  }
+
+  std::unique_ptr<Program> construct(const Variables& replaced) override;
+};
+
+class Interpreted final : public Program {
+  StanliEngine& engine;
+  const Stanli& api = engine.api;
+  const Variables replaced;
+  void* halves[2] = {};
+  void* rng = nullptr;
+  char* error = nullptr;
+
+  void* half(Half which) { return halves[which] ? halves[which] : halves[which] = engine.build(which, replaced); }
+  void* either() { return halves[generator] ? halves[generator] : half(density); }
+  void check(int status) {
+    if (status != 0) engine.raise(error);
+  }
+
+ public:
+  Interpreted(StanliEngine& engine, Variables replaced) : engine(engine), replaced(std::move(replaced)) {}
+
+  ~Interpreted() override {
+    for (void* model : halves) {
+      if (model) api.bs_model_destruct(model);
+    }
+    if (rng) api.bs_rng_destruct(rng);
+  }
+
+  size_t dimension() override { return api.bs_param_unc_num(either()); }
+
+  Names columns(Through through) override {
+    const bool all = through == Through::generated;
+    std::istringstream list(api.bs_param_names(all ? half(generator) : either(), through >= Through::transformed, all));
+    Names names;
+    for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+    return names;
+  }
+
+  void parameter_shapes(Names& names, Shapes& shapes) override {
+    names.clear();
+    shapes.clear();
+    // The indices of a variable's last column are its sizes.
+    for (const std::string& column : columns(Through::parameters)) {
+      std::istringstream parts(column);
+      std::string part;
+      std::getline(parts, part, '.');
+      if (names.empty() || names.back() != part) names.push_back(part), shapes.emplace_back();
+      for (shapes.back().clear(); std::getline(parts, part, '.');) shapes.back().push_back(std::stoul(part));
+    }
+  }
+
+  /** stanli always adds the Jacobian. The methods that come here ask to go without only to try a starting point. */
+  double log_density(const double* point, double* gradient, bool) override {
+    double value;
+    check(api.bs_log_density_gradient(half(density), true, true, point, &value, gradient, &error));
+    return value;
+  }
+
+  void seed(unsigned seed) override {
+    if (rng) api.bs_rng_destruct(rng);
+    rng = api.bs_rng_construct(seed, nullptr);
+  }
+
+  void constrain(Numbers& point, Through through, Numbers& row) override {
+    const bool all = through == Through::generated, transformed = through >= Through::transformed;
+    void* model = half(all ? generator : density);
+    if (!rng) seed(1);
+    row.resize(api.bs_param_num(model, transformed, all));
+    if (!row.empty()) check(api.bs_param_constrain(model, transformed, all, point.data(), row.data(), rng, &error));
+  }
+
+  void unconstrain(const Numbers& parameters, Numbers& point) override {
+    point.resize(dimension());
+    if (!point.empty()) check(api.bs_param_unconstrain(either(), parameters.data(), point.data(), &error));
+  }
+
+  void unconstrain(const stan::io::var_context& parameters, Numbers& point) override {
+    Names names;
+    Shapes shapes;
+    parameter_shapes(names, shapes);
+    Numbers all;
+    for (size_t i = 0; i < names.size(); ++i) {
+      parameters.validate_dims("parameter initialization", names[i], "double", shapes[i]);
+      const Numbers values = parameters.vals_r(names[i]);
+      all.insert(all.end(), values.begin(), values.end());
+    }
+    unconstrain(all, point);
+  }
+};
+
+inline std::unique_ptr<Program> StanliEngine::construct(const Variables& replaced) {
+  return std::make_unique<Interpreted>(*this, replaced);
+}
+
+}  // namespace fermiac

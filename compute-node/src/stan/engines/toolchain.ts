@@ -1,0 +1,114 @@
+// What is built once for all models and users: the host program and the precompiled header.
+import { hash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { lock } from "proper-lockfile";
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { createSandbox, type Launch } from "../../sandbox/sandbox.ts";
+import type { NodeSettings } from "../../settings.ts";
+import { compilerFlags } from "./compiler-flags.ts";
+
+const SOURCES = join(import.meta.dirname, "native");
+const PACKAGES = /^(cmdstan|clang|libcxx|libstdcxx|tbb|sysroot)/;
+const UNUSED_MS = 30 * 24 * 3600 * 1000;
+/** A lock that its holder has not refreshed for 5 s is taken over. */
+const LOCKING = { stale: 5000, retries: { forever: true, factor: 1, minTimeout: 200 }, onCompromised: () => {} };
+
+type Run = (launch: Launch) => Promise<{ code: number | null; stderr: string }>;
+
+interface Part {
+  name: string;
+  sources: string[];
+  /** Run in order in the part's folder. */
+  commands: Launch["command"][];
+}
+
+async function removeUnused(parent: string): Promise<void> {
+  for (const name of await readdir(parent)) {
+    const path = join(parent, name);
+    const used = await stat(path).catch(() => undefined);
+    if (used && Date.now() - used.mtimeMs > UNUSED_MS) await rm(path, { recursive: true, force: true });
+  }
+}
+
+export function createToolchain(settings: NodeSettings, run: Run) {
+  const flags = compilerFlags(settings);
+  const packages = readdirSync(join(settings.environment, "conda-meta")).filter((name) => PACKAGES.test(name));
+
+  function definePart({ name, sources, commands }: Part) {
+    const texts = sources.map((source) => readFileSync(join(SOURCES, source), "utf8"));
+    const key = hash("sha256", JSON.stringify([packages.sort(), commands, texts]));
+    const folder = join(settings.cacheDir, "toolchains", `${name}-${key.slice(0, 16)}`);
+    // A precompiled header holds its own paths, so it is built in place and marked when it is whole.
+    const mark = join(folder, "ready");
+    let building: Promise<void> | undefined;
+
+    async function build(): Promise<void> {
+      await mkdir(folder, { recursive: true });
+      const release = await lock(folder, LOCKING);
+      try {
+        if (existsSync(mark)) return;
+        await Promise.all(sources.map((source, i) => writeFile(join(folder, source), texts[i] ?? "")));
+        for (const command of commands) {
+          const { code, stderr } = await run({ command, cwd: folder, writable: [folder] });
+          if (code === 0) continue;
+          const message = `The node could not build its Stan toolchain: ${stderr.slice(0, 1000)}`;
+          throw new FermiacError("toolchain_failed", message, "Ask the operator to run `fermiac doctor`.");
+        }
+        await writeFile(mark, "");
+        await removeUnused(dirname(folder));
+      } finally {
+        await release().catch(() => {});
+      }
+    }
+
+    return {
+      key,
+      folder,
+      isReady: () => existsSync(mark),
+      async ready(): Promise<void> {
+        if (existsSync(mark)) return utimes(folder, new Date(), new Date()).catch(() => {});
+        building ??= build().finally(() => {
+          building = undefined;
+        });
+        return building;
+      },
+    };
+  }
+
+  const modelSources = ["program.hpp", "prelude.hpp"];
+  return {
+    flags,
+    host: definePart({
+      name: "host",
+      sources: readdirSync(SOURCES)
+        .filter((source) => !modelSources.slice(1).includes(source))
+        .sort(),
+      commands: [[...flags.compileHost, "host.cpp", ...flags.linkHost, "-o", "host"]],
+    }),
+    header: definePart({
+      name: "header",
+      sources: modelSources,
+      commands: [
+        [
+          ...flags.compileModel,
+          "-fpch-instantiate-templates",
+          "-c",
+          "-xc++-header",
+          "prelude.hpp",
+          "-o",
+          "prelude.pch",
+        ],
+      ],
+    }),
+  };
+}
+
+export type Toolchain = ReturnType<typeof createToolchain>;
+
+/** Builds whatever is missing. Safe to interrupt, and to run in several processes at once. */
+export async function prepareToolchain(settings: NodeSettings): Promise<void> {
+  const { host, header } = createToolchain(settings, createSandbox(settings).run);
+  await Promise.all([host.ready(), header.ready()]);
+}
