@@ -10,6 +10,8 @@ export interface Settings {
   NODE_KEY?: string;
   /** The port of a local Worker's second socket for uploads, or "0" for no uploads at all. */
   UPLOAD_PORT?: string;
+  /** Set when a local Worker listens beyond loopback, where any name may lead to it. */
+  ANY_HOST?: string;
 }
 
 export function uploadOrigin({ UPLOAD_PORT }: Settings, origin: string): string | null {

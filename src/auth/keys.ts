@@ -4,6 +4,15 @@ import { FermiacError } from "../protocol/errors.ts";
 import type { KeyListing } from "../protocol/keys.ts";
 import { randomHex } from "../protocol/names.ts";
 
+export interface Identity {
+  /** The id of the key, or of the key that signed in. */
+  id: string;
+  user: string;
+  kind: "user" | "node" | "admin";
+  /** Set for an OAuth token, which works only at one origin and until a time. */
+  token?: { origin: string; expires: number };
+}
+
 export const keysTable: Table = {
   name: "keys",
   migrations: [
@@ -48,6 +57,9 @@ export const listKeys = (sql: SqlStorage): KeyListing[] =>
 
 export const findKey = (sql: SqlStorage, secretHash: string): KeyListing | undefined =>
   sql.exec<KeyListing>(`${LIVE_KEYS} AND hash = ?`, secretHash).toArray()[0];
+
+export const findKeyById = (sql: SqlStorage, id: string): KeyListing | undefined =>
+  sql.exec<KeyListing>(`${LIVE_KEYS} AND id = ?`, id).toArray()[0];
 
 export function revokeKey(sql: SqlStorage, id: string): void {
   const revoked = sql.exec(

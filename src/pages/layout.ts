@@ -18,8 +18,8 @@ export interface Page {
 
 export interface PageOptions {
   status?: number;
-  /** Directives that replace the strict ones of the content security policy. */
-  policy?: Record<string, string>;
+  /** Directives that replace the strict ones of the content security policy. Null drops one. */
+  policy?: Record<string, string | null>;
 }
 
 const stylesOf = (page: Page): string => BASE_STYLES + (page.styles ?? "");
@@ -45,7 +45,7 @@ ${page.script && html`<script type="module">${raw(page.script)}</script>`}
   );
 }
 
-function contentPolicy(page: Page, replacements: Record<string, string>): string {
+function contentPolicy(page: Page, replacements: PageOptions["policy"]): string {
   const directives = {
     "default-src": "'none'",
     "style-src": hashSource(stylesOf(page)),
@@ -57,6 +57,7 @@ function contentPolicy(page: Page, replacements: Record<string, string>): string
     ...replacements,
   };
   return Object.entries(directives)
+    .filter(([, sources]) => sources !== null)
     .map((directive) => directive.join(" "))
     .join("; ");
 }

@@ -1,11 +1,18 @@
 import { type CallToolResult, type ListToolsResult, Server, type ServerContext } from "@modelcontextprotocol/server";
 import type { Context } from "hono";
+import { LIMITS } from "../protocol/limits.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { PRODUCT } from "../protocol/product.ts";
 import type { Reply } from "../protocol/replies.ts";
 import { INSTRUCTIONS } from "../tools/instructions.ts";
-import { type App, callTool, listTools } from "./context.ts";
+import { type App, callTool, hubOf, listTools } from "./context.ts";
 import { addExtras, extraCapabilities } from "./mcp-extras.ts";
+import { readJson } from "./replies.ts";
+
+/** A JSON-RPC message wraps the arguments in two more levels. */
+const ENVELOPE_DEPTH = 2;
+
+export const readMessage = (c: Context<App>): Promise<unknown> => readJson(c, LIMITS.argumentBytes, ENVELOPE_DEPTH);
 
 function toToolResult({ result, isError, images = [] }: Reply): CallToolResult {
   return {
@@ -35,12 +42,19 @@ function progressSender({ mcpReq }: ServerContext): ((progress: Progress) => voi
   };
 }
 
-/** Names a request among all of one user's clients. */
-export const callIdOf = (session: string | undefined, requestId: unknown): string =>
-  JSON.stringify([session, requestId]);
+/** Each client counts its requests from the same start, so `session` tells one user's clients apart. */
+const callIdOf = (session: string, requestId: unknown): string => JSON.stringify([session, requestId]);
 
-/** A server for one request: all state is the user's, in the Hub. */
-export function createMcpServer(c: Context<App>, session?: string): Server {
+/** If `message` cancels a request, stops the job that the request started, wherever that request is being served. */
+export async function passOnCancellation(c: Context<App>, session: string, message: unknown): Promise<boolean> {
+  const { method, params } = (message ?? {}) as { method?: unknown; params?: { requestId?: unknown } };
+  if (method !== "notifications/cancelled") return false;
+  await hubOf(c.env).cancelCall(c.get("user"), callIdOf(session, params?.requestId));
+  return true;
+}
+
+/** The server holds nothing: all state is the user's, in the Hub. */
+export function createMcpServer(c: Context<App>, session: string): Server {
   const server = new Server(PRODUCT, { capabilities: { tools: {}, ...extraCapabilities }, instructions: INSTRUCTIONS });
   server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(c)) as ListToolsResult["tools"] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {

@@ -1,0 +1,76 @@
+// The authorization server. The subject of a grant is the id of the key that signed in, so that it ends with the key.
+import { OAuthAuthorizationServer, OAuthError } from "@cloudflare/workers-oauth-provider";
+import type { Settings } from "../../settings.ts";
+import type { Identity } from "../keys.ts";
+import { OAUTH_PATHS, RESOURCE_PATHS } from "./endpoints.ts";
+import { createSignIn } from "./sign-in.ts";
+import type { OAuthStore } from "./store.ts";
+
+const TOKEN_SECONDS = 3600;
+const IDLE_GRANT_SECONDS = 90 * 24 * 3600;
+
+/** Tokens are looked up the same way whichever origin issued them. */
+const ANY_ISSUER = "http://localhost";
+
+export interface ProviderServices {
+  settings: Settings;
+  store: OAuthStore;
+  findKey(secretHash: string): Identity | undefined;
+  findKeyById(id: string): Identity | undefined;
+}
+
+export function createProvider(services: ProviderServices) {
+  const { store, findKeyById } = services;
+  // The provider chains on what KV returns.
+  const env = {
+    OAUTH_KV: {
+      get: async (...args: Parameters<OAuthStore["get"]>) => store.get(...args),
+      put: async (...args: Parameters<OAuthStore["put"]>) => store.put(...args),
+      list: async (...args: Parameters<OAuthStore["list"]>) => store.list(...args),
+      delete: async (key: string) => store.delete(key),
+    },
+  };
+
+  const serverAt = (origin: string) =>
+    new OAuthAuthorizationServer<typeof env>({
+      issuer: origin,
+      resources: RESOURCE_PATHS.map((path) => origin + path),
+      defaultResource: `${origin}/mcp`,
+      authorizeEndpoint: OAUTH_PATHS.authorize,
+      tokenEndpoint: OAUTH_PATHS.token,
+      clientRegistrationEndpoint: OAUTH_PATHS.register,
+      scopesSupported: ["offline_access"],
+      clientIdMetadataDocumentEnabled: true,
+      // Sign-in narrows this to the schemes of known apps.
+      allowPrivateUseRedirectUris: true,
+      accessTokenTTL: TOKEN_SECONDS,
+      refreshTokenTTL: IDLE_GRANT_SECONDS,
+      refreshTokenIdleTTL: IDLE_GRANT_SECONDS,
+      // A connector registers once and cannot do so again by itself.
+      clientRegistrationTTL: undefined,
+      tokenExchangeCallback({ userId }) {
+        if (!findKeyById(userId))
+          throw new OAuthError("invalid_grant", { description: "The key that signed in is no longer valid" });
+      },
+      // A client's mistake is in its answer, and strangers should not be able to fill the log.
+      onError() {},
+    });
+
+  const tokens = serverAt(ANY_ISSUER).getOAuthApi(env);
+  const signIn = createSignIn(services, (origin) => serverAt(origin).getOAuthApi(env));
+
+  return {
+    async fetch(request: Request, context: DurableObjectState): Promise<Response> {
+      const { origin, pathname } = new URL(request.url);
+      if (pathname === OAUTH_PATHS.authorize) return signIn.fetch(request);
+      return serverAt(origin).fetch(request, env, context as unknown as ExecutionContext);
+    },
+
+    async findToken(token: string): Promise<Identity | undefined> {
+      const found = await tokens.unwrapToken(token);
+      const key = found && findKeyById(found.userId);
+      if (!key) return undefined;
+      return { ...key, token: { origin: new URL(String(found.audience)).origin, expires: found.expiresAt * 1000 } };
+    },
+  };
+}
