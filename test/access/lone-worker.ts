@@ -1,8 +1,7 @@
 // The Worker on workerd with no node, a clock that tests can move, and a stand-in for the internet.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare, Response } from "miniflare";
-import { modulesIn } from "../../cli/local/worker.ts";
 import { ensureWorkerBuild } from "../../cli/local/worker-build.ts";
 import { connectAs } from "../support/product.ts";
 
@@ -27,12 +26,15 @@ export default worker;
 /** `documents` maps URLs to the JSON that the Worker finds there. */
 export async function startLoneWorker({ documents = {}, bindings = {} } = {}) {
   const folder = await ensureWorkerBuild();
+  const modules = readdirSync(folder)
+    .filter((name) => !name.endsWith(".map"))
+    .map((name) => ({ type: name.endsWith(".js") ? "ESModule" : "Text", path: join(folder, name) }));
   const optionsWith = (changes, port = 0) =>
     convertV4MiniflareOptions({
       ...JSON.parse(readFileSync(join(folder, "options.json"), "utf8")),
       name: "fermiac",
       modulesRoot: folder,
-      modules: [{ type: "ESModule", path: join(folder, "clock.js"), contents: WITH_CLOCK }, ...modulesIn(folder)],
+      modules: [{ type: "ESModule", path: join(folder, "clock.js"), contents: WITH_CLOCK }, ...modules],
       bindings: { ...SECRETS, ...bindings, ...changes },
       cf: false,
       telemetry: { enabled: false },
@@ -53,7 +55,10 @@ export async function startLoneWorker({ documents = {}, bindings = {} } = {}) {
       (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user, kind }) })).json(),
     revokeKey: (id) => admin.fetch(`/admin/keys/${id}`, { method: "DELETE" }),
     async advance(seconds) {
-      await fetch(await miniflare.unsafeGetDirectURL("fermiac", "Clock"), { method: "POST", body: `${seconds * 1000}` });
+      await fetch(await miniflare.unsafeGetDirectURL("fermiac", "Clock"), {
+        method: "POST",
+        body: `${seconds * 1000}`,
+      });
     },
     /** Keeps the storage, and sets the clock right again. */
     redeploy: (changes) => miniflare.setOptions(optionsWith(changes, Number(port))),

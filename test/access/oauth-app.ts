@@ -10,7 +10,12 @@ export function send(url, { method = "GET", headers = {}, body } = {}) {
   return new Promise((resolve, reject) => {
     request(url, { method, headers, agent: false }, async (response) => {
       const content = await text(response);
-      resolve({ status: response.statusCode, headers: response.headers, text: content, json: () => JSON.parse(content) });
+      resolve({
+        status: response.statusCode,
+        headers: response.headers,
+        text: content,
+        json: () => JSON.parse(content),
+      });
     })
       .on("error", reject)
       .end(body);

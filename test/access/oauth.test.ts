@@ -116,7 +116,9 @@ describe("the consent page", () => {
   });
 
   test("requires PKCE of a client with a secret too", async () => {
-    const confidential = await createApp(worker.url, { metadata: { token_endpoint_auth_method: "client_secret_post" } });
+    const confidential = await createApp(worker.url, {
+      metadata: { token_endpoint_auth_method: "client_secret_post" },
+    });
     const page = await confidential.openPage({ code_challenge: undefined, code_challenge_method: undefined });
     expect(page.status).toBe(400);
     const code = await confidential.codeFor(OWNER_KEY);
