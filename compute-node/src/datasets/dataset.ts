@@ -1,4 +1,5 @@
 import type { DatasetRef } from "../../../src/protocol/datasets.ts";
+import type { Notes } from "./notes.ts";
 import type { Column, Table } from "./table.ts";
 
 /** Why a column's test rows are sealed. */
@@ -15,11 +16,14 @@ export interface Dataset {
   responses: string[];
   /** By column. Found from dataset.md and the training rows alone. */
   labels: ReadonlyMap<string, Label>;
+  notes: Notes;
 }
 
 /** The test or shadow rows. Each column has the type of the training column; a cell of another type is missing. */
 export interface HeldOut {
   rows: number;
+  /** The training columns that these rows have. */
+  names: string[];
   /** Refuses a label. */
   feature(column: string): Promise<Column>;
   /** For `realLabels` alone. */

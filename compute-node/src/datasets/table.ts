@@ -34,8 +34,9 @@ export interface Column extends ColumnInfo {
 export interface Table extends TableInfo {
   folder: string;
   names: string[];
-  /** The whole column, or its first rows. */
-  read(name: string, rows?: number): Promise<Column>;
+  read(name: string): Promise<Column>;
+  /** The first values of a column, without the cost of its texts. */
+  head(name: string, rows: number): Promise<Float64Array>;
 }
 
 export const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(await readFile(path, "utf8"));
@@ -44,11 +45,10 @@ export async function openTable(folder: string): Promise<Table> {
   const info = await readJsonFile<TableInfo>(join(folder, TABLE_FILES.info));
   const names = info.columns.map(({ summary }) => summary.name);
 
-  async function read(name: string, most = info.rows): Promise<Column> {
+  async function head(name: string, rows: number): Promise<Float64Array> {
     const index = names.indexOf(name);
-    const column = info.columns[index];
-    if (!column) throw new Error("The table has no such column.");
-    const values = new Float64Array(Math.min(most, info.rows));
+    if (index < 0) throw new Error("The table has no such column.");
+    const values = new Float64Array(Math.min(rows, info.rows));
     await using cells = await open(join(folder, TABLE_FILES.cells));
     for (let first = 0; first < values.length; first += info.blockRows) {
       const height = Math.min(info.blockRows, info.rows - first);
@@ -56,9 +56,15 @@ export async function openTable(folder: string): Promise<Table> {
       const { bytesRead } = await cells.read(part, 0, part.byteLength, 8 * (first * names.length + index * height));
       if (bytesRead < part.byteLength) throw new Error(`The cached table in ${folder} is cut short.`);
     }
-    if (column.notation !== "text") return { ...column, name, values };
-    return { ...column, name, values, texts: await readJsonFile(join(folder, TABLE_FILES.texts(index))) };
+    return values;
   }
 
-  return { ...info, folder, names, read };
+  async function read(name: string): Promise<Column> {
+    const [index, values] = [names.indexOf(name), await head(name, info.rows)];
+    const column = { ...(info.columns[index] as ColumnInfo), name, values };
+    if (column.notation !== "text") return column;
+    return { ...column, texts: await readJsonFile(join(folder, TABLE_FILES.texts(index))) };
+  }
+
+  return { ...info, folder, names, read, head };
 }

@@ -50,5 +50,7 @@ export interface Binding {
   responses: string[];
   /** Under `predict`, the labels that the caller did not give. Empty under `sample`. */
   labelSlots: LabelSlot[];
+  /** The same for the variables that hold training rows of a label's column; these slots are already filled. */
+  trainingSlots(): Promise<LabelSlot[]>;
   warnings: string[];
 }

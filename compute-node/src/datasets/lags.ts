@@ -1,0 +1,110 @@
+// Recognises a column that repeats a response, from the training rows alone.
+
+const SHIFTS = { inGroups: 12, inFile: 400 };
+const SCREENED_ROWS = 100;
+/** The most that the chance of a coincidence may be. */
+const COINCIDENCE = 1e-4;
+
+export interface Lag {
+  shift: number;
+  within?: string;
+}
+
+const shiftsUpTo = (most: number): number[] => Array.from({ length: most }, (_, at) => [at + 1, -at - 1]).flat();
+
+/** For each row, the row `shift` before it among those of its group, or -1. */
+export function sourceRows(rows: number, shift: number, groups?: Float64Array): Int32Array {
+  const sources = new Int32Array(rows).fill(-1);
+  for (const members of Map.groupBy(sources.keys(), (row) => groups?.[row] ?? 0).values()) {
+    for (const [at, row] of members.entries()) sources[row] = members[at - shift] ?? -1;
+  }
+  return sources;
+}
+
+function tally(values: Float64Array): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const value of values) if (!Number.isNaN(value)) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return counts;
+}
+
+/** `groupings` are the columns that might name a panel's units. */
+export function createLagFinder(response: Float64Array, groupings: Map<string, Float64Array>) {
+  const responses = tally(response);
+  let arrangements: (Lag & { sources: Int32Array })[] | undefined;
+  const arrange = () =>
+    [...groupings].flatMap(([within, groups]) =>
+      shiftsUpTo(SHIFTS.inGroups).map((shift) => ({ within, shift, sources: sourceRows(response.length, shift, groups) })),
+    );
+
+  /** How often the column equals the response of another row; it gives up after `mostMisses`. */
+  function compare(column: Float64Array, sourceOf: (row: number) => number, mostMisses = Infinity) {
+    let [hits, misses] = [0, 0];
+    for (let row = 0; row < column.length && misses <= mostMisses; row++) {
+      const source = response[sourceOf(row)] ?? NaN;
+      if (column[row] === source) hits++;
+      else if (!Number.isNaN(source) && !Number.isNaN(column[row])) misses++;
+    }
+    return { hits, misses };
+  }
+
+  /** Screens on rows that do not hold the commonest value, which would agree at any shift. */
+  function likeliestShift(column: Float64Array, counts: Map<number, number>): number {
+    const [commonest] = [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best));
+    const telling = [...column.keys()].filter((row) => column[row] !== commonest && !Number.isNaN(column[row]));
+    const screened = telling.filter((_, at) => at % Math.ceil(telling.length / SCREENED_ROWS) === 0);
+    const shifts = [0, ...shiftsUpTo(Math.min(SHIFTS.inFile, column.length))];
+    const scores = shifts.map((shift) => screened.reduce((hits, row) => hits + Number(column[row] === response[row - shift]), 0));
+    return shifts[scores.indexOf(Math.max(...scores))] ?? 0;
+  }
+
+  return function findLag(column: Float64Array): Lag | undefined {
+    const present = column.filter((value) => !Number.isNaN(value));
+    if (present.filter((value) => responses.has(value)).length * 3 <= present.length) return undefined;
+    const counts = tally(column);
+    const pairs = [...counts].reduce((total, [value, count]) => total + count * (responses.get(value) ?? 0), 0);
+    const chance = pairs / (present.length * response.length);
+    const isBeyondChance = (hits: number) => chance ** hits < COINCIDENCE;
+
+    const shift = likeliestShift(column, counts);
+    const inFile = compare(column, (row) => row - shift);
+    let best = inFile.misses === 0 && isBeyondChance(inFile.hits) ? { lag: { shift } as Lag, hits: inFile.hits } : undefined;
+    if (best && shift === 0) return best.lag;
+    arrangements ??= arrange();
+    for (const { sources, ...lag } of arrangements) {
+      const { hits, misses } = compare(column, (row) => sources[row] ?? -1, 0);
+      const isBetter = !best || hits > best.hits || (hits === best.hits && !best.lag.within);
+      if (misses === 0 && isBeyondChance(hits) && isBetter) best = { lag, hits };
+    }
+    if (best) return best.lag;
+
+    // Rows taken out for testing leave gaps, at which the copy no longer lines up.
+    const agreement = (inFile.hits / (inFile.hits + inFile.misses) - chance) / (1 - chance);
+    const isMostly = agreement >= (chance < 0.1 ? 0.5 : 0.8) && isBeyondChance(inFile.hits - inFile.misses / 2);
+    return shift !== 0 && isMostly ? { shift } : undefined;
+  };
+}
+
+/** Whether a column of measurements holds the responses of other rows, as a lag does once the rows are shuffled. */
+export function createCopyFinder(response: Float64Array) {
+  const sorted = response.filter(Number.isFinite).sort();
+  const gapAt = (at: number) => (sorted[at + 1] ?? Infinity) - (sorted[at] ?? 0);
+  const step = sorted.reduce((least, _, at) => (gapAt(at) > 0 ? Math.min(least, gapAt(at)) : least), Infinity);
+
+  function hasNear(value: number, tolerance: number): boolean {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((sorted[middle] ?? 0) < value - tolerance) low = middle + 1;
+      else high = middle;
+    }
+    return (sorted[low] ?? Infinity) <= value + tolerance;
+  }
+
+  return (column: Float64Array): boolean => {
+    const values = column.subarray(0, 500).filter((value, row) => Number.isFinite(value) && value !== response[row]);
+    const hits = values.filter((value) => hasNear(value, 0)).length;
+    // Rounded numbers also meet by chance, and then do so just as often a few steps away.
+    const byChance = values.filter((value) => hasNear(value + 3 * step, step / 2)).length;
+    return hits >= 8 && new Set(values).size >= 0.8 * values.length && hits - byChance >= 0.4 * values.length;
+  };
+}

@@ -1,0 +1,41 @@
+import { closest, distance } from "fastest-levenshtein";
+import { quote } from "./reader/source.ts";
+
+const MOST_LISTED = 20;
+
+/** A column's name as a Stan identifier: `Body mass (g)` becomes `Body_mass_g`. */
+export function stanName(column: string): string {
+  const name = column.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^A-Za-z0-9]+/g, "_").replace(/^_|_$/g, "");
+  return /^[A-Za-z]/.test(name) && name !== "N" ? name : `col_${name}`;
+}
+
+/** For each column, a stem that binds to it and to no other. */
+export function stemsOf(columns: string[]): Map<string, string> {
+  const isOwnStem = (column: string) => /^[A-Za-z]\w*$/.test(column) && column !== "N";
+  const taken = new Set(columns.filter(isOwnStem));
+  return new Map(
+    columns.map((column, at) => {
+      if (isOwnStem(column)) return [column, column];
+      let stem = stanName(column);
+      while (taken.has(stem) || stem.endsWith("_")) stem += `${stem.endsWith("_") ? "" : "_"}${at + 1}`;
+      taken.add(stem);
+      return [column, stem];
+    }),
+  );
+}
+
+export const listNames = (names: string[]): string =>
+  names.slice(0, MOST_LISTED).map(quote).join(", ") + (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
+
+/** The name that `given` is probably a slip for. */
+export function nearName(given: string, names: string[]): string | undefined {
+  if (names.length === 0 || given.length > 300) return undefined;
+  const lower = names.map((name) => name.toLowerCase());
+  const best = closest(given.toLowerCase(), lower);
+  return distance(given.toLowerCase(), best) <= given.length / 4 ? names[lower.indexOf(best)] : undefined;
+}
+
+export function suggest(given: string, names: string[], what: string): string {
+  const near = nearName(given, names);
+  return `${near ? `Did you mean ${quote(near)}? ` : ""}The ${what} are ${listNames(names) || "none"}.`;
+}

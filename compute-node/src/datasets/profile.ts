@@ -1,0 +1,83 @@
+// What is said about a dataset when it arrives.
+import type { ColumnSummary, Profile } from "../../../src/protocol/datasets.ts";
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import { checkInterface } from "../stan/binding/bind.ts";
+import { LARGEST_INT } from "../stan/binding/checks.ts";
+import type { Dataset, HeldOut, Label } from "./dataset.ts";
+import { stemsOf } from "./naming.ts";
+import { badNotes } from "./notes.ts";
+import { ABSENT } from "./reader/cells.ts";
+import { quote } from "./reader/source.ts";
+import type { Column } from "./table.ts";
+
+const MOST_DECLARED = 40;
+const ID_NAME = /(^|_)(id|idx|group)$/i;
+
+type Shape = "codes" | "ids" | "int" | "real";
+
+function shapeOf({ name, type, min, max }: ColumnSummary, isLabel: boolean): Shape {
+  if (type === "text") return "codes";
+  if (type === "real" || Math.max(-(min ?? 0), max ?? 0) > LARGEST_INT) return "real";
+  if (isLabel || type === "boolean") return "int";
+  return ID_NAME.test(name) && (min ?? 0) >= 1 ? "ids" : "real";
+}
+
+function fits({ values, texts, stray }: Column, shape: Shape): boolean {
+  if (stray || texts?.some((text) => ABSENT.test(text))) return false;
+  return values.every((value) => (shape === "ids" ? Number.isInteger(value) && value >= 1 && value <= LARGEST_INT : !Number.isNaN(value)));
+}
+
+/** A data block that binds as it stands, to the test rows too if they are given. */
+export async function suggestDataBlock({ train, labels, responses }: Dataset, test?: HeldOut): Promise<string> {
+  const stems = stemsOf(train.names);
+  const features = train.columns.filter(({ summary }) => !responses.includes(summary.name));
+  const lines = ["int<lower=0> N_train;", "int<lower=0> N_test;"];
+  const leftOut = new Set(features.slice(MOST_DECLARED));
+  for (const { summary } of train.columns.filter((column) => !leftOut.has(column))) {
+    const { name } = summary;
+    const [stem, shape] = [stems.get(name), shapeOf(summary, labels.has(name))];
+    const testFits = async () => !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape)));
+    if (summary.n_missing > 0 || summary.warning || !(await testFits())) {
+      lines.push(`// ${stem} is left out: some of its cells are missing or of another type.`);
+      continue;
+    }
+    const count = `K_${stem}_levels`;
+    if (shape === "codes" || shape === "ids") lines.push(`int<lower=1> ${count};`);
+    const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
+    for (const rows of ["train", "test"]) {
+      lines.push(`${shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`} ${stem}_${rows};`);
+    }
+  }
+  if (leftOut.size > 0) lines.push(`// ${leftOut.size} more columns bind in the same way, or as a matrix through the columns argument.`);
+  return `data {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
+}
+
+function reasonFor(label: Label): string {
+  if (label.kind !== "lag") return "sealed";
+  const copy = label.shift === 0 ? "a copy" : label.shift > 0 ? `lag ${label.shift}` : `lead ${-label.shift}`;
+  return `${copy} of ${quote(label.response)}${label.within ? ` within ${quote(label.within)}` : ""}`;
+}
+
+/** Why the Data Interface of dataset.md does not suit the columns, if it does not. */
+export async function interfaceFault(dataset: Dataset): Promise<FermiacError | undefined> {
+  try {
+    if (dataset.notes.dataInterface) await checkInterface(dataset.notes.dataInterface, dataset);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof FermiacError)) throw error;
+    return badNotes(`The Data Interface in dataset.md does not fit the table: ${error.message}`, error.hint);
+  }
+}
+
+export async function profileOf(dataset: Dataset): Promise<Profile> {
+  const { format, rows, columns, preview, remarks } = dataset.train;
+  const others = [...dataset.labels].filter(([, { kind }]) => kind !== "response");
+  return {
+    ...{ format, rows, preview, remarks },
+    columns: columns.map(({ summary }) => summary),
+    responses: dataset.responses,
+    sealed: Object.fromEntries(others.map(([name, label]) => [name, reasonFor(label)])),
+    maxEvaluations: dataset.notes.maxEvaluations,
+    dataBlock: await suggestDataBlock(dataset),
+  };
+}

@@ -1,0 +1,65 @@
+// The places that labels reach, and the one way to the real ones.
+import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
+import { sourceRows } from "../../datasets/lags.ts";
+import { boundOf } from "./checks.ts";
+import type { Feed } from "./feeds.ts";
+import { writeColumn } from "./from-columns.ts";
+import { codedValues, type Levels } from "./levels.ts";
+import { numbersIn, type StanData } from "./stan-data.ts";
+import type { Binding, LabelSlot } from "./types.ts";
+
+/** `groupsOf` gives a feature's values in the rows of `feeds`, where they are known. */
+export async function findSlots(
+  feeds: Feed[],
+  { dataset, levels, data }: { dataset: Dataset; levels: Levels; data: StanData },
+  groupsOf: (column: string) => Promise<Float64Array> | undefined,
+): Promise<LabelSlot[]> {
+  const slots: LabelSlot[] = [];
+  for (const { declaration, columns } of feeds) {
+    const [width, rows = 0] = [columns.length, numbersIn(data)(declaration.name)?.dims[0]];
+    for (const [offset, column] of columns.entries()) {
+      const label = dataset.labels.get(column);
+      if (!label) continue;
+      const bounds = (side: "lower" | "upper") => {
+        const bound = boundOf(declaration, side, data);
+        return new Float64Array(rows).map((_, row) => bound(row * width + offset));
+      };
+      const groups = label.kind === "lag" && label.within && !dataset.labels.has(label.within) ? await groupsOf(label.within) : undefined;
+      slots.push({
+        ...{ variable: declaration.name, declaration, width, offset, column, label },
+        sourceRows: label.kind === "lag" ? sourceRows(rows, label.shift, groups) : undefined,
+        isInt: declaration.scalar === "int",
+        lower: bounds("lower"),
+        upper: bounds("upper"),
+        training: codedValues(await dataset.train.read(column), levels.get(column)).filter((value) => !Number.isNaN(value)),
+      });
+    }
+  }
+  return slots;
+}
+
+/** The binding's data with a value for each row of each slot. The binding itself is left as it was. */
+export function fillSlots(binding: Binding, fill: (slot: LabelSlot) => ArrayLike<number>, slots = binding.labelSlots): StanData {
+  const data = new Map(binding.data);
+  for (const [variable, own] of Map.groupBy(slots, (slot) => slot.variable)) {
+    const blank = numbersIn(binding.data)(variable);
+    if (!blank) throw new Error(`${variable} is not a variable of this binding.`);
+    const values = blank.values.slice();
+    for (const slot of own) writeColumn(values, slot.width, slot.offset, fill(slot));
+    data.set(variable, { ...blank, values });
+  }
+  return data;
+}
+
+/** For the sealed pass alone. Whether it throws depends on the labels, so that must reach the user only as the fixed error. */
+export async function realLabels(binding: Binding, heldOut: HeldOut): Promise<StanData> {
+  const levels = new Map(Object.entries(binding.coding.levels));
+  const columns = new Map<string, Float64Array>();
+  for (const { column } of binding.labelSlots) columns.set(column, codedValues(await heldOut.unseal(column), levels.get(column)));
+  return fillSlots(binding, ({ column, isInt, lower, upper }) => {
+    const values = columns.get(column);
+    const fits = (value: number, row: number) => value >= (lower[row] ?? NaN) && value <= (upper[row] ?? NaN) && (!isInt || Number.isInteger(value));
+    if (!values?.every(fits)) throw new Error("The labels do not fit their declarations.");
+    return values;
+  });
+}

@@ -1,0 +1,108 @@
+// Codes for text. They come from training rows and test features, so no label can shift them.
+import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
+import { listNames } from "../../datasets/naming.ts";
+import { ABSENT } from "../../datasets/reader/cells.ts";
+import { quote } from "../../datasets/reader/source.ts";
+import type { Column } from "../../datasets/table.ts";
+import { tokenize } from "../syntax/tokens.ts";
+import { badData } from "./checks.ts";
+import { type Feed, type Feeds, stemOf } from "./feeds.ts";
+
+export type Levels = Map<string, string[]>;
+
+/** The column as numbers for Stan: NaN for a cell that is missing or is not among the levels. */
+export function codedValues({ values, texts }: Column, levels: string[] | undefined): Float64Array {
+  if (!levels) return values;
+  const codes = new Map(levels.map((level, at) => [texts ? level : Number(level), at + 1]));
+  const byIndex = texts?.map((text) => codes.get(text));
+  return values.map((value) => (byIndex ? byIndex[value] : codes.get(value)) ?? NaN);
+}
+
+/** The variables that stand before `~ ordered_…` or first within `ordered_…_lpmf(`, and whether any such use exists. */
+function ordinalUse(code: string): { isUsed: boolean; outcomes: Set<string> } {
+  const texts = code.includes("ordered_") ? tokenize(code).map(({ text }) => text) : [];
+  const uses = [...texts.keys()].filter((at) => /^ordered_(logistic|probit)/.test(texts[at] ?? ""));
+  const outcomeAt = (at: number) => {
+    if (texts[at - 1] !== "~") return texts[at + 2];
+    return texts[texts[at - 2] === "]" ? texts.lastIndexOf("[", at) - 1 : at - 2];
+  };
+  return { isUsed: uses.length > 0, outcomes: new Set(uses.map((at) => stemOf(outcomeAt(at) ?? ""))) };
+}
+
+function refuseUnfitText({ declaration }: Feed, { name, values, texts = [], stray }: Column, isOrdinal: boolean): void {
+  const firstRow = (text: string) => values.indexOf(texts.indexOf(text)) + 1;
+  const example = `columns={${quote(stemOf(declaration.name))}: {"levels": [...]}}`;
+  const refuse = (row: number, text: string, why: string, hint: string) =>
+    badData(declaration, `${declaration.name}[${row}] (column ${quote(name)}, row ${row}) is ${quote(text)}, ${why}.`, hint);
+  if (stray) throw refuse(stray.row, stray.text, "not a number", `Correct the cell or, if these are categories, list them: ${example}.`);
+  if (declaration.scalar !== "int") {
+    const [text = ""] = texts;
+    throw refuse(firstRow(text), text, "not a number", "Declare an int array to get level codes, or upload the column as plain numbers.");
+  }
+  const absent = texts.find((text) => ABSENT.test(text));
+  if (absent) throw refuse(firstRow(absent), absent, "which may mean a missing value", `Remove such rows or, if it is a level, list the levels: ${example}.`);
+  if (isOrdinal) {
+    throw badData(
+      declaration,
+      `${declaration.name} is the outcome of an ordinal model, but the order of the levels of ${quote(name)} is not stated.`,
+      `Pass ${example}, lowest first, with ${listNames(texts.toSorted())}.`,
+    );
+  }
+}
+
+interface Factor {
+  columns: string[];
+  uppers: Set<string | undefined>;
+  texts: Set<string>;
+}
+
+/**
+ * Columns share a coding when they name the same things: a response and its lags, or columns such as home and away
+ * whose variables have one `upper=` and whose levels overlap.
+ */
+function mergeAlike(factors: Factor[], { labels }: Dataset): Factor[] {
+  const rootOf = (column: string) => {
+    const label = labels.get(column);
+    return label?.kind === "lag" ? label.response : column;
+  };
+  const areAlike = (a: Factor, b: Factor) =>
+    a.columns.some((column) => b.columns.map(rootOf).includes(rootOf(column))) ||
+    ([...a.uppers].some((upper) => upper && !/^\d+$/.test(upper) && b.uppers.has(upper)) && !a.texts.isDisjointFrom(b.texts));
+  const join = (a: Factor, b: Factor) => ({ columns: [...a.columns, ...b.columns], uppers: a.uppers.union(b.uppers), texts: a.texts.union(b.texts) });
+  let merged: Factor[] = [];
+  for (const factor of factors) {
+    const alike = merged.filter((other) => areAlike(other, factor));
+    merged = [...merged.filter((other) => !alike.includes(other)), alike.reduce(join, factor)];
+  }
+  return merged;
+}
+
+export async function findLevels(code: string, feeds: Feed[], stated: Feeds["stated"], dataset: Dataset, test?: HeldOut): Promise<Levels> {
+  const { train, labels, responses } = dataset;
+  const ordinal = ordinalUse(code);
+  const factors = new Map<string, Factor>();
+  const training = new Map<string, Column>();
+  for (const { summary: { name, type } } of train.columns) {
+    const users = feeds.filter(({ columns }) => columns.includes(name));
+    if (type !== "text" || users.length === 0) continue;
+    const column = await train.read(name);
+    const feature = test?.names.includes(name) && !labels.has(name) ? await test.feature(name) : undefined;
+    const texts = new Set([...(column.texts ?? []), ...(feature?.texts ?? []).filter((text) => !ABSENT.test(text))]);
+    training.set(name, column);
+    factors.set(name, { columns: [name], uppers: new Set(users.map(({ declaration }) => declaration.upper?.text)), texts });
+  }
+
+  const levels: Levels = new Map(stated);
+  for (const { columns, texts } of mergeAlike([...factors.values()], dataset)) {
+    const order = columns.map((name) => stated.get(name)).find(Boolean);
+    const sorted = order ?? [...texts].sort();
+    for (const name of columns) if (!stated.has(name)) levels.set(name, sorted);
+    for (const feed of order ? [] : feeds) {
+      for (const column of feed.columns.filter((name) => columns.includes(name)).flatMap((name) => training.get(name) ?? [])) {
+        const isOutcome = ordinal.outcomes.has(stemOf(feed.declaration.name)) || (ordinal.isUsed && responses.length === 1 && responses[0] === column.name);
+        refuseUnfitText(feed, column, isOutcome);
+      }
+    }
+  }
+  return levels;
+}
