@@ -9,6 +9,7 @@ type Json = dict[str, Any]
 
 PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 MESSAGE_CHARACTERS = 600
+TRACEBACK_CHARACTERS = 1_000_000
 
 
 class Refusal(Exception):
@@ -42,12 +43,17 @@ def explain(exception: BaseException) -> tuple[str, str]:
     report.stack[:] = frames[frames.index(in_cells[0]) :] if in_cells else frames
     place = f" (line {in_cells[0].lineno})" if in_cells else ""
     summary = shorten(f"{type(exception).__name__}: {report}".removesuffix(": "), MESSAGE_CHARACTERS)
-    return summary + place, "".join(report.format())
+    return summary + place, shorten("".join(report.format()), TRACEBACK_CHARACTERS)
 
 
 def failed(explanation: tuple[str, str], **details: str) -> Json:
     message, report = explanation
     return {
-        "error": {"code": "python_error", "message": message, "hint": "The traceback is in stderr.", **details},
+        "error": {
+            "code": "python_error",
+            "message": message,
+            "hint": "The traceback shows where it happened.",
+            **details,
+        },
         "traceback": report,
     }

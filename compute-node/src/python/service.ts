@@ -1,5 +1,78 @@
-import type { ComputeNode, Service } from "../service.ts";
+import { OWNER, randomHex } from "../../../src/protocol/names.ts";
+import {
+  aliasesTask,
+  aliasTableSchema,
+  DEFAULT_WORKSPACE,
+  kernelsBeginQuestion,
+  workspaceTask,
+} from "../../../src/protocol/python.ts";
+import { watchForAddedLibraries } from "../libraries/added.ts";
+import { createLibraries } from "../libraries/libraries.ts";
+import { type ComputeNode, handle, type Service } from "../service.ts";
+import { createSpares } from "./spares.ts";
+import { Workspace } from "./workspace.ts";
 
-export async function startPythonService(_node: ComputeNode): Promise<Service> {
-  return { handlers: [] };
+/** The Hub limits a user's live workspaces. This bounds the kernels that hold nothing. */
+const BLANK_WORKSPACES = 2;
+
+function createWorkspaces(node: ComputeNode, prefix: string) {
+  const open = new Map<string, Workspace>();
+  let states = 0;
+  return (user: string, name: string): Workspace => {
+    const key = `${user}/${name}`;
+    const known = open.get(key);
+    if (known) return known;
+    const blank = [...open.values()].filter((workspace) => workspace.user === user && workspace.isBlank);
+    for (const workspace of blank.slice(0, -BLANK_WORKSPACES)) workspace.close("The kernel held nothing.");
+    const workspace = new Workspace(node, user, name, {
+      newStateId: () => `${prefix}-${++states}`,
+      forget: () => open.get(key) === workspace && open.delete(key),
+    });
+    open.set(key, workspace);
+    return workspace;
+  };
+}
+
+async function describeAliases({ sandbox }: ComputeNode) {
+  const { stdout } = await sandbox.run({ command: ["python", "-P", "-m", "fermiac.aliases"] });
+  const libraries = aliasTableSchema.parse(JSON.parse(stdout));
+  const aliases = Object.values(libraries);
+  const available_count = aliases.filter(({ available }) => available).length;
+  return { status: "ok" as const, libraries, total_mappings: aliases.length, available_count };
+}
+
+export async function startPythonService(node: ComputeNode): Promise<Service> {
+  const { settings } = node;
+  const libraries = node.use(createLibraries);
+  const prefix = randomHex(16);
+  const workspaceOf = createWorkspaces(node, prefix);
+  const warm = () => settings.python && workspaceOf(OWNER, DEFAULT_WORKSPACE).warm();
+  let aliases: Awaited<ReturnType<typeof describeAliases>> | undefined;
+  let hasAnnounced = false;
+
+  await libraries.add(settings.libraries, settings);
+  // With a library named, Python is what the node is for. Otherwise its start must not slow the node's.
+  if (settings.libraries.length > 0) warm();
+  watchForAddedLibraries(node);
+
+  const handlers = [
+    handle(workspaceTask, async (args, job) => {
+      if (args.stream) void job.emit({ name: "start", data: { job_id: job.id } });
+      const workspace = workspaceOf(job.user, args.workspace);
+      const outcome = await workspace.run(args, job);
+      if (job.signal.aborted) return outcome;
+      if (outcome.lost) workspace.warm();
+      setImmediate(node.use(createSpares).keepWarm, job.user);
+      return outcome;
+    }),
+    handle(aliasesTask, async () => (aliases ??= await describeAliases(node))),
+  ];
+  return {
+    handlers: settings.python ? handlers : [],
+    async announce() {
+      await Promise.all([node.hub.ask(kernelsBeginQuestion, { prefix }), libraries.offer()]);
+      if (!hasAnnounced) setTimeout(warm, 100).unref();
+      hasAnnounced = true;
+    },
+  };
 }

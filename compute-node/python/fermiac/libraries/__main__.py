@@ -6,6 +6,8 @@ import os
 import re
 import sys
 from importlib import metadata
+from importlib.util import decode_source
+from pathlib import Path
 
 from fermiac.errors import Json, explain
 from fermiac.libraries.catalog import Catalog
@@ -61,6 +63,7 @@ def describe(request: Json) -> Json:
         "leftOut": unlisted | catalog.left_out,
         "requirement": None if path else _requirement(name),
         "files": [file for file, _ in sources.loaded.values() if file],
+        "source": decode_source(Path(path).read_bytes()) if path else "",
     }
 
 

@@ -98,7 +98,7 @@ def _members(owner: object) -> Iterator[tuple[str, Any]]:
 
 
 def _score(entry: Entry, popularity: float) -> int:
-    """Out of 100: documentation 35, a usable signature 15, how much the library itself refers to it 40, and its role 10."""
+    """Out of 100: documentation 35, a usable signature 15, mentions by the library itself 40, and its role 10."""
     parameters = list(entry.signature.parameters.values()) if entry.signature else []
     explained = [each for each in parameters if each.annotation is not each.empty or each.name in entry.doc]
     points = 10 * bool(entry.doc) + 5 * (">>>" in entry.doc or "Example" in entry.doc)

@@ -66,10 +66,8 @@ class Sketch:
         if mapping is not None:
             shown = {self._key(key): self.of(item, parents) for key, item in islice(mapping.items(), self.items)}
             return shown | ({"…": f"{len(mapping) - len(shown):,} more"} if len(mapping) > len(shown) else {})
-        if (
-            (isinstance(value, Sequence | Set | MappingView)
-            and not isinstance(value, range))
-            or is_instance(value, "pandas", "Index")
+        if (isinstance(value, Sequence | Set | MappingView) and not isinstance(value, range)) or is_instance(
+            value, "pandas", "Index"
         ):
             return self._list([self.of(item, parents) for item in islice(value, self.items)], len(value))
         return shorten(repr(value), self.characters)

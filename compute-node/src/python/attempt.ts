@@ -1,0 +1,123 @@
+// One request to a kernel: its time limit, its cancel, and what it says along the way.
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import type { PythonRequest } from "../../../src/protocol/python.ts";
+import type { Job } from "../service.ts";
+import type { Kernel } from "./kernel.ts";
+import { type Done, emptyDone, type KernelQuestion } from "./messages.ts";
+import type { Capture } from "./output.ts";
+import { streamOutput } from "./streaming.ts";
+
+/** `os.system` swallows the first interrupt, and code can miss one that comes as it starts. */
+const INTERRUPT_AGAIN_MS = 1000;
+const KILL_AFTER_MS = 3000;
+const GATHER_FIGURES_MS = 30_000;
+const OPEN_QUESTIONS = 8;
+
+export interface AttemptOptions {
+  timeoutSeconds: number;
+  stream?: boolean;
+  answer(question: KernelQuestion, signal: AbortSignal): Promise<string>;
+}
+
+export interface Attempt extends Disposable {
+  done: Done;
+  /** Why the node stopped the code, or why the kernel ended. */
+  stop?: FermiacError;
+  /** Set if the kernel ended. */
+  death?: FermiacError;
+  stdout: Capture;
+  stderr: Capture;
+}
+
+const timedOut = (seconds: number) =>
+  new FermiacError(
+    "timeout",
+    `The code was stopped at its limit of ${seconds} s.`,
+    "Raise timeout_sec, or do less in one call.",
+  );
+
+/** Interrupts first, so that the variables are kept, and kills only a kernel that goes on regardless. */
+function createStopper(kernel: Kernel) {
+  let reason: FermiacError | undefined;
+  let timers: NodeJS.Timeout[] = [];
+  const kill = () =>
+    kernel.kill(new FermiacError("kernel_killed", "The code ignored the interrupt, so its kernel was killed.", ""));
+  const schedule = (...steps: [() => void, number][]) => {
+    timers.forEach(clearTimeout);
+    timers = steps.map(([step, ms]) => setTimeout(step, ms));
+  };
+  return {
+    stop(why: FermiacError): void {
+      if (reason) return;
+      reason = why;
+      kernel.interrupt();
+      schedule([() => kernel.interrupt(), INTERRUPT_AGAIN_MS], [kill, KILL_AFTER_MS]);
+    },
+    gaveWay(): void {
+      if (!reason || timers.length < 2) return;
+      kernel.killStrays();
+      schedule([kill, reason.code === "timeout" ? GATHER_FIGURES_MS : KILL_AFTER_MS / 2]);
+    },
+    finish(): FermiacError | undefined {
+      schedule();
+      if (reason) kernel.killStrays();
+      return reason;
+    },
+  };
+}
+
+export async function attempt(
+  kernel: Kernel,
+  request: PythonRequest,
+  job: Job,
+  options: AttemptOptions,
+): Promise<Attempt> {
+  const stopper = createStopper(kernel);
+  const timeout = setTimeout(() => stopper.stop(timedOut(options.timeoutSeconds)), options.timeoutSeconds * 1000);
+  const cancel = () => stopper.stop(job.signal.reason);
+  job.signal.addEventListener("abort", cancel);
+  using stream = options.stream ? streamOutput(kernel, job) : undefined;
+  let asking: AbortController | undefined;
+  let open = 0;
+
+  async function answer(id: number, question: KernelQuestion): Promise<void> {
+    asking ??= new AbortController();
+    open += 1;
+    try {
+      if (open > OPEN_QUESTIONS) throw new FermiacError("busy", "Too many requests at once.", "");
+      kernel.send({ answers: id, value: await options.answer(question, asking.signal) });
+    } catch (error) {
+      const { message, hint } = error as FermiacError;
+      if (!asking.signal.aborted) kernel.send({ answers: id, error: `${message} ${hint}` });
+    } finally {
+      open -= 1;
+    }
+  }
+
+  kernel.onMessage = (message) => {
+    if (message.type === "stopped") stopper.gaveWay();
+    else if (message.type === "imported") stream?.imported(message.code);
+    else void answer(message.id, message.question);
+  };
+  const reply = await kernel.request(request);
+  clearTimeout(timeout);
+  job.signal.removeEventListener("abort", cancel);
+  asking?.abort();
+  const [done, death] = reply instanceof FermiacError ? [emptyDone(), reply] : [reply, undefined];
+  const stop = stopper.finish() ?? death;
+  kernel.stdout.drain();
+  kernel.stderr.drain();
+  if (request.op === "execute" && done.traceback) kernel.stderr.add(Buffer.from(done.traceback));
+  const [stdout, stderr] = [kernel.stdout.take(), kernel.stderr.take()];
+  return {
+    done,
+    stop,
+    death,
+    stdout,
+    stderr,
+    [Symbol.dispose]() {
+      stdout[Symbol.dispose]();
+      stderr[Symbol.dispose]();
+    },
+  };
+}

@@ -1,0 +1,157 @@
+// One sandbox with a Python kernel in it.
+import { closeSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { constants } from "node:os";
+import type { Duplex } from "node:stream";
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import { childrenOf, processTree, signalProcess } from "../sandbox/process-tree.ts";
+import type { Exit, Sandboxed } from "../sandbox/sandbox.ts";
+import type { ComputeNode } from "../service.ts";
+import { type Done, type KernelMessage, readMessages } from "./messages.ts";
+import { OutputPipe } from "./output.ts";
+
+const ENVIRONMENT = {
+  MPLBACKEND: "module://fermiac.kernel.plot_backend",
+  // C code and subprocesses then print as they go.
+  PYTHONUNBUFFERED: "1",
+  PYTHONDONTWRITEBYTECODE: "1",
+  COLUMNS: "160",
+};
+
+export interface KernelMounts {
+  user: string;
+  workspace: string;
+  overlays: string;
+  scriptFolders: string[];
+}
+
+export const kernelDied = (message: string): FermiacError =>
+  new FermiacError("kernel_died", message, "The next call starts a new kernel.");
+
+function describeExit({ code, signal }: Exit): string {
+  const name = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
+  return name ? `The kernel was ended by ${name}.` : `The kernel exited with status ${code}.`;
+}
+
+export class Kernel {
+  readonly stdout: OutputPipe;
+  readonly stderr: OutputPipe;
+  /** A folder that the kernel can read and only the node can write. */
+  readonly inbox: string;
+  readonly scriptFolders: string[];
+  /** Resolves, with the reason, when every process is gone. */
+  readonly ended: Promise<FermiacError>;
+  isAlive = true;
+  /** Hears everything but `done`. */
+  onMessage: ((message: Exclude<KernelMessage, Done>) => void) | undefined;
+  readonly #process: Sandboxed;
+  readonly #channel: Duplex;
+  readonly #depth: number;
+  #reply: ((done: Done | FermiacError) => void) | undefined;
+  #reason: FermiacError | undefined;
+  #isReady = false;
+  readonly #ready: Promise<Done | FermiacError>;
+
+  static async start(node: ComputeNode, mounts: KernelMounts): Promise<Kernel> {
+    const inbox = await node.folders.scratch();
+    return new Kernel(node, mounts, inbox.path, await OutputPipe.openPair(inbox.path));
+  }
+
+  constructor(node: ComputeNode, mounts: KernelMounts, inbox: string, pipes: [OutputPipe, OutputPipe]) {
+    [this.stdout, this.stderr] = pipes;
+    this.inbox = inbox;
+    this.scriptFolders = mounts.scriptFolders;
+    // bubblewrap and its init stand above the parent that forks kernels.
+    this.#depth = node.settings.sandbox ? 2 : 0;
+    this.#process = node.sandbox.start(
+      {
+        command: ["python", "-P", "-m", "fermiac.kernel"],
+        env: ENVIRONMENT,
+        cwd: mounts.workspace,
+        workspace: mounts.workspace,
+        readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],
+        operatorReadable: mounts.scriptFolders,
+        operatorWritable: node.settings.mounts,
+        network: node.settings.allowNetwork,
+      },
+      ["ignore", this.stdout.writeEnd, this.stderr.writeEnd, "pipe"],
+    );
+    for (const pipe of pipes) closeSync(pipe.writeEnd);
+    this.#channel = (this.#process.child.stdio[3] as Duplex).on("error", () => {});
+    readMessages(this.#channel, (message) => this.#receive(message));
+    this.#ready = this.#nextReply();
+    this.ended = this.#process.exited.then((exit) => {
+      this.isAlive = false;
+      this.#reason ??= kernelDied(describeExit(exit));
+      this.#reply?.(this.#reason);
+      return this.#reason;
+    });
+  }
+
+  get pid(): number {
+    return this.#process.child.pid ?? 0;
+  }
+
+  #receive(message: KernelMessage | Error): void {
+    const reply = this.#reply;
+    if (message instanceof Error || !reply) {
+      this.kill(kernelDied("The code wrote to the kernel's own channel, file descriptor 3."));
+    } else if (message.type === "done") {
+      [this.#reply, this.#isReady] = [undefined, true];
+      reply(message);
+    } else {
+      this.onMessage?.(message);
+    }
+  }
+
+  #nextReply(): Promise<Done | FermiacError> {
+    return new Promise((resolve) => {
+      this.#reply = resolve;
+    });
+  }
+
+  /** Cuts short the loading of libraries that a call may not need. */
+  async whenReady(): Promise<void> {
+    if (this.#isReady) return;
+    this.#channel.write("\n");
+    await this.#ready;
+  }
+
+  send(message: object): void {
+    this.#channel.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** The kernel's reply, or why it ended without one. */
+  request(message: object): Promise<Done | FermiacError> {
+    if (!this.isAlive) return this.ended;
+    this.send(message);
+    return this.#nextReply();
+  }
+
+  /** As Ctrl-C does, it reaches the code's subprocesses too. */
+  interrupt(): void {
+    this.#process.signalAll("SIGINT");
+  }
+
+  /** Ends every process that user code has started. */
+  killStrays(): void {
+    const tree = this.isAlive ? processTree([this.pid]) : [];
+    const kernels = childrenOf(tree[this.#depth] ?? 0);
+    for (const pid of tree.slice(this.#depth + 1)) if (!kernels.includes(pid)) signalProcess(pid, "SIGKILL");
+  }
+
+  kill(reason: FermiacError): void {
+    this.#reason ??= reason;
+    this.isAlive = false;
+    this.#channel.destroy();
+    this.#process.kill();
+  }
+
+  /** Frees what is left once the kernel has ended and its last output has been used. */
+  async discard(): Promise<void> {
+    await this.ended;
+    this.#channel.destroy();
+    for (const pipe of [this.stdout, this.stderr]) pipe.close();
+    await rm(this.inbox, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,65 @@
+// Keeps a warm kernel for each active user. Its mounts are that user's own, so it is never another's.
+import { renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { createLibraries } from "../libraries/libraries.ts";
+import type { ComputeNode } from "../service.ts";
+import { Kernel, kernelDied } from "./kernel.ts";
+
+const LONGEST_WAIT_SECONDS = 3600;
+
+interface Spare {
+  started: Promise<{ kernel: Kernel; folder: string }>;
+  expiry: NodeJS.Timeout;
+}
+
+export function createSpares(node: ComputeNode) {
+  const libraries = node.use(createLibraries);
+  const spares = new Map<string, Spare>();
+  const start = (user: string, workspace: string) => Kernel.start(node, { user, workspace, ...libraries.mounts() });
+
+  async function drop(user: string): Promise<void> {
+    const spare = await remove(user);
+    if (!spare) return;
+    spare.kernel.kill(kernelDied("The spare was not needed."));
+    await spare.kernel.discard();
+    await rm(spare.folder, { recursive: true, force: true });
+  }
+
+  function remove(user: string): Spare["started"] | undefined {
+    const spare = spares.get(user);
+    spares.delete(user);
+    clearTimeout(spare?.expiry);
+    return spare?.started;
+  }
+
+  return {
+    /** Starts the user's spare unless there is one, and keeps it a while longer. */
+    keepWarm(user: string): void {
+      if (spares.get(user)?.expiry.refresh()) return;
+      const started = node.folders
+        .scratch()
+        .then(async ({ path }) => ({ kernel: await start(user, path), folder: path }));
+      started.catch(() => remove(user)).catch(() => {});
+      const seconds = Math.min(LONGEST_WAIT_SECONDS, node.settings.limits.idleSeconds);
+      spares.set(user, { started, expiry: setTimeout(() => void drop(user), seconds * 1000).unref() });
+    },
+
+    /** A sandbox's mounts are fixed, so a spare can serve only a workspace with no files, whose place its own folder takes. */
+    async kernelFor(user: string, folder: string): Promise<Kernel> {
+      const offered = spares.get(user);
+      const spare = await offered?.started.catch(() => undefined);
+      if (!spare || spares.get(user) !== offered) return start(user, folder);
+      if (!spare.kernel.isAlive || !libraries.areVisibleTo(spare.kernel)) {
+        void drop(user);
+        return start(user, folder);
+      }
+      try {
+        renameSync(spare.folder, folder);
+      } catch {
+        return start(user, folder);
+      }
+      remove(user);
+      return spare.kernel;
+    },
+  };
+}

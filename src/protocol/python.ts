@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { nameSchema } from "./names.ts";
+import { defineQuestion, defineTask } from "./tasks.ts";
+
+export const DEFAULT_WORKSPACE = "default";
+
+const requestSchema = z.discriminatedUnion("op", [
+  z.object({ op: z.literal("execute"), code: z.string(), autoImport: z.boolean() }),
+  z.object({ op: z.literal("analyze"), code: z.string() }),
+  z.object({
+    op: z.literal("call"),
+    name: z.string(),
+    objectId: z.string().nullable(),
+    args: z.array(z.unknown()),
+    kwargs: z.record(z.string(), z.unknown()),
+  }),
+  z.object({ op: z.literal("inspect"), library: z.string(), query: z.string().optional() }),
+  z.object({ op: z.literal("release"), objectIds: z.array(z.string()) }),
+  z.object({ op: z.literal("reset") }),
+]);
+export type PythonRequest = z.infer<typeof requestSchema>;
+
+/** Only these can leave variables behind, and so make a workspace live. */
+export const makesState = (op: unknown): boolean => op === "execute" || op === "call";
+
+const workspaceArgsSchema = z.object({
+  workspace: nameSchema,
+  request: requestSchema,
+  resetFirst: z.boolean().optional(),
+  timeoutSeconds: z.number().optional(),
+  /** Sends output as events while the code runs. */
+  stream: z.boolean().optional(),
+});
+export type WorkspaceArgs = z.infer<typeof workspaceArgsSchema>;
+
+const workspaceResultSchema = z.object({
+  result: z.record(z.string(), z.unknown()),
+  images: z.array(z.object({ mimeType: z.string(), data: z.string() })).optional(),
+  /** Names the variables that the request ran among. It is new after every start and every reset of a kernel. */
+  kernel: z.string().nullable(),
+  /** Why the kernel did not outlive the request. */
+  lost: z.string().optional(),
+});
+export type WorkspaceResult = z.infer<typeof workspaceResultSchema>;
+
+export const workspaceTask = defineTask({
+  kind: "workspace",
+  args: workspaceArgsSchema,
+  result: workspaceResultSchema,
+  durable: false,
+});
+
+export const aliasTableSchema = z.record(
+  z.string(),
+  z.object({ import_statement: z.string(), available: z.boolean(), version: z.string().nullable() }),
+);
+
+export const aliasesResultSchema = z.object({
+  status: z.literal("ok"),
+  libraries: aliasTableSchema,
+  total_mappings: z.number(),
+  available_count: z.number(),
+});
+
+export const aliasesTask = defineTask({ kind: "aliases", args: z.null(), result: aliasesResultSchema, durable: false });
+
+/** A kernel ended between calls. */
+export const kernelEndedQuestion = defineQuestion({
+  name: "kernel_ended",
+  params: z.object({ user: nameSchema, workspace: nameSchema, kernel: z.string(), reason: z.string() }),
+  answer: z.null(),
+});
+
+/** Any kernel of this node whose name does not begin with `prefix` ended with an earlier process of the node. */
+export const kernelsBeginQuestion = defineQuestion({
+  name: "kernels_begin",
+  params: z.object({ prefix: z.string() }),
+  answer: z.null(),
+});
