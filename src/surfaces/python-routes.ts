@@ -45,7 +45,7 @@ export const pythonRoutes = new Hono<App>()
   .post("/analyze", requireUser, toolRoute("analyze_imports"))
   .post("/reset", requireUser, toolRoute("reset_environment"))
   .get("/libraries", requireUser, async (c) => {
-    const reply = await callTool(c, "get_available_libraries", c.req.query(), { waitMs });
+    const reply = await callTool(c, "get_available_libraries", { ...c.req.query() }, { waitMs });
     const { libraries, ...rest } = reply.result;
     return httpReply(c, { ...reply, result: { ...rest, common_imports: libraries } });
   });

@@ -1,13 +1,10 @@
 import { createParser } from "eventsource-parser";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { commandOf, eventually, startProduct } from "../support/product.ts";
 import { download, post, run, startJob, succeed } from "./support.ts";
 
-let product;
-beforeAll(async () => {
-  product = await startProduct();
-});
-afterAll(() => product?.stop());
+const product = await startProduct();
+afterAll(() => product.stop());
 
 const fresh = { reset_env: true };
 const isPng = (bytes) => bytes.subarray(1, 4).toString() === "PNG";
@@ -247,7 +244,7 @@ print("started"); time.sleep(600)`;
   });
 
   test("a reset frees a workspace that is stuck, and other workspaces never waited", async () => {
-    const job_id = await startJob(product, "import time; print('in'); time.sleep(600)");
+    const job_id = await startJob(product, "import time; time.sleep(0.2); print('in'); time.sleep(600)");
     await succeed(product, "1", { workspace: "first" });
     expect((await product.call("reset_environment")).status).toBe("ok");
     expect(await product.call("wait_job", { job_id })).toMatchObject({ code: "reset", state_lost: true });

@@ -8,6 +8,7 @@ import linecache
 import re
 from collections.abc import Callable
 from types import CodeType, ModuleType
+from typing import cast
 
 from fermiac.aliases import ALIASES, import_statement
 from fermiac.cells.awaiting import wait_for
@@ -19,17 +20,22 @@ ALIAS_WORDS = re.compile(rf"\b(?:{'|'.join(ALIASES)})\b")
 USES_IPYTHON = re.compile(r"\b(?:IPython|get_ipython)\b")
 
 
+def _tree(source: str, filename: str) -> ast.Module:
+    # `ast.parse` would add its own frame to a syntax error.
+    return cast(ast.Module, compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+
+
 def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
     """The tree and the Python that it came from. Only what is not Python is read as IPython's dialect."""
     try:
-        return ast.parse(source, filename), source
+        return _tree(source, filename), source
     except SyntaxError:
         if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> ", source, re.MULTILINE):
             raise
     from fermiac.cells.notebook import to_python
 
     python = to_python(source)
-    return ast.parse(python, filename), python
+    return _tree(python, filename), python
 
 
 def _compile(node: ast.Module | ast.Expression, filename: str) -> CodeType:
