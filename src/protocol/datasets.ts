@@ -13,7 +13,7 @@ export const datasetNameSchema = z
 
 export const newUploadKey = (user: string): string => `${userPrefix(user)}datasets/${randomHex(24)}`;
 
-const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
+export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
 /** The user whose upload it is, or null for a dataset that the operator shares with everyone. */
 const ownerSchema = nameSchema.nullable();
 
@@ -102,13 +102,16 @@ export type StoredDataset = z.infer<typeof storedDatasetSchema>;
 export const holdingSchema = z.object({
   owner: ownerSchema,
   name: z.string(),
-  /** Present when the folder has its own train.csv or dataset.md. */
+  /** A shared dataset. The files in an upload's folder go through `importUpload` instead. */
   dataset: storedDatasetSchema.optional(),
-  /** Why the training file or dataset.md cannot be used. */
+  /** Why the folder's train.csv or dataset.md cannot be used. */
   problem: z.string().optional(),
   test: z
     .object({
+      /** It would confirm a guess at the labels, so no user may see it. */
       digest: digestSchema,
+      /** The version of the dataset that the test rows were read against, if there was one. */
+      against: z.string().optional(),
       rows: z.number().optional(),
       /** Leaves out the features that the test rows cannot fill. */
       dataBlock: z.string().optional(),
@@ -117,6 +120,20 @@ export const holdingSchema = z.object({
     .optional(),
 });
 export type Holding = z.infer<typeof holdingSchema>;
+
+/** A folder's version is taken only once, so that it does not undo a later upload or delete. */
+export const isImported = defineQuestion({
+  name: "datasets.imported",
+  params: datasetRefSchema.pick({ owner: true, name: true, version: true }),
+  answer: z.boolean(),
+});
+
+/** `amends` is set when the folder only adds the operator's dataset.md to the current upload. */
+export const importUpload = defineQuestion({
+  name: "datasets.import",
+  params: storedDatasetSchema.extend({ amends: z.boolean() }),
+  answer: z.null(),
+});
 
 export const reportHolding = defineQuestion({ name: "datasets.hold", params: holdingSchema, answer: z.null() });
 
@@ -165,9 +182,20 @@ export const commitUploadQuestion = defineQuestion({
   answer: uploadResultSchema,
 });
 
+/** What the sender says of the file, which shows whether all of it arrived. */
+const expectedSchema = z.object({ rows: z.number().optional(), sha256: digestSchema.optional() });
+export type Expected = z.infer<typeof expectedSchema>;
+
 export const readUploadTask = defineTask({
   kind: "datasets.read",
-  args: z.object({ name: nameSchema, key: z.string(), notes: z.string(), expectedRows: z.number().optional() }),
+  args: z.object({ name: nameSchema, key: z.string(), notes: z.string(), expected: expectedSchema }),
   result: readUploadSchema,
   durable: true,
 });
+
+/** How far an upload in parts has come. Parts are numbered from 1. */
+export interface TransferState {
+  upload_id: string;
+  part_bytes: number;
+  received: number[];
+}

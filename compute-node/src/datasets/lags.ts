@@ -33,7 +33,11 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
   let arrangements: (Lag & { sources: Int32Array })[] | undefined;
   const arrange = () =>
     [...groupings].flatMap(([within, groups]) =>
-      shiftsUpTo(SHIFTS.inGroups).map((shift) => ({ within, shift, sources: sourceRows(response.length, shift, groups) })),
+      shiftsUpTo(SHIFTS.inGroups).map((shift) => ({
+        within,
+        shift,
+        sources: sourceRows(response.length, shift, groups),
+      })),
     );
 
   /** How often the column equals the response of another row; it gives up after `mostMisses`. */
@@ -53,7 +57,9 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
     const telling = [...column.keys()].filter((row) => column[row] !== commonest && !Number.isNaN(column[row]));
     const screened = telling.filter((_, at) => at % Math.ceil(telling.length / SCREENED_ROWS) === 0);
     const shifts = [0, ...shiftsUpTo(Math.min(SHIFTS.inFile, column.length))];
-    const scores = shifts.map((shift) => screened.reduce((hits, row) => hits + Number(column[row] === response[row - shift]), 0));
+    const scores = shifts.map((shift) =>
+      screened.reduce((hits, row) => hits + Number(column[row] === response[row - shift]), 0),
+    );
     return shifts[scores.indexOf(Math.max(...scores))] ?? 0;
   }
 
@@ -67,7 +73,8 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
 
     const shift = likeliestShift(column, counts);
     const inFile = compare(column, (row) => row - shift);
-    let best = inFile.misses === 0 && isBeyondChance(inFile.hits) ? { lag: { shift } as Lag, hits: inFile.hits } : undefined;
+    let best =
+      inFile.misses === 0 && isBeyondChance(inFile.hits) ? { lag: { shift } as Lag, hits: inFile.hits } : undefined;
     if (best && shift === 0) return best.lag;
     arrangements ??= arrange();
     for (const { sources, ...lag } of arrangements) {

@@ -5,7 +5,11 @@ const MOST_LISTED = 20;
 
 /** A column's name as a Stan identifier: `Body mass (g)` becomes `Body_mass_g`. */
 export function stanName(column: string): string {
-  const name = column.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^A-Za-z0-9]+/g, "_").replace(/^_|_$/g, "");
+  const name = column
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[^A-Za-z0-9]+/g, "_")
+    .replace(/^_|_$/g, "");
   return /^[A-Za-z]/.test(name) && name !== "N" ? name : `col_${name}`;
 }
 
@@ -25,7 +29,8 @@ export function stemsOf(columns: string[]): Map<string, string> {
 }
 
 export const listNames = (names: string[]): string =>
-  names.slice(0, MOST_LISTED).map(quote).join(", ") + (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
+  names.slice(0, MOST_LISTED).map(quote).join(", ") +
+  (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
 
 /** The name that `given` is probably a slip for. */
 export function nearName(given: string, names: string[]): string | undefined {

@@ -12,7 +12,8 @@ export interface Notes {
   dataInterface?: string;
 }
 
-export const badNotes = (message: string, hint: string): FermiacError => new FermiacError("invalid_dataset_md", message, hint);
+export const badNotes = (message: string, hint: string): FermiacError =>
+  new FermiacError("invalid_dataset_md", message, hint);
 
 /** A setting may be dressed in Markdown: a bullet, bold or backticks. */
 const SETTING = /^[ \t>*+`-]*(response_col|sealed_col|max_evaluation)s?[*`]*[ \t]*:\**(.*)$/gim;
@@ -21,16 +22,25 @@ const bare = (text: string): string => tidy(text.replace(/^[\s`*"']+/, "")).repl
 
 function columnsIn(setting: string, value: string, columns: string[]): string[] {
   if (columns.includes(bare(value))) return [bare(value)];
-  const names = bare(value.replace(/\s#.*/, "")).replace(/^\[(.*)\]$/, "$1").split(",").map(bare);
+  const names = bare(value.replace(/\s#.*/, ""))
+    .replace(/^\[(.*)\]$/, "$1")
+    .split(",")
+    .map(bare);
   const unknown = names.find((name) => !columns.includes(name));
   if (unknown === undefined) return names;
-  throw badNotes(`dataset.md names ${quote(unknown)} under ${setting}, which is not a column.`, suggest(unknown, columns, "columns"));
+  throw badNotes(
+    `dataset.md names ${quote(unknown)} under ${setting}, which is not a column.`,
+    suggest(unknown, columns, "columns"),
+  );
 }
 
 function capIn(value: string): number {
   const digits = bare(value.replace(/\s#.*/, ""));
   if (/^\d{1,9}$/.test(digits)) return Number(digits);
-  throw badNotes(`max_evaluations in dataset.md is ${quote(digits)}, not a whole number.`, "Write, for example, max_evaluations: 20.");
+  throw badNotes(
+    `max_evaluations in dataset.md is ${quote(digits)}, not a whole number.`,
+    "Write, for example, max_evaluations: 20.",
+  );
 }
 
 function interfaceIn(text: string): string | undefined {

@@ -24,7 +24,9 @@ function shapeOf({ name, type, min, max }: ColumnSummary, isLabel: boolean): Sha
 
 function fits({ values, texts, stray }: Column, shape: Shape): boolean {
   if (stray || texts?.some((text) => ABSENT.test(text))) return false;
-  return values.every((value) => (shape === "ids" ? Number.isInteger(value) && value >= 1 && value <= LARGEST_INT : !Number.isNaN(value)));
+  return values.every((value) =>
+    shape === "ids" ? Number.isInteger(value) && value >= 1 && value <= LARGEST_INT : !Number.isNaN(value),
+  );
 }
 
 /** A data block that binds as it stands, to the test rows too if they are given. */
@@ -36,7 +38,8 @@ export async function suggestDataBlock({ train, labels, responses }: Dataset, te
   for (const { summary } of train.columns.filter((column) => !leftOut.has(column))) {
     const { name } = summary;
     const [stem, shape] = [stems.get(name), shapeOf(summary, labels.has(name))];
-    const testFits = async () => !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape)));
+    const testFits = async () =>
+      !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape)));
     if (summary.n_missing > 0 || summary.warning || !(await testFits())) {
       lines.push(`// ${stem} is left out: some of its cells are missing or of another type.`);
       continue;
@@ -48,7 +51,8 @@ export async function suggestDataBlock({ train, labels, responses }: Dataset, te
       lines.push(`${shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`} ${stem}_${rows};`);
     }
   }
-  if (leftOut.size > 0) lines.push(`// ${leftOut.size} more columns bind in the same way, or as a matrix through the columns argument.`);
+  if (leftOut.size > 0)
+    lines.push(`// ${leftOut.size} more columns bind in the same way, or as a matrix through the columns argument.`);
   return `data {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
 }
 

@@ -1,5 +1,28 @@
-import type { ComputeNode, Service } from "../service.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readUploadTask, UPLOADED } from "../../../src/protocol/datasets.ts";
+import { type ComputeNode, handle, type Service } from "../service.ts";
+import { createDatasets, refOf } from "./datasets.ts";
+import { createTableCache } from "./table-cache.ts";
+import { createWatcher } from "./watcher.ts";
 
-export async function startDatasetService(_node: ComputeNode): Promise<Service> {
-  return { handlers: [] };
+/** Large datasets appear as they are read, rather than keep the node from all other work. */
+const ANNOUNCE_WAIT_MS = 10_000;
+
+export async function startDatasetService(node: ComputeNode): Promise<Service> {
+  const [cache, datasets, watcher] = [node.use(createTableCache), node.use(createDatasets), createWatcher(node)];
+  const readUpload = handle(readUploadTask, async ({ name, key, notes, expected }, { user, signal, progress }) => {
+    progress({ stage: "reading", message: "Reading the table" });
+    const read = await datasets.admit(
+      refOf(UPLOADED + name, await cache.download(user, key, signal), key, notes),
+      expected,
+      signal,
+    );
+    // Test rows that were placed first are checked once the Hub has the upload.
+    if (read.staged) watcher.scanSoon();
+    return read;
+  });
+  return {
+    handlers: [readUpload],
+    announce: () => Promise.race([watcher.reportAll(), sleep(ANNOUNCE_WAIT_MS, undefined, { ref: false })]),
+  };
 }

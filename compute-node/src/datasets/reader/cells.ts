@@ -4,7 +4,18 @@ import type { Notation } from "../table.ts";
  * What a cell could be. `point` and `comma` are numbers under that decimal mark alone, and `number` under both.
  * `pointOrGroup` (1.234) and `commaOrGroup` (1,234) are a different number under each.
  */
-export const KIND = { empty: 0, absent: 1, boolean: 2, text: 3, longId: 4, number: 5, point: 6, comma: 7, pointOrGroup: 8, commaOrGroup: 9 } as const;
+export const KIND = {
+  empty: 0,
+  absent: 1,
+  boolean: 2,
+  text: 3,
+  longId: 4,
+  number: 5,
+  point: 6,
+  comma: 7,
+  pointOrGroup: 8,
+  commaOrGroup: 9,
+} as const;
 export type Kind = (typeof KIND)[keyof typeof KIND];
 
 export const isNumeric = (kind: Kind): boolean => kind >= KIND.number;
@@ -22,7 +33,9 @@ const LONGEST_NUMBER = 400;
 
 /** Full-width digits, the typographic minus, and spaces or apostrophes between thousands. */
 function plainDigits(text: string): string {
-  const plain = text.replace(/[\uff0b-\uff19\u00a0\u2009\u202f]/g, (mark) => mark.normalize("NFKC")).replace("\u2212", "-");
+  const plain = text
+    .replace(/[\uff0b-\uff19\u00a0\u2009\u202f]/g, (mark) => mark.normalize("NFKC"))
+    .replace("\u2212", "-");
   return SPACED_THOUSANDS.test(plain) ? plain.replace(/[ '’]/g, "") : plain;
 }
 
@@ -58,4 +71,5 @@ export function numberOf(text: string, kind: Kind, notation: Exclude<Notation, "
 }
 
 /** Texts that look alike are one level or name. */
-export const tidy = (text: string): string => text.replaceAll("\u00a0", " ").replaceAll("\r\n", "\n").trim().normalize("NFC");
+export const tidy = (text: string): string =>
+  text.replaceAll("\u00a0", " ").replaceAll("\r\n", "\n").trim().normalize("NFC");

@@ -72,7 +72,10 @@ export class ColumnReader {
     const known = this.#codes.get(text);
     if (known !== undefined) return known;
     if (this.texts.length === MOST_TEXTS) {
-      throw badTable(`The column ${quote(this.name)} has over ${MOST_TEXTS} different texts, the limit.`, "Leave it out, or use numbers.");
+      throw badTable(
+        `The column ${quote(this.name)} has over ${MOST_TEXTS} different texts, the limit.`,
+        "Leave it out, or use numbers.",
+      );
     }
     // A copy, since a slice would keep its whole chunk of the file alive.
     const copy = Buffer.from(text).toString();
@@ -96,7 +99,10 @@ export class ColumnReader {
   summarize(levelsShown: number): ColumnSummary {
     const [name, n_missing] = [this.name, this.#missing];
     if (this.notation === "text") {
-      const levels = this.texts.toSorted().slice(0, levelsShown).map((level) => clip(level));
+      const levels = this.texts
+        .toSorted()
+        .slice(0, levelsShown)
+        .map((level) => clip(level));
       return { name, type: "text", n_missing, n_levels: this.texts.length, levels };
     }
     const { count, min, max, squares } = this.#moments;

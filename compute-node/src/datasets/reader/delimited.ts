@@ -25,7 +25,9 @@ const parse = (text: string, dialect: Dialect, moreToCome: boolean): Papa.ParseR
 
 /** How many rows have the commonest number of fields. A header that is not split disqualifies the delimiter. */
 function evenness(rows: string[][]): number {
-  const widths = rows.filter((row) => row.some((cell) => cell.trim()) && !row[0]?.startsWith("#")).slice(0, SAMPLE_ROWS);
+  const widths = rows
+    .filter((row) => row.some((cell) => cell.trim()) && !row[0]?.startsWith("#"))
+    .slice(0, SAMPLE_ROWS);
   const groups = Map.groupBy(widths, (row) => row.length);
   const split = [...groups].filter(([width]) => width > 1).map(([, alike]) => alike.length);
   return widths[0]?.length === 1 && (groups.get(1)?.length ?? 0) * 2 > widths.length ? 0 : Math.max(0, ...split);
@@ -59,12 +61,14 @@ async function* batchesOf(path: string, dialect: Dialect): AsyncGenerator<Row[]>
     const broken = errors.map(({ row = 0 }) => rows[row]).find(Boolean);
     if (broken) throw brokenQuote(broken.line);
     rest = text.slice(meta.cursor);
-    if (rest.length > LONGEST_ROW) throw badTable(`The row on line ${line} is over 8 MB.`, "Look for a quote that is never closed.");
+    if (rest.length > LONGEST_ROW)
+      throw badTable(`The row on line ${line} is over 8 MB.`, "Look for a quote that is never closed.");
     return rows;
   }
 
   for await (const text of textOf(path)) {
-    if (text.includes("\0")) throw badTable("The file holds NUL bytes, so it is not a text table.", 'Save it as "CSV UTF-8".');
+    if (text.includes("\0"))
+      throw badTable("The file holds NUL bytes, so it is not a text table.", 'Save it as "CSV UTF-8".');
     yield take(rest + text, true);
   }
   yield take(rest, false);
@@ -78,6 +82,7 @@ export async function openDelimited(path: string): Promise<Source> {
   }
   const dialect = dialectOf(head);
   const delimiter = dialect.delimiter.charAt(0);
-  const remarks = delimiter === "," ? [] : [`Fields are separated by ${delimiter === "\t" ? "tabs" : `"${delimiter}"`}.`];
+  const remarks =
+    delimiter === "," ? [] : [`Fields are separated by ${delimiter === "\t" ? "tabs" : `"${delimiter}"`}.`];
   return { format: "csv", remarks, delimiter, batches: () => batchesOf(path, dialect) };
 }

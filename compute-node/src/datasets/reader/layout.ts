@@ -44,9 +44,13 @@ async function readHeader(source: Source): Promise<Layout> {
   // pandas numbers the columns that have no names.
   const isNumbered = cells.length > 1 && cells.filter(isFilled).every((cell, at) => String(cell) === String(at));
   if (cells.filter(isFilled).every(isNumber) && !isNumbered) {
-    throw badTable(`There is no header: ${placeOf(source, header.line)} holds only numbers.`, "Add a first row that names the columns.");
+    throw badTable(
+      `There is no header: ${placeOf(source, header.line)} holds only numbers.`,
+      "Add a first row that names the columns.",
+    );
   }
-  const remarks = header === rows[0] ? [] : [`The header is on ${placeOf(source, header.line)}; what is above it was left out.`];
+  const remarks =
+    header === rows[0] ? [] : [`The header is on ${placeOf(source, header.line)}; what is above it was left out.`];
   const names = cells.map((cell, at) => tidy(at === 0 ? String(cell).replace(/^# (?=\w+$)/, "") : String(cell)));
   return { names, headerLine: header.line, remarks };
 }
@@ -55,7 +59,10 @@ export async function findLayout(source: Source): Promise<Layout> {
   const stated = source.schema && { names: source.schema.map(({ name }) => name), headerLine: 0, remarks: [] };
   const layout = stated ?? (await readHeader(source));
   if (layout.names.length > MOST_COLUMNS) {
-    throw badTable(`The table has ${layout.names.length} columns, over the limit of ${MOST_COLUMNS}.`, "Leave out the columns that no model needs.");
+    throw badTable(
+      `The table has ${layout.names.length} columns, over the limit of ${MOST_COLUMNS}.`,
+      "Leave out the columns that no model needs.",
+    );
   }
   const long = layout.names.findIndex(({ length }) => length > LONGEST_NAME);
   if (long >= 0) throw badTable(`The name of column ${long + 1} is over ${LONGEST_NAME} characters.`, "Shorten it.");
@@ -63,7 +70,11 @@ export async function findLayout(source: Source): Promise<Layout> {
 }
 
 /** The data rows, each at least as wide as the header. `remarks` learns of any empty rows between them. */
-export async function* dataRows(source: Source, { names, headerLine }: Layout, remarks: string[] = []): AsyncGenerator<Row[]> {
+export async function* dataRows(
+  source: Source,
+  { names, headerLine }: Layout,
+  remarks: string[] = [],
+): AsyncGenerator<Row[]> {
   const width = names.length;
   let blanks = 0;
   let skipped = 0;

@@ -7,7 +7,8 @@ import { badTable, type Cell, placeOf, quote, type Source } from "./source.ts";
 const NUMERIC = Object.values(KIND).filter(isNumeric);
 const WORDS = [KIND.text, KIND.boolean];
 
-const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number => kinds.reduce<number>((total, kind) => total + (counts[kind] ?? 0), 0);
+const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number =>
+  kinds.reduce<number>((total, kind) => total + (counts[kind] ?? 0), 0);
 
 const earliest = ({ first }: ColumnReader, kinds: Kind[]): Sighting | undefined =>
   kinds.flatMap((kind) => first[kind] ?? []).sort((a, b) => a.row - b.row)[0];
@@ -35,7 +36,10 @@ export function decideNotations(columns: ColumnReader[], source: Source): Decisi
     if (notation) return { notation: notation === "comma" && points && source.delimiter === "," ? "text" : notation };
     if (points !== commas) return { notation: points ? "point" : "comma" };
     const pointMayGroup = commas || source.delimiter === ";";
-    return { notation: "point", ambiguous: earliest(column, pointMayGroup ? [KIND.commaOrGroup, KIND.pointOrGroup] : [KIND.commaOrGroup]) };
+    return {
+      notation: "point",
+      ambiguous: earliest(column, pointMayGroup ? [KIND.commaOrGroup, KIND.pointOrGroup] : [KIND.commaOrGroup]),
+    };
   });
 }
 
@@ -44,7 +48,13 @@ export function heldOutNotation(column: ColumnReader, training: Notation, source
   if (training === "text" || training === "boolean") return training;
   const lead = count(column, KIND.comma) - count(column, KIND.point);
   if (lead !== 0) return lead > 0 ? "comma" : "point";
-  return source.delimiter === ";" ? (count(column, KIND.commaOrGroup) > 0 ? "comma" : training) : source.delimiter === "," ? "point" : training;
+  return source.delimiter === ";"
+    ? count(column, KIND.commaOrGroup) > 0
+      ? "comma"
+      : training
+    : source.delimiter === ","
+      ? "point"
+      : training;
 }
 
 /** In a column of numbers, the first cell that made it text. */
@@ -52,7 +62,10 @@ export function strayOf(column: ColumnReader): ColumnInfo["stray"] {
   const [numbers, words] = [count(column, ...NUMERIC), count(column, ...WORDS)];
   if (column.notation !== "text" || numbers === 0 || numbers < words) return undefined;
   const [points, commas] = [count(column, KIND.point), count(column, KIND.comma)];
-  const stray = earliest(column, words > 0 ? WORDS : points > 0 && commas > 0 ? [points < commas ? KIND.point : KIND.comma] : []);
+  const stray = earliest(
+    column,
+    words > 0 ? WORDS : points > 0 && commas > 0 ? [points < commas ? KIND.point : KIND.comma] : [],
+  );
   return stray && { row: stray.row, text: stray.text };
 }
 
@@ -79,12 +92,19 @@ export function refuseSecondHeader(columns: ColumnReader[], source: Source): voi
   }
 }
 
-export function refuseTotals(columns: ColumnReader[], last: { cells: Cell[]; values: number[]; line: number }, source: Source): void {
+export function refuseTotals(
+  columns: ColumnReader[],
+  last: { cells: Cell[]; values: number[]; line: number },
+  source: Source,
+): void {
   const label = last.cells.map(String).find((cell) => /^\s*(grand )?(totals?|sum)\b/i.test(cell));
   const isSum = ({ sum, rows }: ColumnReader, at: number) => {
     const value = last.values[at] ?? NaN;
     return rows > 2 && value !== 0 && Math.abs(sum - 2 * value) <= 1e-3 * Math.abs(value);
   };
   if (!label || !columns.some(isSum)) return;
-  throw badTable(`The last row, ${quote(label)} on ${placeOf(source, last.line)}, holds the totals of the others.`, "Remove it.");
+  throw badTable(
+    `The last row, ${quote(label)} on ${placeOf(source, last.line)}, holds the totals of the others.`,
+    "Remove it.",
+  );
 }

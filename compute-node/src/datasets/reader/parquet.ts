@@ -42,6 +42,9 @@ export async function openParquet(path: string): Promise<Source> {
     }
   }
 
-  const schema = elements.map(({ name, type, scale }) => ({ name, isText: type === "BYTE_ARRAY" && scale === undefined }));
+  const schema = elements.map(({ name, type, scale }) => ({
+    name,
+    isText: type === "BYTE_ARRAY" && scale === undefined,
+  }));
   return { format: "parquet", remarks: [], schema, batches };
 }

@@ -6,7 +6,14 @@ import { type ColumnInfo, type Notation, TABLE_FILES, type TableInfo } from "../
 import { KIND } from "./cells.ts";
 import { ColumnReader } from "./column-reader.ts";
 import { dataRows, findLayout, type Layout } from "./layout.ts";
-import { decideNotations, heldOutNotation, refuseAmbiguity, refuseSecondHeader, refuseTotals, strayOf } from "./notations.ts";
+import {
+  decideNotations,
+  heldOutNotation,
+  refuseAmbiguity,
+  refuseSecondHeader,
+  refuseTotals,
+  strayOf,
+} from "./notations.ts";
 import { badTable, clip, quote, type Row, type Source } from "./source.ts";
 
 const BLOCK_CELLS = 1 << 20;
@@ -62,7 +69,14 @@ async function writeCells(source: Source, layout: Layout, plan: Plan, folder: st
   let last: Row = { cells: [], line: 0 };
   let height = 0;
   await using file = await open(join(folder, TABLE_FILES.cells), "w");
-  const flush = () => file.writeFile(Buffer.concat(plan.flatMap((notation, at) => (notation ? [new Uint8Array(block.buffer, 8 * at * blockRows, 8 * height)] : []))));
+  const flush = () =>
+    file.writeFile(
+      Buffer.concat(
+        plan.flatMap((notation, at) =>
+          notation ? [new Uint8Array(block.buffer, 8 * at * blockRows, 8 * height)] : [],
+        ),
+      ),
+    );
   const lastValues = () => readers.map((_, at) => block[at * blockRows + height - 1] ?? NaN);
   const shown = (value: number, at: number) => {
     const reader = readers[at];
@@ -76,9 +90,16 @@ async function writeCells(source: Source, layout: Layout, plan: Plan, folder: st
         height = 0;
       }
       const { cells, line } = last;
-      for (let at = 0; at < readers.length; at++) block[at * blockRows + height] = readers[at]?.add(cells[at] ?? "", line) ?? NaN;
+      for (let at = 0; at < readers.length; at++)
+        block[at * blockRows + height] = readers[at]?.add(cells[at] ?? "", line) ?? NaN;
       height++;
-      if (preview.length < PREVIEW.rows) preview.push(lastValues().map(shown).filter((_, at) => plan[at]).slice(0, PREVIEW.columns));
+      if (preview.length < PREVIEW.rows)
+        preview.push(
+          lastValues()
+            .map(shown)
+            .filter((_, at) => plan[at])
+            .slice(0, PREVIEW.columns),
+        );
     }
   }
   await flush();
@@ -90,7 +111,8 @@ function describe(reader: ColumnReader, levelsShown: number, source: Source): Co
   const absent = reader.notation === "text" ? reader.first[KIND.absent] : undefined;
   const warning = stray
     ? `Read as text because row ${stray.row} holds ${quote(stray.text)}.`
-    : absent && `${quote(absent.text)} in row ${absent.row} may mean a missing value. To use it as a level, list it under levels in the columns argument.`;
+    : absent &&
+      `${quote(absent.text)} in row ${absent.row} may mean a missing value. To use it as a level, list it under levels in the columns argument.`;
   return { summary: { ...reader.summarize(levelsShown), warning }, notation: reader.notation, stray };
 }
 
@@ -101,7 +123,9 @@ export async function readTable(request: ReadRequest): Promise<void> {
   const guess = await guessPlan(source, layout, like);
   const firstPass = await writeCells(source, layout, guess, folder);
   const plan = planFrom(firstPass.readers, layout, source, like);
-  const pass = plan.every((notation, at) => notation === guess[at]) ? firstPass : await writeCells(source, layout, plan, folder);
+  const pass = plan.every((notation, at) => notation === guess[at])
+    ? firstPass
+    : await writeCells(source, layout, plan, folder);
   const { readers, kept, blockRows, preview } = pass;
 
   if (!like && !source.schema) {
@@ -113,7 +137,8 @@ export async function readTable(request: ReadRequest): Promise<void> {
   if (repeated) throw badTable(`Several columns are named ${quote(repeated[0])}.`, "Give each column its own name.");
 
   const texts = kept.filter(({ notation }) => notation === "text");
-  for (const reader of texts) await writeFile(join(folder, TABLE_FILES.texts(kept.indexOf(reader))), JSON.stringify(reader.texts));
+  for (const reader of texts)
+    await writeFile(join(folder, TABLE_FILES.texts(kept.indexOf(reader))), JSON.stringify(reader.texts));
   const levelsShown = Math.min(LEVELS_SHOWN.each, Math.floor(LEVELS_SHOWN.inAll / texts.length));
   const info: TableInfo = {
     format: source.format,
@@ -121,7 +146,12 @@ export async function readTable(request: ReadRequest): Promise<void> {
     columns: kept.map((reader) => describe(reader, levelsShown, source)),
     blockRows,
     preview,
-    remarks: [...source.remarks, ...layout.remarks, ...pass.remarks, ...(plan.includes("comma") ? ["Numbers have decimal commas."] : [])],
+    remarks: [
+      ...source.remarks,
+      ...layout.remarks,
+      ...pass.remarks,
+      ...(plan.includes("comma") ? ["Numbers have decimal commas."] : []),
+    ],
   };
   await writeFile(join(folder, TABLE_FILES.info), JSON.stringify(info));
 }

@@ -20,11 +20,13 @@ export interface Source {
   batches(): AsyncIterable<Row[]> | Iterable<Row[]>;
 }
 
-export const badTable = (message: string, hint: string): FermiacError => new FermiacError("invalid_table", message, hint);
+export const badTable = (message: string, hint: string): FermiacError =>
+  new FermiacError("invalid_table", message, hint);
 
 export const placeOf = ({ format }: Source, line: number): string => `${format === "csv" ? "line" : "row"} ${line}`;
 
-export const clip = (text: string, most = 60): string => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
+export const clip = (text: string, most = 60): string =>
+  text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
 
 export const quote = (text: string): string => JSON.stringify(clip(text));
 

@@ -2,10 +2,12 @@ import { type ColumnSource, parquetWriteFile } from "hyparquet-writer";
 import { type Column, openTable } from "../table.ts";
 
 function sourceOf({ name, values, texts, summary }: Column): ColumnSource {
-  const cells = <Value>(convert: (value: number) => Value) => Array.from(values, (value) => (Number.isNaN(value) ? null : convert(value)));
+  const cells = <Value>(convert: (value: number) => Value) =>
+    Array.from(values, (value) => (Number.isNaN(value) ? null : convert(value)));
   if (texts) return { name, type: "STRING", data: cells((code) => texts[code]) };
   if (summary.type === "boolean") return { name, type: "BOOLEAN", data: cells(Boolean) };
-  const fitsInteger = summary.type === "integer" && summary.n_missing === 0 && [summary.min, summary.max].every(Number.isSafeInteger);
+  const fitsInteger =
+    summary.type === "integer" && summary.n_missing === 0 && [summary.min, summary.max].every(Number.isSafeInteger);
   const data = fitsInteger ? BigInt64Array.from(values, BigInt) : values;
   return { name, type: fitsInteger ? "INT64" : "DOUBLE", data, nullable: false, encoding: "PLAIN" };
 }

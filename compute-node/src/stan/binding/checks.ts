@@ -14,7 +14,9 @@ export type Locate = (at: number) => string;
 
 export function locateIn(name: string, dims: number[]): Locate {
   return (at) => {
-    const indices = dims.map((size, axis) => (Math.floor(at / dims.slice(axis + 1).reduce((a, b) => a * b, 1)) % size) + 1);
+    const indices = dims.map(
+      (size, axis) => (Math.floor(at / dims.slice(axis + 1).reduce((a, b) => a * b, 1)) % size) + 1,
+    );
     return dims.length === 0 ? name : `${name}[${indices.join(", ")}] (position ${indices.join(", ")})`;
   };
 }
@@ -31,8 +33,14 @@ export function checkSizes(declaration: Declaration, dims: number[], data: StanD
   const agrees = sizes.slice(0, shown).every((size, axis) => Number.isNaN(size) || size === dims[axis]);
   if ((isRankRight && agrees) || (dims[0] === 0 && sizes.includes(0))) return;
   const shape = (of: unknown[]) => (of.length === 0 ? "a single number" : `size [${of.join(", ")}]`);
-  const declared = declaration.sizes.map(({ text }, axis) => (text === String(sizes[axis]) || Number.isNaN(sizes[axis]) ? text : `${text} = ${sizes[axis]}`));
-  throw badData(declaration, `${declaration.name} is declared with ${shape(declared)}, but its value has ${shape(dims)}.`, hint);
+  const declared = declaration.sizes.map(({ text }, axis) =>
+    text === String(sizes[axis]) || Number.isNaN(sizes[axis]) ? text : `${text} = ${sizes[axis]}`,
+  );
+  throw badData(
+    declaration,
+    `${declaration.name} is declared with ${shape(declared)}, but its value has ${shape(dims)}.`,
+    hint,
+  );
 }
 
 /** The bound on each value of a variable: infinite where there is none or it cannot be worked out. */
@@ -55,18 +63,36 @@ export interface Checked {
   hint: string;
 }
 
-export function checkValues(declaration: Declaration, { value: { values }, locate, isHeldOut, isSlot, hint }: Checked, data: StanData): void {
+export function checkValues(
+  declaration: Declaration,
+  { value: { values }, locate, isHeldOut, isSlot, hint }: Checked,
+  data: StanData,
+): void {
   const { name, scalar, lower, upper } = declaration;
   const refuse = (isWrong: (value: number, at: number) => boolean, why: (at: number) => string) => {
     const at = values.findIndex((value, index) => isWrong(value, index) && !isSlot?.(index));
     if (at >= 0) throw badData(declaration, `${locate(at)} is ${isHeldOut ? "" : `${values[at]}, `}${why(at)}.`, hint);
   };
   if (scalar === "int") {
-    refuse((value) => !Number.isInteger(value), () => `not a whole number, but ${name} is declared int`);
-    refuse((value) => value > LARGEST_INT || value < -LARGEST_INT - 1, () => "beyond the range of Stan's 32-bit int");
+    refuse(
+      (value) => !Number.isInteger(value),
+      () => `not a whole number, but ${name} is declared int`,
+    );
+    refuse(
+      (value) => value > LARGEST_INT || value < -LARGEST_INT - 1,
+      () => "beyond the range of Stan's 32-bit int",
+    );
   }
   const [low, high] = [boundOf(declaration, "lower", data), boundOf(declaration, "upper", data)];
   const spell = (text: string, bound: number) => (text === String(bound) ? text : `${text} (${bound})`);
-  if (lower) refuse((value, at) => !(value >= low(at)), (at) => `below its bound lower=${spell(lower.text, low(at))}`);
-  if (upper) refuse((value, at) => !(value <= high(at)), (at) => `above its bound upper=${spell(upper.text, high(at))}`);
+  if (lower)
+    refuse(
+      (value, at) => !(value >= low(at)),
+      (at) => `below its bound lower=${spell(lower.text, low(at))}`,
+    );
+  if (upper)
+    refuse(
+      (value, at) => !(value <= high(at)),
+      (at) => `above its bound upper=${spell(upper.text, high(at))}`,
+    );
 }

@@ -18,8 +18,9 @@ async function largestId(feeds: Feed[], { dataset, test, levels }: Counting): Pr
     const info = dataset.train.columns.find(({ summary }) => summary.name === name);
     const coded = levels.get(name)?.length;
     if (coded === undefined && dataset.labels.has(name)) continue;
-    const ids = coded === undefined && test?.names.includes(name) ? (await test.feature(name)).values : new Float64Array();
-    const most = ids.reduce((sofar, id) => (id > sofar ? id : sofar), coded ?? info?.summary.max ?? 0);
+    const ids =
+      coded === undefined && test?.names.includes(name) ? (await test.feature(name)).values : new Float64Array();
+    const most = ids.reduce((sofar, id) => Math.max(sofar, id || 0), coded ?? info?.summary.max ?? 0);
     // A fraction is reported where it stands, as an id that is no int.
     largest = Math.max(largest ?? 0, Math.min(Math.ceil(most), 2 ** 31 - 1));
   }
@@ -28,13 +29,19 @@ async function largestId(feeds: Feed[], { dataset, test, levels }: Counting): Pr
 
 /** What `J` counts when it bounds nothing. */
 function groupFeeds({ feeds, dataset }: Counting): Feed[] {
-  const ints = feeds.filter(({ declaration, columns }) => declaration.scalar === "int" && !columns.some((name) => dataset.responses.includes(name)));
+  const ints = feeds.filter(
+    ({ declaration, columns }) =>
+      declaration.scalar === "int" && !columns.some((name) => dataset.responses.includes(name)),
+  );
   const stems = Map.groupBy(ints, ({ declaration }) => stemOf(declaration.name));
   const named = stems.get("group") ?? ints.filter(({ columns }) => /^group(_id)?$/.test(columns.join()));
   return named.length > 0 || stems.size > 1 ? named : ints;
 }
 
-export async function impliedCount({ name, scalar, sizes }: Declaration, counting: Counting): Promise<number | undefined> {
+export async function impliedCount(
+  { name, scalar, sizes }: Declaration,
+  counting: Counting,
+): Promise<number | undefined> {
   if (scalar !== "int" || sizes.length > 0) return undefined;
   const { feeds, levels, dataset } = counting;
   if (name === "N" || name === "N_train") return dataset.train.rows;

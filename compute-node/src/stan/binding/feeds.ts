@@ -23,9 +23,14 @@ export interface Feeds {
 export const isTestName = (name: string): boolean => name.endsWith("_test");
 export const stemOf = (name: string): string => name.replace(/_(train|test)$/, "");
 
-export const badColumns = (message: string, hint: string): FermiacError => new FermiacError("invalid_data", message, hint);
+export const badColumns = (message: string, hint: string): FermiacError =>
+  new FermiacError("invalid_data", message, hint);
 
-export function findFeeds(declarations: Declaration[], { train, responses }: Dataset, argument: ColumnsArgument): Feeds {
+export function findFeeds(
+  declarations: Declaration[],
+  { train, responses }: Dataset,
+  argument: ColumnsArgument,
+): Feeds {
   const entries = new Map(Object.entries(argument));
   const used = new Set<string>();
   const stated = new Map<string, string[]>();
@@ -35,7 +40,10 @@ export function findFeeds(declarations: Declaration[], { train, responses }: Dat
   function known(key: string, given: string): string {
     const column = [given, tidy(given)].find((name) => train.names.includes(name)) ?? byStem.get(given);
     if (column) return column;
-    throw badColumns(`columns maps ${key} to ${quote(given)}, which is not a column.`, suggest(given, train.names, "columns"));
+    throw badColumns(
+      `columns maps ${key} to ${quote(given)}, which is not a column.`,
+      suggest(given, train.names, "columns"),
+    );
   }
 
   function state(key: string, columns: string[]): void {
@@ -43,7 +51,8 @@ export function findFeeds(declarations: Declaration[], { train, responses }: Dat
     if (typeof entry !== "object" || Array.isArray(entry)) return;
     used.add(key);
     const levels = entry.levels.map((level) => tidy(String(level)));
-    if (new Set(levels).size < levels.length) throw badColumns(`The levels of ${key} in columns repeat a value.`, "List each once.");
+    if (new Set(levels).size < levels.length)
+      throw badColumns(`The levels of ${key} in columns repeat a value.`, "List each once.");
     for (const column of columns) {
       const isAnother = JSON.stringify(stated.get(column) ?? levels) !== JSON.stringify(levels);
       if (isAnother) throw badColumns(`columns gives ${quote(column)} two orders of levels.`, "Give it one.");
@@ -61,7 +70,9 @@ export function findFeeds(declarations: Declaration[], { train, responses }: Dat
     if (entries.has(stem)) used.add(stem);
     const found = mapped ?? columnFor(stem) ?? (stem === "y" ? responses : undefined);
     // A column's own name may end in _test, as post_test does.
-    const isOwnName = byStem.has(name) && (found === undefined || sizes[0]?.text === "N" || (isTestName(name) && sizes[0]?.text === "N_train"));
+    const isOwnName =
+      byStem.has(name) &&
+      (found === undefined || sizes[0]?.text === "N" || (isTestName(name) && sizes[0]?.text === "N_train"));
     const columns = [isOwnName && !mapped ? name : (found ?? [])].flat().map((given) => known(key, given));
     if (columns.length === 0) return undefined;
     used.add(key);
@@ -74,8 +85,13 @@ export function findFeeds(declarations: Declaration[], { train, responses }: Dat
   const unused = [...entries.keys()].find((key) => !used.has(key));
   if (unused !== undefined) {
     const stems = [...new Set(declarations.filter(({ sizes }) => sizes.length > 0).map(({ name }) => stemOf(name)))];
-    const fault = stems.includes(stemOf(unused)) ? "but no column for it" : "which is no vector, array or matrix of the data block";
-    throw badColumns(`columns has an entry for ${quote(unused)}, ${fault}.`, `${suggest(unused, stems, "variables")} An entry with levels may name its "column".`);
+    const fault = stems.includes(stemOf(unused))
+      ? "but no column for it"
+      : "which is no vector, array or matrix of the data block";
+    throw badColumns(
+      `columns has an entry for ${quote(unused)}, ${fault}.`,
+      `${suggest(unused, stems, "variables")} An entry with levels may name its "column".`,
+    );
   }
   return { byVariable: new Map(feeds.map((feed) => [feed.declaration.name, feed])), stated };
 }

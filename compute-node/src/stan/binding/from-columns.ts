@@ -22,7 +22,12 @@ export function blankFor({ declaration, columns }: Feed, rows: number): Numbers 
 }
 
 /** `test` is for a feed from the test rows, whose labels are left as slots. */
-export async function readFeed(feed: Feed, { train, labels }: Dataset, levels: Levels, test?: HeldOut): Promise<Checked> {
+export async function readFeed(
+  feed: Feed,
+  { train, labels }: Dataset,
+  levels: Levels,
+  test?: HeldOut,
+): Promise<Checked> {
   const { declaration, columns } = feed;
   const width = columns.length;
   const value = blankFor(feed, (test ?? train).rows);
@@ -35,7 +40,11 @@ export async function readFeed(feed: Feed, { train, labels }: Dataset, levels: L
 
   for (const [offset, name] of columns.entries()) {
     if (test && !test.names.includes(name)) {
-      throw badData(declaration, `${declaration.name} needs the column ${quote(name)}, which the test rows lack.`, "Leave it out of the model.");
+      throw badData(
+        declaration,
+        `${declaration.name} needs the column ${quote(name)}, which the test rows lack.`,
+        "Leave it out of the model.",
+      );
     }
     if (sealed[offset]) continue;
     const column = await (test ? test.feature(name) : train.read(name));
@@ -44,15 +53,23 @@ export async function readFeed(feed: Feed, { train, labels }: Dataset, levels: L
     if (row >= 0) {
       const [cell = NaN, place] = [column.values[row], locate(row * width + offset)];
       if (Number.isNaN(cell)) {
-        const hint = test ? "Leave the column out, or ask the operator to correct the test file." : "Stan takes no missing values. Leave the column out, or fill or drop such rows in execute_python and call save_dataset.";
+        const hint = test
+          ? "Leave the column out, or ask the operator to correct the test file."
+          : "Stan takes no missing values. Leave the column out, or fill or drop such rows in execute_python and call save_dataset.";
         throw badData(declaration, `${place} is missing${test ? " or of another type" : ""}.`, hint);
       }
       const shown = test ? "" : `${quote(column.texts?.[cell] ?? String(cell))}, `;
-      throw badData(declaration, `${place} is ${shown}not one of the levels.`, `The levels are ${listNames(levels.get(name) ?? [])}.`);
+      throw badData(
+        declaration,
+        `${place} is ${shown}not one of the levels.`,
+        `The levels are ${listNames(levels.get(name) ?? [])}.`,
+      );
     }
     writeColumn(value.values, width, offset, coded);
   }
   const isCoded = columns.some((name) => levels.has(name));
-  const hint = isCoded ? "Text is coded from 1 up, so declare int<lower=1, upper=K>." : "Change the declaration, or correct the data.";
+  const hint = isCoded
+    ? "Text is coded from 1 up, so declare int<lower=1, upper=K>."
+    : "Change the declaration, or correct the data.";
   return { value, locate, hint, isHeldOut: Boolean(test), isSlot: (at) => sealed[at % width] ?? false };
 }

@@ -1,6 +1,7 @@
 // Values from the `data` argument.
-import { clip, quote } from "../../datasets/reader/source.ts";
+
 import { listNames } from "../../datasets/naming.ts";
+import { clip, quote } from "../../datasets/reader/source.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import type { Numbers } from "../syntax/expressions.ts";
 import { badData, locateIn } from "./checks.ts";
@@ -26,10 +27,17 @@ export function readGiven(declaration: Declaration, json: unknown, levels?: stri
     if (typeof item === "string" && levels) {
       const code = codes.get(item.normalize());
       if (code) return code;
-      throw badData(declaration, `${locate(values.length)} is ${quote(item)}, which is not a level.`, `The levels are ${listNames(levels)}.`);
+      throw badData(
+        declaration,
+        `${locate(values.length)} is ${quote(item)}, which is not a level.`,
+        `The levels are ${listNames(levels)}.`,
+      );
     }
     if (typeof item === "string" && NOT_FINITE.test(item)) return Number(item.replace(/inf.*/i, "Infinity"));
-    const hint = item === null ? "Stan takes no missing values: leave the row out." : "Give numbers, without quotes; write true and false as 1 and 0.";
+    const hint =
+      item === null
+        ? "Stan takes no missing values: leave the row out."
+        : "Give numbers, without quotes; write true and false as 1 and 0.";
     throw badData(declaration, `${locate(values.length)} is ${clip(JSON.stringify(item))}, not a number.`, hint);
   }
 
@@ -38,7 +46,11 @@ export function readGiven(declaration: Declaration, json: unknown, levels?: stri
     if (size === undefined) return void values.push(numberOf(item));
     if (!Array.isArray(item) || item.length !== size) {
       const has = Array.isArray(item) ? `has ${item.length} values` : "is not a list";
-      throw badData(declaration, `${name}[${path.join(", ")}] ${has}, but the first has ${size}.`, "Give every row the same length.");
+      throw badData(
+        declaration,
+        `${name}[${path.join(", ")}] ${has}, but the first has ${size}.`,
+        "Give every row the same length.",
+      );
     }
     if (path.length === dims.length - 1) for (const inner of item) values.push(numberOf(inner));
     else for (const [at, inner] of item.entries()) walk(inner, [...path, at + 1]);

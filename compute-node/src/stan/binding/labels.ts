@@ -24,14 +24,19 @@ export async function findSlots(
         const bound = boundOf(declaration, side, data);
         return new Float64Array(rows).map((_, row) => bound(row * width + offset));
       };
-      const groups = label.kind === "lag" && label.within && !dataset.labels.has(label.within) ? await groupsOf(label.within) : undefined;
+      const groups =
+        label.kind === "lag" && label.within && !dataset.labels.has(label.within)
+          ? await groupsOf(label.within)
+          : undefined;
       slots.push({
         ...{ variable: declaration.name, declaration, width, offset, column, label },
         sourceRows: label.kind === "lag" ? sourceRows(rows, label.shift, groups) : undefined,
         isInt: declaration.scalar === "int",
         lower: bounds("lower"),
         upper: bounds("upper"),
-        training: codedValues(await dataset.train.read(column), levels.get(column)).filter((value) => !Number.isNaN(value)),
+        training: codedValues(await dataset.train.read(column), levels.get(column)).filter(
+          (value) => !Number.isNaN(value),
+        ),
       });
     }
   }
@@ -39,7 +44,11 @@ export async function findSlots(
 }
 
 /** The binding's data with a value for each row of each slot. The binding itself is left as it was. */
-export function fillSlots(binding: Binding, fill: (slot: LabelSlot) => ArrayLike<number>, slots = binding.labelSlots): StanData {
+export function fillSlots(
+  binding: Binding,
+  fill: (slot: LabelSlot) => ArrayLike<number>,
+  slots = binding.labelSlots,
+): StanData {
   const data = new Map(binding.data);
   for (const [variable, own] of Map.groupBy(slots, (slot) => slot.variable)) {
     const blank = numbersIn(binding.data)(variable);
@@ -55,10 +64,12 @@ export function fillSlots(binding: Binding, fill: (slot: LabelSlot) => ArrayLike
 export async function realLabels(binding: Binding, heldOut: HeldOut): Promise<StanData> {
   const levels = new Map(Object.entries(binding.coding.levels));
   const columns = new Map<string, Float64Array>();
-  for (const { column } of binding.labelSlots) columns.set(column, codedValues(await heldOut.unseal(column), levels.get(column)));
+  for (const { column } of binding.labelSlots)
+    columns.set(column, codedValues(await heldOut.unseal(column), levels.get(column)));
   return fillSlots(binding, ({ column, isInt, lower, upper }) => {
     const values = columns.get(column);
-    const fits = (value: number, row: number) => value >= (lower[row] ?? NaN) && value <= (upper[row] ?? NaN) && (!isInt || Number.isInteger(value));
+    const fits = (value: number, row: number) =>
+      value >= (lower[row] ?? NaN) && value <= (upper[row] ?? NaN) && (!isInt || Number.isInteger(value));
     if (!values?.every(fits)) throw new Error("The labels do not fit their declarations.");
     return values;
   });

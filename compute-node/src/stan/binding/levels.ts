@@ -33,14 +33,35 @@ function refuseUnfitText({ declaration }: Feed, { name, values, texts = [], stra
   const firstRow = (text: string) => values.indexOf(texts.indexOf(text)) + 1;
   const example = `columns={${quote(stemOf(declaration.name))}: {"levels": [...]}}`;
   const refuse = (row: number, text: string, why: string, hint: string) =>
-    badData(declaration, `${declaration.name}[${row}] (column ${quote(name)}, row ${row}) is ${quote(text)}, ${why}.`, hint);
-  if (stray) throw refuse(stray.row, stray.text, "not a number", `Correct the cell or, if these are categories, list them: ${example}.`);
+    badData(
+      declaration,
+      `${declaration.name}[${row}] (column ${quote(name)}, row ${row}) is ${quote(text)}, ${why}.`,
+      hint,
+    );
+  if (stray)
+    throw refuse(
+      stray.row,
+      stray.text,
+      "not a number",
+      `Correct the cell or, if these are categories, list them: ${example}.`,
+    );
   if (declaration.scalar !== "int") {
     const [text = ""] = texts;
-    throw refuse(firstRow(text), text, "not a number", "Declare an int array to get level codes, or upload the column as plain numbers.");
+    throw refuse(
+      firstRow(text),
+      text,
+      "not a number",
+      "Declare an int array to get level codes, or upload the column as plain numbers.",
+    );
   }
   const absent = texts.find((text) => ABSENT.test(text));
-  if (absent) throw refuse(firstRow(absent), absent, "which may mean a missing value", `Remove such rows or, if it is a level, list the levels: ${example}.`);
+  if (absent)
+    throw refuse(
+      firstRow(absent),
+      absent,
+      "which may mean a missing value",
+      `Remove such rows or, if it is a level, list the levels: ${example}.`,
+    );
   if (isOrdinal) {
     throw badData(
       declaration,
@@ -67,8 +88,13 @@ function mergeAlike(factors: Factor[], { labels }: Dataset): Factor[] {
   };
   const areAlike = (a: Factor, b: Factor) =>
     a.columns.some((column) => b.columns.map(rootOf).includes(rootOf(column))) ||
-    ([...a.uppers].some((upper) => upper && !/^\d+$/.test(upper) && b.uppers.has(upper)) && !a.texts.isDisjointFrom(b.texts));
-  const join = (a: Factor, b: Factor) => ({ columns: [...a.columns, ...b.columns], uppers: a.uppers.union(b.uppers), texts: a.texts.union(b.texts) });
+    ([...a.uppers].some((upper) => upper && !/^\d+$/.test(upper) && b.uppers.has(upper)) &&
+      !a.texts.isDisjointFrom(b.texts));
+  const join = (a: Factor, b: Factor) => ({
+    columns: [...a.columns, ...b.columns],
+    uppers: a.uppers.union(b.uppers),
+    texts: a.texts.union(b.texts),
+  });
   let merged: Factor[] = [];
   for (const factor of factors) {
     const alike = merged.filter((other) => areAlike(other, factor));
@@ -77,19 +103,31 @@ function mergeAlike(factors: Factor[], { labels }: Dataset): Factor[] {
   return merged;
 }
 
-export async function findLevels(code: string, feeds: Feed[], stated: Feeds["stated"], dataset: Dataset, test?: HeldOut): Promise<Levels> {
+export async function findLevels(
+  code: string,
+  feeds: Feed[],
+  stated: Feeds["stated"],
+  dataset: Dataset,
+  test?: HeldOut,
+): Promise<Levels> {
   const { train, labels, responses } = dataset;
   const ordinal = ordinalUse(code);
   const factors = new Map<string, Factor>();
   const training = new Map<string, Column>();
-  for (const { summary: { name, type } } of train.columns) {
+  for (const {
+    summary: { name, type },
+  } of train.columns) {
     const users = feeds.filter(({ columns }) => columns.includes(name));
     if (type !== "text" || users.length === 0) continue;
     const column = await train.read(name);
     const feature = test?.names.includes(name) && !labels.has(name) ? await test.feature(name) : undefined;
     const texts = new Set([...(column.texts ?? []), ...(feature?.texts ?? []).filter((text) => !ABSENT.test(text))]);
     training.set(name, column);
-    factors.set(name, { columns: [name], uppers: new Set(users.map(({ declaration }) => declaration.upper?.text)), texts });
+    factors.set(name, {
+      columns: [name],
+      uppers: new Set(users.map(({ declaration }) => declaration.upper?.text)),
+      texts,
+    });
   }
 
   const levels: Levels = new Map(stated);
@@ -98,8 +136,12 @@ export async function findLevels(code: string, feeds: Feed[], stated: Feeds["sta
     const sorted = order ?? [...texts].sort();
     for (const name of columns) if (!stated.has(name)) levels.set(name, sorted);
     for (const feed of order ? [] : feeds) {
-      for (const column of feed.columns.filter((name) => columns.includes(name)).flatMap((name) => training.get(name) ?? [])) {
-        const isOutcome = ordinal.outcomes.has(stemOf(feed.declaration.name)) || (ordinal.isUsed && responses.length === 1 && responses[0] === column.name);
+      for (const column of feed.columns
+        .filter((name) => columns.includes(name))
+        .flatMap((name) => training.get(name) ?? [])) {
+        const isOutcome =
+          ordinal.outcomes.has(stemOf(feed.declaration.name)) ||
+          (ordinal.isUsed && responses.length === 1 && responses[0] === column.name);
         refuseUnfitText(feed, column, isOutcome);
       }
     }

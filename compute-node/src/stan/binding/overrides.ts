@@ -6,12 +6,17 @@ import type { Declaration } from "../syntax/declarations.ts";
 import { isTestName } from "./feeds.ts";
 import type { BindRequest } from "./types.ts";
 
-export function readOverrides(request: BindRequest, declarations: Declaration[]): { given: Map<string, unknown>; warnings: string[] } {
+export function readOverrides(
+  request: BindRequest,
+  declarations: Declaration[],
+): { given: Map<string, unknown>; warnings: string[] } {
   const data = new Map(Object.entries(request.data ?? {}));
   const sealed = request.mode === "evaluate" ? [...data.keys()].find(isTestName) : undefined;
   if (sealed) {
     const hint = "The test rows come from the dataset alone. To predict for other rows, use predict.";
-    throw new FermiacError("invalid_data", `data cannot set ${quote(sealed)} when a model is scored.`, hint, { variable: sealed });
+    throw new FermiacError("invalid_data", `data cannot set ${quote(sealed)} when a model is scored.`, hint, {
+      variable: sealed,
+    });
   }
 
   // One data object often serves several models, so a spare entry is only an error where it would hide a slip.
@@ -20,10 +25,16 @@ export function readOverrides(request: BindRequest, declarations: Declaration[])
   const spare = [...data.keys()].filter((name) => !declared.includes(name));
   const slip = spare.find((name) => request.mode === "predict" || nearName(name, notGiven));
   if (slip !== undefined) {
-    throw new FermiacError("invalid_data", `data has ${quote(slip)}, which the data block does not declare.`, suggest(slip, declared, "variables"));
+    throw new FermiacError(
+      "invalid_data",
+      `data has ${quote(slip)}, which the data block does not declare.`,
+      suggest(slip, declared, "variables"),
+    );
   }
 
-  const kept = request.mode === "predict" ? Object.entries(request.runData ?? {}).filter(([name]) => !isTestName(name)) : [];
-  const warnings = spare.length > 0 ? [`The data block does not declare ${listNames(spare)}, so that part of data was not used.`] : [];
+  const kept =
+    request.mode === "predict" ? Object.entries(request.runData ?? {}).filter(([name]) => !isTestName(name)) : [];
+  const warnings =
+    spare.length > 0 ? [`The data block does not declare ${listNames(spare)}, so that part of data was not used.`] : [];
   return { given: new Map([...kept, ...data]), warnings };
 }

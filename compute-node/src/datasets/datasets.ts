@@ -1,0 +1,137 @@
+// Datasets as the rest of the node uses them.
+import { hash } from "node:crypto";
+import type { FileHandle } from "node:fs/promises";
+import {
+  commitUploadQuestion,
+  type DatasetRef,
+  type Expected,
+  newUploadKey,
+  type ReadUpload,
+  resolveDatasetQuestion,
+  UPLOADED,
+  type UploadResult,
+} from "../../../src/protocol/datasets.ts";
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import { nameSchema } from "../../../src/protocol/names.ts";
+import type { ComputeNode } from "../service.ts";
+import type { Dataset, HeldOut } from "./dataset.ts";
+import { pathOf } from "./folder.ts";
+import { findLabels } from "./labels.ts";
+import { listNames } from "./naming.ts";
+import { readNotes } from "./notes.ts";
+import { interfaceFault, profileOf } from "./profile.ts";
+import { badTable, quote } from "./reader/source.ts";
+import { type Content, createTableCache, stampOf } from "./table-cache.ts";
+
+const REMEMBERED_VERSIONS = 200;
+
+export const refOf = (name: string, { owner, sha256 }: Content, key: string, notes: string): DatasetRef => ({
+  ...{ name, owner, key, sha256, notes },
+  version: hash("sha256", sha256 + notes).slice(0, 16),
+});
+
+export type Datasets = ReturnType<typeof createDatasets>;
+
+export function createDatasets(node: ComputeNode) {
+  const cache = node.use(createTableCache);
+  const root = node.settings.datasetsDir;
+  const labelsByVersion = new Map<string, Dataset["labels"]>();
+
+  async function open(ref: DatasetRef, signal?: AbortSignal): Promise<Dataset> {
+    const train = await cache.table(ref, signal);
+    const notes = readNotes(ref.notes, train.names);
+    const version = ref.sha256 + ref.version;
+    const labels = labelsByVersion.get(version) ?? (await findLabels(train, notes));
+    if (labelsByVersion.size >= REMEMBERED_VERSIONS) labelsByVersion.clear();
+    labelsByVersion.set(version, labels);
+    return { ref, train, notes, labels, responses: notes.responses };
+  }
+
+  async function openHeldOut(
+    { train, labels, responses }: Dataset,
+    content: Content,
+    signal?: AbortSignal,
+  ): Promise<HeldOut> {
+    const table = await cache.table(
+      content,
+      signal,
+      train.columns.map(({ summary, notation }) => [summary.name, notation]),
+    );
+    const lacking = responses.filter((name) => !table.names.includes(name));
+    if (lacking.length > 0)
+      throw badTable(
+        `The held-out rows have no column ${listNames(lacking)}.`,
+        "Give them the header of the training file.",
+      );
+    return {
+      rows: table.rows,
+      names: table.names,
+      feature: (name) =>
+        labels.has(name) ? Promise.reject(new Error("A label was asked for as a feature.")) : table.read(name),
+      unseal: (name) => table.read(name),
+    };
+  }
+
+  async function openTest(dataset: Dataset, digest: string, signal?: AbortSignal): Promise<HeldOut> {
+    const path = pathOf(root, dataset.ref, "test");
+    const content = stampOf(path) ? await cache.snapshot(dataset.ref.owner, path) : undefined;
+    if (content?.sha256 === digest) return openHeldOut(dataset, content, signal);
+    throw new FermiacError(
+      "dataset_changed",
+      `The test rows of ${dataset.ref.name} have just been changed or removed.`,
+      "Make the call again.",
+    );
+  }
+
+  async function openShadow(dataset: Dataset, signal?: AbortSignal): Promise<HeldOut | undefined> {
+    const path = pathOf(root, dataset.ref, "shadow");
+    return stampOf(path) ? openHeldOut(dataset, await cache.snapshot(dataset.ref.owner, path), signal) : undefined;
+  }
+
+  /** Checks a table that a user has sent. */
+  async function admit(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
+    if (expected.sha256 && expected.sha256 !== ref.sha256) {
+      throw badTable(
+        "The file that arrived is not the one that was announced.",
+        "It changed while it was being sent. Upload it again.",
+      );
+    }
+    const dataset = await open(ref, signal);
+    const { rows } = dataset.train;
+    if (expected.rows !== undefined && expected.rows !== rows) {
+      throw badTable(
+        `The table has ${rows} rows, but expected_rows is ${expected.rows}.`,
+        "Send all the rows; the header is not counted. For a long table, use get_upload_instructions.",
+      );
+    }
+    const fault = await interfaceFault(dataset);
+    if (fault) throw fault;
+    return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
+  }
+
+  /** Stores a workspace's file as the user's upload. */
+  async function save(
+    user: string,
+    given: string,
+    file: string | FileHandle,
+    signal?: AbortSignal,
+  ): Promise<UploadResult> {
+    const name = given.startsWith(UPLOADED) ? given.slice(UPLOADED.length) : given;
+    if (!nameSchema.safeParse(name).success) {
+      throw new FermiacError(
+        "invalid_arguments",
+        `${quote(given)} cannot name a dataset.`,
+        "Use 1 to 64 letters, digits, _ or -.",
+      );
+    }
+    const read = await admit(refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user), ""), {}, signal);
+    await node.hub.putFile(read.ref.key, cache.fileOf(read.ref), signal);
+    return node.hub.ask(commitUploadQuestion, read, signal);
+  }
+
+  /** The training rows, for pandas. The file lies in the node's cache, where no sandbox may write. */
+  const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
+    cache.parquet(await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
+
+  return { open, openTest, openShadow, admit, save, parquetFile };
+}

@@ -1,0 +1,30 @@
+// Shows how an upload was read, so that its sender can spot a misreading.
+import { html } from "hono/html";
+import type { ColumnSummary, StoredDataset } from "../protocol/datasets.ts";
+import { badge, type Markup, type Page } from "./layout.ts";
+
+const count = (value: number, noun: string): string => `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
+const alignmentOf = (column: ColumnSummary | undefined): string => (column?.type === "text" ? "" : "number");
+
+function heading(column: ColumnSummary, isResponse: boolean): Markup {
+  const { name, type, n_levels, n_missing } = column;
+  const facts = [type, n_levels !== undefined && count(n_levels, "level"), n_missing > 0 && `${n_missing} missing`];
+  return html`<th scope="col" class="${alignmentOf(column)}">${name} ${isResponse && badge("good", "response")}<br><small>${facts.filter(Boolean).join(", ")}</small></th>`;
+}
+
+export function uploadReport({ ref, profile }: StoredDataset): Page {
+  const { rows, columns, preview, remarks, responses } = profile;
+  const shown = columns.slice(0, preview[0]?.length);
+  const warnings = columns.flatMap(({ name, warning }) => (warning ? [`${name}: ${warning}`] : []));
+  const body = html`<h1>Uploaded</h1>
+<p class="notice good" role="status">${count(rows, "row")} and ${count(columns.length, "column")} are stored as <code>${ref.name}</code>. Tell your assistant that name.</p>
+<h2>How the file was read</h2>
+${warnings.map((warning) => html`<p class="notice warn">${warning}</p>`)}
+${remarks.length > 0 && html`<ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`}
+<div class="scroll"><table>
+  <thead><tr>${shown.map((column) => heading(column, responses.includes(column.name)))}</tr></thead>
+  <tbody>${preview.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${alignmentOf(shown[at])}">${cell}</td>`)}</tr>`)}</tbody>
+</table></div>
+<p class="muted">The first ${count(preview.length, "row")}${shown.length < columns.length && ` and ${shown.length} columns`}.</p>`;
+  return { title: "Uploaded", body };
+}

@@ -1,0 +1,51 @@
+// What nodes ask and tell the Hub about datasets.
+import {
+  findUpload,
+  keepOnlyHoldings,
+  recordImport,
+  saveHolding,
+  saveUpload,
+  wasImported,
+} from "../../hub/tables/datasets.ts";
+import {
+  commitUploadQuestion,
+  hasObject,
+  importUpload,
+  isImported,
+  reportFolders,
+  reportHolding,
+  resolveDatasetQuestion,
+} from "../../protocol/datasets.ts";
+import { FermiacError } from "../../protocol/errors.ts";
+import { type Answerer, answer } from "../tool.ts";
+import { resolveDataset } from "./resolve.ts";
+import { commitUpload, releaseFilesSoon } from "./uploading.ts";
+
+export const datasetAnswers: Answerer[] = [
+  answer(resolveDatasetQuestion, ({ user, name }, hub) => resolveDataset(hub, user, name)),
+  answer(hasObject, async ({ key }, { bucket }) => (await bucket.head(key)) !== null),
+  answer(isImported, (ref, { sql }) => wasImported(sql, ref)),
+  answer(reportHolding, (holding, { sql }, node) => {
+    saveHolding(sql, node, holding);
+    return null;
+  }),
+  answer(reportFolders, (places, { sql }, node) => {
+    keepOnlyHoldings(sql, node, places);
+    return null;
+  }),
+  answer(importUpload, ({ amends, ...stored }, hub, node) => {
+    const { ref } = stored;
+    const current = findUpload(hub.sql, ref);
+    if (amends ? current?.ref?.key !== ref.key : wasImported(hub.sql, ref)) return null;
+    // It keeps the old time, so that an upload which waited for this node still counts as the later one.
+    saveUpload(hub.sql, stored, current?.sentAt ?? 0);
+    if (!amends) recordImport(hub.sql, node, ref);
+    releaseFilesSoon(hub, ref.owner ?? "");
+    return null;
+  }),
+  answer(commitUploadQuestion, (read, hub) => {
+    const result = commitUpload(hub, read, Date.now());
+    if (result instanceof FermiacError) throw result;
+    return result;
+  }),
+];

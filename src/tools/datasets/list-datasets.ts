@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { heldNames, holdingsAt, uploadNames } from "../../hub/tables/datasets.ts";
+import { defineTool, ok, READS } from "../tool.ts";
+import { findEntry, pendingUploads, placeOf } from "./resolve.ts";
+
+const tiersSchema = z.record(z.string(), z.enum(["staged", "uploaded"]));
+
+export const listDatasets = defineTool({
+  name: "list_datasets",
+  title: "List datasets",
+  description:
+    "Lists the shared datasets and your uploads. A staged one has sealed test rows, for fit_and_evaluate; any can be " +
+    "used with sample and load_dataset. Next: get_data_summary.",
+  input: z.strictObject({}),
+  output: z.object({
+    status: z.literal("ok"),
+    datasets: z.array(z.string()),
+    tiers: tiersSchema,
+    uploaded: z.array(z.string()),
+    uploaded_tiers: tiersSchema,
+    pending: z.array(z.object({ dataset: z.string(), job_id: z.string() })).optional(),
+    problems: z.record(z.string(), z.string()).optional(),
+  }),
+  annotations: READS,
+  run(_, { hub, user }) {
+    const tiersOf = (names: string[]) =>
+      names.flatMap((name) => {
+        const entry = findEntry(hub, user, name);
+        return entry ? [[name, entry.test ? "staged" : "uploaded"]] : [];
+      });
+    const [shared, uploaded] = [tiersOf(heldNames(hub.sql, null)), tiersOf(uploadNames(hub.sql, user))];
+    const pending = pendingUploads(hub, user);
+    const problems = [...heldNames(hub.sql, null), ...heldNames(hub.sql, user)].flatMap((name) =>
+      holdingsAt(hub.sql, placeOf(user, name)).flatMap(({ problem, test }) => {
+        const text = problem ?? (test?.problem && `In test.csv: ${test.problem}`);
+        return text ? [[name, text]] : [];
+      }),
+    );
+    return ok({
+      datasets: shared.map(([name]) => name),
+      tiers: Object.fromEntries(shared),
+      uploaded: uploaded.map(([name]) => name),
+      uploaded_tiers: Object.fromEntries(uploaded),
+      ...(pending.length > 0 && { pending }),
+      ...(problems.length > 0 && { problems: Object.fromEntries(problems) }),
+    });
+  },
+});

@@ -1,0 +1,156 @@
+// From a dataset's name to the version that a user means by it now.
+import { hash } from "node:crypto";
+import type { HubServices } from "../../hub/services.ts";
+import {
+  datasetSalt,
+  findUpload,
+  type Held,
+  heldNames,
+  holdingsAt,
+  loadProfile,
+  type Place,
+  uploadNames,
+} from "../../hub/tables/datasets.ts";
+import { type DatasetRef, type Profile, readUploadTask, UPLOADED } from "../../protocol/datasets.ts";
+import { FermiacError } from "../../protocol/errors.ts";
+import { OWNER } from "../../protocol/names.ts";
+import { didYouMean } from "../suggest.ts";
+
+export interface Entry {
+  ref: DatasetRef;
+  profile(): Profile;
+  /** Each node's folder for it. The first is the one in use. */
+  holdings: Held[];
+  test: Held["test"];
+}
+
+export interface Staged {
+  ref: DatasetRef;
+  /** The nodes that hold these test rows. */
+  nodes: string[];
+  /** For the task alone: it would confirm a guess at the labels. */
+  testDigest: string;
+  /** Changes with the training rows, dataset.md or the test rows, and is safe to show. */
+  dataVersion: string;
+  maxEvaluations: number | null;
+}
+
+export const placeOf = (user: string, name: string): Place => ({
+  owner: name.startsWith(UPLOADED) ? user : null,
+  name,
+});
+
+export const visibleNames = ({ sql }: HubServices, user: string): string[] => [
+  ...heldNames(sql, null),
+  ...uploadNames(sql, user),
+];
+
+/** The uploads that no node has read yet. */
+export const pendingUploads = ({ jobs }: HubServices, user: string): { dataset: string; job_id: string }[] =>
+  jobs
+    .list(user, 0)
+    .flatMap(({ kind, memo, id }) =>
+      kind === readUploadTask.kind ? [{ dataset: String(memo.dataset), job_id: id }] : [],
+    );
+
+/** Where nodes differ, a usable folder comes first, then one with test rows, then one that is online. */
+function rankedHoldings({ sql, nodes }: HubServices, place: Place): Held[] {
+  const holdings = holdingsAt(sql, place);
+  if (holdings.length < 2) return holdings;
+  const [online, scoring] = [nodes.online(), nodes.online({ serves: "scores" })].map((list) =>
+    list.map(({ id }) => id),
+  );
+  const rank = ({ problem, test, node }: Held) =>
+    [!problem, test?.rows, test, online?.includes(node), scoring?.includes(node)].reduce<number>(
+      (sum, merit) => 2 * sum + (merit ? 1 : 0),
+      0,
+    );
+  return holdings.sort((a, b) => rank(b) - rank(a));
+}
+
+export function findEntry(hub: HubServices, user: string, name: string): Entry | undefined {
+  const place = placeOf(user, name);
+  const holdings = rankedHoldings(hub, place);
+  const [chosen] = holdings;
+  const ref = place.owner === null ? chosen?.ref : findUpload(hub.sql, place)?.ref;
+  return ref && { ref, holdings, test: chosen?.test, profile: () => loadProfile(hub.sql, place, chosen?.node) };
+}
+
+function missing(hub: HubServices, user: string, name: string): FermiacError {
+  const pending = pendingUploads(hub, user).find(({ dataset }) => dataset === name);
+  if (pending)
+    return new FermiacError(
+      "upload_pending",
+      `${name} has arrived, but no node has read it yet.`,
+      `wait_job("${pending.job_id}") gives the result.`,
+    );
+  const problem = holdingsAt(hub.sql, placeOf(user, name))[0]?.problem;
+  if (problem)
+    return new FermiacError(
+      "invalid_table",
+      `${name} cannot be used. ${problem}`,
+      "The operator must correct its folder.",
+    );
+  const names = visibleNames(hub, user);
+  const longer = names.find((known) => known.endsWith(`/${name}`));
+  const suggestion = longer ? ` Did you mean ${longer}?` : didYouMean(name, names);
+  return new FermiacError(
+    "unknown_dataset",
+    `There is no dataset ${JSON.stringify(name.slice(0, 300))}.${suggestion}`,
+    "list_datasets gives the names.",
+  );
+}
+
+export function resolveEntry(hub: HubServices, user: string, name: string): Entry {
+  const entry = findEntry(hub, user, name);
+  if (entry) return entry;
+  throw missing(hub, user, name);
+}
+
+export const resolveDataset = (hub: HubServices, user: string, name: string): DatasetRef =>
+  resolveEntry(hub, user, name).ref;
+
+function stagedOf({ sql }: HubServices, { ref, test, holdings, profile }: Entry): Staged | undefined {
+  if (!test?.rows || test.against !== ref.version) return undefined;
+  return {
+    ref,
+    nodes: holdings.filter((held) => held.test?.digest === test.digest).map(({ node }) => node),
+    testDigest: test.digest,
+    dataVersion: hash("sha256", datasetSalt(sql) + ref.version + test.digest).slice(0, 12),
+    maxEvaluations: profile().maxEvaluations,
+  };
+}
+
+/** Undefined for a dataset that exists but cannot be scored on. */
+export const findStaged = (hub: HubServices, user: string, name: string): Staged | undefined =>
+  stagedOf(hub, resolveEntry(hub, user, name));
+
+export function stagingPath({ owner, name }: Place): string {
+  const folder = owner === null || owner === OWNER ? name : `_users/${owner}/${name.slice(UPLOADED.length)}`;
+  return `<datasets-dir>/${folder}/protected/test.csv`;
+}
+
+export function resolveStaged(hub: HubServices, user: string, name: string): Staged {
+  const entry = resolveEntry(hub, user, name);
+  const staged = stagedOf(hub, entry);
+  if (staged) return staged;
+  if (!entry.test) {
+    throw new FermiacError(
+      "not_staged",
+      `${name} is not staged: it has no held-out rows to score on.`,
+      `Use sample, whose loo compares models on the training rows. The operator stages it by placing ${stagingPath(entry.ref)}.`,
+    );
+  }
+  const problem = entry.test.problem ?? entry.holdings[0]?.problem;
+  if (problem)
+    throw new FermiacError(
+      "invalid_table",
+      `${name} cannot be scored on. ${problem}`,
+      `The operator must correct ${stagingPath(entry.ref)} or the files beside it.`,
+    );
+  throw new FermiacError(
+    "dataset_changed",
+    `The node has not yet read the test rows of ${name}.`,
+    "Try again in a few seconds.",
+  );
+}
