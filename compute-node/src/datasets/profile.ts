@@ -44,7 +44,7 @@ export async function suggestDataBlock({ train, labels, responses }: Dataset, te
       lines.push(`// ${stem} is left out: some of its cells are missing or of another type.`);
       continue;
     }
-    const count = `K_${stem}_levels`;
+    const count = `K_${stem}`.replace(/_test$/, "_test_levels");
     if (shape === "codes" || shape === "ids") lines.push(`int<lower=1> ${count};`);
     const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
     for (const rows of ["train", "test"]) {
