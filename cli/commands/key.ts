@@ -1,14 +1,15 @@
 import type { Command } from "commander";
 import type { KeyListing } from "../../src/protocol/keys.ts";
 import { withClient } from "../connect.ts";
+import { deployedAdminKey } from "../deploy/record.ts";
 import { type ClientOptions, stateDirOption, urlOption } from "../options.ts";
 
-const ask = <Answer>(command: Command, path: string, init?: RequestInit) =>
-  withClient(
-    command.optsWithGlobals<ClientOptions>(),
-    (client) => client.json<Answer>(`/admin/keys${path}`, init),
-    "admin",
-  );
+function ask<Answer>(command: Command, path: string, init?: RequestInit): Promise<Answer> {
+  const options = command.optsWithGlobals<ClientOptions>();
+  const given = options.token ?? process.env.FERMIAC_ADMIN_KEY;
+  const token = given ?? (options.url && deployedAdminKey(options.stateDir, options.url));
+  return withClient({ ...options, token }, (client) => client.json<Answer>(`/admin/keys${path}`, init), "admin");
+}
 
 export function register(program: Command): void {
   const key = program

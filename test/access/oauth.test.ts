@@ -8,8 +8,8 @@ const TUNNEL = { host: "lab.tunnel.example", "x-forwarded-proto": "https" };
 const DAY = 24 * 3600;
 const { OWNER_KEY } = SECRETS;
 
-let worker;
-let app;
+let worker = null;
+let app = null;
 
 beforeAll(async () => {
   const document = { client_id: DOCUMENT_URL, client_name: "Published app", redirect_uris: [CALLBACK] };
