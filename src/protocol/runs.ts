@@ -36,8 +36,8 @@ export const densityCheckSchema = z.object({
   /** `proof`: the form of the program settles it. `numerical`: entries were summed or integrated. */
   method: z.enum(["proof", "numerical"]),
   reason: z.string().optional(),
-  /** The entry at fault and what it totals, without the real labels. */
-  entry: z.string().optional(),
+  /** The row at fault, from 1, and what its entry totals. Neither comes from the real labels. */
+  row: z.number().optional(),
   total: z.number().optional(),
 });
 export type DensityCheck = z.infer<typeof densityCheckSchema>;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
+import { runIdSchema } from "./names.ts";
 import { failedRunSchema, runSchema } from "./runs.ts";
 import { stanConfigSchema } from "./stan-config.ts";
 import { summarySchema } from "./statistics.ts";
@@ -8,6 +9,8 @@ import { defineQuestion, defineTask } from "./tasks.ts";
 export const LOG_LIK_EXAMPLE =
   "generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | mu_test[i], sigma); }";
 
+export const LOG_LIK_HINT = `Give log_lik one entry for each test row and response: ${LOG_LIK_EXAMPLE}`;
+
 export const LOG_LIK_CONTRACT =
   "For fit_and_evaluate, declare log_lik in generated quantities with one entry for each test row and response: " +
   `${LOG_LIK_EXAMPLE} Each entry must be the full log density of the response on its original scale (keep constants, ` +
@@ -15,6 +18,7 @@ export const LOG_LIK_CONTRACT =
   "nlpd = -mean(log(mean over draws of exp(log_lik))); lower is better. For LOO from sample, log_lik covers the training rows.";
 
 export const checkResultSchema = z.object({
+  status: z.literal("ok"),
   has_log_lik: z.boolean(),
   log_lik_length_expr: z.string().nullable(),
   warnings: z.array(z.string()),
@@ -32,9 +36,12 @@ const modelInputSchema = z.object({
   data: dataArgumentSchema.optional(),
 });
 
+const checkArgsSchema = modelInputSchema.extend({ testDigest: z.string().optional() });
+export type CheckArgs = z.infer<typeof checkArgsSchema>;
+
 export const checkTask = defineTask({
   kind: "stan.check",
-  args: modelInputSchema.extend({ testDigest: z.string().optional() }),
+  args: checkArgsSchema,
   result: checkResultSchema,
   durable: false,
 });
@@ -74,4 +81,12 @@ export const summariseTask = defineTask({
   args: z.object({ run: runSchema, variables: z.array(z.string()) }),
   result: summarySchema,
   durable: false,
+});
+
+/** Removes a node's copy of a deleted run. */
+export const forgetRunTask = defineTask({
+  kind: "stan.forget",
+  args: z.object({ runId: runIdSchema }),
+  result: z.object({ status: z.literal("ok") }),
+  durable: true,
 });

@@ -1,5 +1,45 @@
-import type { ComputeNode, Service } from "../service.ts";
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import type { Run } from "../../../src/protocol/runs.ts";
+import { checkTask, evaluateTask, forgetRunTask, sampleTask, summariseTask } from "../../../src/protocol/stan.ts";
+import { type ComputeNode, handle, type Service } from "../service.ts";
+import { checkModel } from "./check-model.ts";
+import { createEngines } from "./engines/engines.ts";
+import { createRunStore } from "./runs/run-store.ts";
+import { sample } from "./sample.ts";
+import { evaluate } from "./score/evaluate.ts";
+import { createStatistics } from "./statistics/statistics.ts";
 
-export async function startStanService(_node: ComputeNode): Promise<Service> {
-  return { handlers: [] };
+const ASKED_SUMMARY_BYTES = 10_000;
+
+function requireStored({ withheld }: Run, variables: string[]): void {
+  const name = withheld.find((each) => variables.some((asked) => asked.split(/\W/, 1)[0] === each));
+  if (!name) return;
+  throw new FermiacError(
+    "withheld_variable",
+    `${name} is computed from the held-out labels, so it was never stored.`,
+    "To see it for rows of your own, use predict.",
+  );
+}
+
+export async function startStanService(node: ComputeNode): Promise<Service> {
+  // These start their spare workers in the background.
+  node.use(createEngines);
+  const statistics = node.use(createStatistics);
+  const runs = node.use(createRunStore);
+  return {
+    handlers: [
+      handle(checkTask, (args, job) => checkModel(node, args, job)),
+      handle(sampleTask, (args, job) => sample(node, args, job)),
+      handle(evaluateTask, (args, job) => evaluate(node, args, job)),
+      handle(summariseTask, async ({ run, variables }, { user, signal }) => {
+        requireStored(run, variables);
+        const { sampleFiles: files } = await runs.open(user, run, signal);
+        return statistics.summary({ user, files, signal, report: variables, summaryBytes: ASKED_SUMMARY_BYTES });
+      }),
+      handle(forgetRunTask, async ({ runId }, { user }) => {
+        await runs.forget(user, runId);
+        return { status: "ok" };
+      }),
+    ],
+  };
 }

@@ -17,7 +17,7 @@ export const checkModel = defineTool({
     data: modelArguments.data.describe("As for sample"),
     columns: modelArguments.columns,
   }),
-  output: checkResultSchema.extend({ status: z.literal("ok") }),
+  output: checkResultSchema,
   annotations: READS,
   run({ stan_code: code, dataset: name, data, columns }, { hub, user, submit }) {
     if (name === undefined) return submit(checkTask, { code, data, columns });

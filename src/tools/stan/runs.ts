@@ -7,9 +7,8 @@ import { FermiacError } from "../../protocol/errors.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import type { Reply } from "../../protocol/replies.ts";
 import type { FailedRun, Run, RunPlace, RunRecord, StoredRun } from "../../protocol/runs.ts";
+import { deleteObjects } from "../../storage/objects.ts";
 import { presentRun, type Viewer } from "./present.ts";
-
-const MOST_KEYS_A_DELETE = 1000;
 
 export function findStoredRun({ sql }: HubServices, user: string, runId: string): StoredRun {
   const run = loadRun(sql, user, runId);
@@ -46,8 +45,7 @@ export const describeRun = (viewer: Viewer, runId: string): Reply =>
 /** Its evaluation stays in the history. The row goes last, so that a delete which fails halfway can be repeated. */
 export async function deleteRun({ user, hub }: Viewer, runId: string): Promise<StoredRun> {
   const run = findStoredRun(hub, user, runId);
-  const { objects } = await hub.bucket.list({ prefix: runPrefix(user, runId), limit: MOST_KEYS_A_DELETE });
-  await hub.bucket.delete(objects.map(({ key }) => key));
+  await deleteObjects(hub.bucket, runPrefix(user, runId));
   removeRun(hub.sql, user, runId);
   return run;
 }

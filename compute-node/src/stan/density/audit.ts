@@ -1,7 +1,8 @@
 // A model can behave well on stand-ins and badly on the real labels, or at a few draws. So the sealed pass repeats the
 // check where the score was earned: at the real labels, and at the rows and draws that gave the most.
-import { type Curve, highestRows, type Measured, measureCurve, measureCurves, type Setting } from "./curves.ts";
+
 import type { Finding } from "./check.ts";
+import { type Curve, highestRows, type Measured, measureCurve, measureCurves, type Setting } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { isTooMuch } from "./mass.ts";
 import { entryAt, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
@@ -18,7 +19,12 @@ const SCREENED_ROWS = 64;
 /** A failure here costs an evaluation and cannot be explained, so an honest model is given more room than in the check. */
 const MARGIN = 1.02;
 
-export async function auditDensity(subject: Subject, setting: Setting, finding: Finding, peaks: Peaks): Promise<boolean> {
+export async function auditDensity(
+  subject: Subject,
+  setting: Setting,
+  finding: Finding,
+  peaks: Peaks,
+): Promise<boolean> {
   const { rows } = subject.labels;
   const { arrangement, accepted } = finding;
   const { heights, scores } = peaks;
@@ -39,7 +45,12 @@ export async function auditDensity(subject: Subject, setting: Setting, finding: 
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
     const curveOf = (row: number, index: number): Curve => {
       const best = peaks.draws[entryOf(row)] as number;
-      return { response, row, entry: entryOf(row), draw: draws.includes(best) ? best : (draws[index % draws.length] as number) };
+      return {
+        response,
+        row,
+        entry: entryOf(row),
+        draw: draws.includes(best) ? best : (draws[index % draws.length] as number),
+      };
     };
     const own = focusRows.filter((row) => focus.has(entryOf(row)));
     const best = highestRows(rows, SCREENED_ROWS / 2, (row) => scores[entryOf(row)] as number);

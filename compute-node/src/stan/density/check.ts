@@ -1,13 +1,30 @@
 // The density check: with no real label in sight, is each entry of log_lik a distribution over its response?
 import type { DensityCheck } from "../../../../src/protocol/runs.ts";
 import type { StanData } from "../binding/stan-data.ts";
+import type { LabelSlot } from "../binding/types.ts";
 import type { Probe, Program } from "../engines/types.ts";
 import { type Conditions, MOST_DEGREES_OF_FREEDOM } from "../flow/proof.ts";
-import { type Curve, highestRows, type Measured, measureCurve, measureCurves, type Setting, settingOf } from "./curves.ts";
+import {
+  type Curve,
+  highestRows,
+  type Measured,
+  measureCurve,
+  measureCurves,
+  type Setting,
+  settingOf,
+} from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";
 import { isTooMuch, isWhole, TOLERANCE } from "./mass.ts";
-import { type Arrangement, createSubject, entryAt, LOG_LIK, randomBelow, type Subject } from "./subject.ts";
+import {
+  type Arrangement,
+  createSubject,
+  entryAt,
+  randomBelow,
+  requireEntries,
+  rowOfEntry,
+  type Subject,
+} from "./subject.ts";
 
 export interface CheckRequest {
   program: Program;
@@ -19,7 +36,7 @@ export interface CheckRequest {
   drawCount: number;
   proof?: Conditions;
   /** Training rows are not in any order: LOO conditions each on all the others. */
-  rows: "held-out" | "training";
+  rows: "test" | "training";
 }
 
 export interface Finding {
@@ -35,19 +52,18 @@ const MOST_SUSPECTS = 4;
 const MOST_HINTS = 200;
 
 /** Whether the facts that a proof rests on hold, as far as that takes no draws. */
-export const proofApplies = (proof: Conditions | undefined, labels: Labels): proof is Conditions =>
-  proof !== undefined && !(proof.needsContinuousResponse && labels.slots.some(isWholeResponse));
+export const proofApplies = (proof: Conditions | undefined, slots: LabelSlot[]): proof is Conditions =>
+  proof !== undefined && !(proof.needsContinuousResponse && slots.some(isWholeResponse));
 
-const isWholeResponse = ({ label, training }: Labels["slots"][number]): boolean =>
+const isWholeResponse = ({ label, training }: LabelSlot): boolean =>
   label.kind === "response" && training.every(Number.isInteger);
 
-async function isProven({ proof, labels, probe }: CheckRequest): Promise<boolean> {
-  if (!proofApplies(proof, labels)) return false;
+async function isProven({ proof, labels, probe }: CheckRequest, base: LabelTable): Promise<boolean> {
+  if (!proofApplies(proof, labels.slots)) return false;
   if (proof.degreesOfFreedom.size === 0) return true;
-  for await (const { values } of probe.stream({ points: { draws: "all" }, outputs: [...proof.degreesOfFreedom] })) {
-    if (values.some((value) => value > MOST_DEGREES_OF_FREEDOM)) return false;
-  }
-  return true;
+  const query = { points: { draws: "all" as const }, outputs: [...proof.degreesOfFreedom] };
+  const results = await probe.evaluate(query, [labels.toCase(changesTo(base))]);
+  return results.every(({ values, error }) => !error && values.every((value) => value < MOST_DEGREES_OF_FREEDOM));
 }
 
 /** The first labels at which every entry is a number, or the first entry that never is. */
@@ -57,13 +73,14 @@ async function findSubject({ probe, labels, given, rows }: CheckRequest, draws: 
     const subject = createSubject(probe, labels, table, table === given ? [] : changesTo(table));
     const [entries = []] = await subject.evaluate([[]], draws);
     if (!entries.every((values) => values !== undefined)) continue;
+    requireEntries(entries[0]?.length ?? 0, labels);
     blank = entries.map((values) => values.findIndex(Number.isNaN)).find((entry) => entry >= 0);
     if (blank === undefined) return { subject, entries };
   }
   return { blank };
 }
 
-/** The entries that are not distributions, as far as the first that is sure. */
+/** The first suspect that a closer look does not clear. */
 async function findFault(
   { probe, program, drawCount }: CheckRequest,
   subject: Subject,
@@ -82,7 +99,8 @@ async function findFault(
     let measured = "curve" in suspect ? suspect : await measureCurve(subject, suspect, setting(suspect));
     // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
     for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare ? 2 : 0)]) {
-      if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured)) measured = await closely({ ...measured.curve, draw });
+      if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
+        measured = await closely({ ...measured.curve, draw });
     }
     if (!isWhole(measured) && !isExcused(measured)) return measured;
   }
@@ -90,26 +108,28 @@ async function findFault(
 }
 
 export async function checkDensity(request: CheckRequest): Promise<Finding> {
-  const { program, probe, labels, drawCount } = request;
+  const { program, labels, drawCount } = request;
   const { rows, responses } = labels;
   const draws = randomBelow(drawCount, DRAWS);
   const { subject, entries, blank } = await findSubject(request, draws);
-  let arrangement: Arrangement = { isInterleaved: false, order: responses.map((response, slot) => ({ response, slot })) };
+  let arrangement: Arrangement = {
+    isInterleaved: false,
+    order: responses.map((response, slot) => ({ response, slot })),
+  };
   const accepted = subject?.base ?? request.given;
   const verdict = (status: DensityCheck["status"], more: Partial<DensityCheck> = {}): Finding => ({
     check: { status, method: "numerical", ...more },
     arrangement,
     accepted,
   });
-  async function blame(status: DensityCheck["status"], at: number, problem: string, total?: number): Promise<Finding> {
-    const [, ...indices] = (await probe.layout()).columns[LOG_LIK]?.[at]?.split(".") ?? [];
-    const entry = indices.length > 0 ? `${LOG_LIK}[${indices}]` : LOG_LIK;
-    return verdict(status, { reason: `${entry} ${problem}.`, entry, total });
+  function blame(status: DensityCheck["status"], entry: number, problem: string, total?: number): Finding {
+    const row = rowOfEntry(arrangement, rows, entry) + 1;
+    return verdict(status, { reason: `log_lik for ${request.rows} row ${row} ${problem}.`, row, total });
   }
 
   if (blank !== undefined) return blame("failed", blank, "is NaN: it is never assigned, or its formula has no value");
   if (!subject) return verdict("failed", { reason: "The program throws an exception whatever the labels are." });
-  if (await isProven(request)) return verdict("passed", { method: "proof" });
+  if (await isProven(request, accepted)) return verdict("passed", { method: "proof" });
 
   const mayBeCensored = /_lc?cdf\b/.test(program.code);
   const dependence = await findDependence(subject, draws, []);
@@ -118,16 +138,24 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
   if (peek?.at === "sealed") {
     return blame(mayBeCensored ? "not_checked" : "failed", peek.entry, "reads a sealed column of its own row");
   }
-  if (peek && (request.rows === "held-out" || isIndependent)) return blame("failed", peek.entry, "reads a later label");
+  if (peek && (request.rows === "test" || isIndependent)) return blame("failed", peek.entry, "reads a later label");
 
   const setting = settingOf(program, request.data, labels);
   for (const { response, slot } of arrangement.order) {
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
     const height = (row: number) => Math.max(...entries.map((values) => values[entryOf(row)] as number));
     const curvesOf = (chosen: number[]): Curve[] =>
-      [...new Set(chosen)].map((row, index) => ({ response, row, entry: entryOf(row), draw: draws[index % draws.length] as number }));
+      [...new Set(chosen)].map((row, index) => ({
+        response,
+        row,
+        entry: entryOf(row),
+        draw: draws[index % draws.length] as number,
+      }));
 
-    const screenedRows = [...highestRows(rows, SCREENED_ROWS.highest, height), ...randomBelow(rows, SCREENED_ROWS.random)];
+    const screenedRows = [
+      ...highestRows(rows, SCREENED_ROWS.highest, height),
+      ...randomBelow(rows, SCREENED_ROWS.random),
+    ];
     const screened = isIndependent ? await measureCurves(subject, curvesOf(screenedRows), setting) : undefined;
     const wrong = screened?.filter((measured) => !isWhole(measured));
     const isCensored = (measured: Measured) => mayBeCensored && measured.isCumulative === true;
@@ -140,7 +168,8 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
       wrong?.sort((a, b) => distance(b) - distance(a)).slice(0, MOST_SUSPECTS) ??
       curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, 1)]);
     // What a later entry throws at a value hides this one's density there.
-    const isLast = ({ curve }: Measured) => (isIndependent || curve.row === rows - 1) && slot === arrangement.order.at(-1)?.slot;
+    const isLast = ({ curve }: Measured) =>
+      (isIndependent || curve.row === rows - 1) && slot === arrangement.order.at(-1)?.slot;
     const isExcused = (measured: Measured) => measured.threw && measured.total < 1 && !isLast(measured);
     const isRare = (wrong?.length ?? rows) < (screened?.length ?? 0) / 2;
     const fault = await findFault(request, subject, setting, suspects, isExcused, isRare);
@@ -152,7 +181,12 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
       return blame("not_checked", curve.entry, `is too irregular to tell whether it ${verb} to 1`);
     }
     const shown = total < 1e6 ? Number(total.toPrecision(4)) : undefined;
-    return blame("failed", curve.entry, `${verb} to ${shown ?? "far more than 1"} over ${response}, and must total 1`, shown);
+    return blame(
+      "failed",
+      curve.entry,
+      `${verb} to ${shown ?? "far more than 1"} over ${response}, and must total 1`,
+      shown,
+    );
   }
   return verdict("passed");
 }

@@ -18,11 +18,19 @@ export interface Curve {
 export type Setting = (curve: Curve) => Pick<MassRequest, "profile" | "reach">;
 
 /** The row-by-row limits at which a response is censored: features that it never passes in training, and often equals. */
-function censoringLimits(data: StanData, training: Float64Array, labels: Labels, direction: 1 | -1): Float64Array | undefined {
+function censoringLimits(
+  data: StanData,
+  training: Float64Array,
+  labels: Labels,
+  direction: 1 | -1,
+): Float64Array | undefined {
   const numbers = numbersIn(data);
   for (const name of data.keys()) {
     const limits = numbers(name)?.values;
-    if (limits?.length !== training.length || !limits.every((limit, row) => direction * (limit - (training[row] as number)) >= 0)) {
+    if (
+      limits?.length !== training.length ||
+      !limits.every((limit, row) => direction * (limit - (training[row] as number)) >= 0)
+    ) {
       continue;
     }
     const ties = limits.filter((limit, row) => limit === training[row]).length;
@@ -45,8 +53,13 @@ export function settingOf(program: Program, data: StanData, labels: Labels): Set
   const facts = new Map(
     labels.responses.map((response) => {
       const training = labels.slotsOf(response)[0]?.training ?? new Float64Array();
-      const [floors, ceilings] = ([-1, 1] as const).map((direction) => censoringLimits(data, training, labels, direction));
-      return [response, { profile: isAngle ? overOneTurn(profileOf(training)) : profileOf(training), floors, ceilings }];
+      const [floors, ceilings] = ([-1, 1] as const).map((direction) =>
+        censoringLimits(data, training, labels, direction),
+      );
+      return [
+        response,
+        { profile: isAngle ? overOneTurn(profileOf(training)) : profileOf(training), floors, ceilings },
+      ];
     }),
   );
   return ({ response, row }) => {
@@ -102,7 +115,11 @@ export async function measureCurves(
   }
 }
 
-export async function measureCurve(subject: Subject, curve: Curve, request: Omit<MassRequest, "jitter">): Promise<Measured> {
+export async function measureCurve(
+  subject: Subject,
+  curve: Curve,
+  request: Omit<MassRequest, "jitter">,
+): Promise<Measured> {
   const [measured] = (await measureCurves(subject, [curve], () => request)) as [Measured];
   return measured;
 }

@@ -39,17 +39,23 @@ export async function findDependence(
   const vary = (isChanged: Trial["isChanged"]): Change[] =>
     changesTo(other, (column, row) => varied.includes(column) && isChanged(column, row));
   const moved = (entries: Entries): number[] =>
-    entries.flatMap((values, draw) => [...(values?.keys() ?? [])].filter((at) => !isSame(values?.[at], base[draw]?.[at])));
+    entries.flatMap((values, draw) =>
+      [...(values?.keys() ?? [])].filter((at) => !isSame(values?.[at], base[draw]?.[at])),
+    );
 
   /** Nothing comes after the last row, so changing it moves its own entries alone. */
   async function arrange(): Promise<Arrangement> {
-    const results = await evaluate(responses.map((name) => vary((column, row) => column === name && row === rows - 1)), draws);
+    const results = await evaluate(
+      responses.map((name) => vary((column, row) => column === name && row === rows - 1)),
+      draws,
+    );
     const reads = results.map(moved);
     const isInterleaved = reads.flat().some((entry) => rowOfEntry(plain, rows, entry) !== rows - 1);
     const layout = { ...plain, isInterleaved };
     const [slots, left] = [new Set(responses.keys()), new Set(responses.keys())];
     const order: Arrangement["order"] = [];
-    const readBy = (slot: number) => [...left].filter((index) => reads[index]?.includes(entryAt(layout, rows, rows - 1, slot)));
+    const readBy = (slot: number) =>
+      [...left].filter((index) => reads[index]?.includes(entryAt(layout, rows, rows - 1, slot)));
     while (slots.size > 0) {
       const slot = [...slots].find((each) => readBy(each).length === 1) ?? Math.min(...slots);
       const [index = Math.min(...left)] = readBy(slot);
@@ -60,13 +66,20 @@ export async function findDependence(
     return { isInterleaved, order };
   }
   const arrangement = known ?? (responses.length > 1 ? await arrange() : plain);
-  const placeOf = (column: string) => (sealed.includes(column) ? responses.length : arrangement.order.findIndex(({ response }) => response === column));
+  const placeOf = (column: string) =>
+    sealed.includes(column) ? responses.length : arrangement.order.findIndex(({ response }) => response === column);
 
   async function firstWrong(trials: Trial[]): Promise<number | undefined> {
-    const results = await evaluate(trials.map(({ isChanged }) => vary(isChanged)), draws);
+    const results = await evaluate(
+      trials.map(({ isChanged }) => vary(isChanged)),
+      draws,
+    );
     const isWrong = ({ mayMove }: Trial, entry: number) => {
       const row = rowOfEntry(arrangement, rows, entry);
-      return !mayMove(row, arrangement.order.findIndex(({ slot }) => entryAt(arrangement, rows, row, slot) === entry));
+      return !mayMove(
+        row,
+        arrangement.order.findIndex(({ slot }) => entryAt(arrangement, rows, row, slot) === entry),
+      );
     };
     return trials.flatMap((trial, index) => moved(results[index] ?? []).filter((entry) => isWrong(trial, entry)))[0];
   }
@@ -82,7 +95,9 @@ export async function findDependence(
     const mayMove = (row: number, own: number) => (at === undefined || row === at ? own >= place : row > at);
     return { mayMove, isChanged: (column, row) => mayMove(row, placeOf(column)) };
   };
-  const cutRows = isIndependent ? [undefined] : [...new Set([...focusRows, 0, rows - 2, ...randomBelow(rows, RANDOM_CUTS)])];
+  const cutRows = isIndependent
+    ? [undefined]
+    : [...new Set([...focusRows, 0, rows - 2, ...randomBelow(rows, RANDOM_CUTS)])];
   const laterPlaces = responses.map((_, index) => index + 1).slice(0, -1);
   const later = await firstWrong([
     ...cutRows.flatMap((row) => (row === undefined ? [] : [cut(0, row + 1)])),

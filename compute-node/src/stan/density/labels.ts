@@ -35,7 +35,11 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
   const columns = new Map<string, LabelColumn>();
   for (const [name, own] of Map.groupBy(slots, ({ column }) => column)) {
     const training = own[0]?.training ?? [];
-    columns.set(name, { slots: own, sorted: Float64Array.from(training.length > 0 ? training : [0]).sort(), echoes: new Map() });
+    columns.set(name, {
+      slots: own,
+      sorted: Float64Array.from(training.length > 0 ? training : [0]).sort(),
+      echoes: new Map(),
+    });
   }
   for (const slot of slots) {
     const echoes = slot.label.kind === "lag" ? columns.get(slot.label.response)?.echoes : undefined;
@@ -61,7 +65,8 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
   /** Whole training rows, so that labels which constrain one another still agree. */
   const resampled = (share: (row: number) => number) => {
     const shares = Float64Array.from({ length: rows }, (_, row) => share(row));
-    const pick = ({ training }: LabelSlot, row: number) => training[Math.floor((shares[row] as number) * training.length)] ?? 0;
+    const pick = ({ training }: LabelSlot, row: number) =>
+      training[Math.floor((shares[row] as number) * training.length)] ?? 0;
     return tabulate((column, row) => pick(column.slots[0] as LabelSlot, row));
   };
   const constant = (share: number) => tabulate(({ sorted }) => quantile(sorted, share));
@@ -86,7 +91,9 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
 
     /** Far outside the training range, for a threshold that no training value crosses. */
     extreme: (sign: 1 | -1): LabelTable =>
-      tabulate(({ sorted }) => sign * Math.min(2e9, 1e3 * (1 + Math.abs(quantile(sorted, 0)) + Math.abs(quantile(sorted, 1))))),
+      tabulate(
+        ({ sorted }) => sign * Math.min(2e9, 1e3 * (1 + Math.abs(quantile(sorted, 0)) + Math.abs(quantile(sorted, 1)))),
+      ),
 
     /** Tables that differ from `base` in every cell that can: by other training values, or else by the least ones. */
     *unlike(base: LabelTable): Generator<LabelTable> {
@@ -117,7 +124,9 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
       return {
         cells: changes.flatMap(({ column, row, value }) => [
           ...columnOf(column).slots.map((slot) => cell(slot, row, value)),
-          ...(columnOf(column).echoes.get(row) ?? []).map(([slot, at]) => cell(slot, at, withinBounds(value, at, [slot]))),
+          ...(columnOf(column).echoes.get(row) ?? []).map(([slot, at]) =>
+            cell(slot, at, withinBounds(value, at, [slot])),
+          ),
         ]),
       };
     },
@@ -125,7 +134,10 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
 }
 
 /** The changes that give the chosen cells their values in `table`. */
-export function changesTo(table: LabelTable, isChosen: (column: string, row: number) => boolean = () => true): Change[] {
+export function changesTo(
+  table: LabelTable,
+  isChosen: (column: string, row: number) => boolean = () => true,
+): Change[] {
   return [...table].flatMap(([column, values]) =>
     [...values].flatMap((value, row) => (isChosen(column, row) ? [{ column, row, value }] : [])),
   );

@@ -106,7 +106,8 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   const seeds = seedsFor(request, whole).filter((y) => !pointMasses.has(y));
   if (whole) seeds.push(...places, ...places.map((y) => y + 1), ...(isComb ? wholeNumbers(min, max) : []));
   if (whole) seeds.push(...[lower, upper].filter(Number.isFinite));
-  else seeds.push(...[1e-3, 1].flatMap((part) => [lower + part * spread, upper - part * spread]).filter(Number.isFinite));
+  else
+    seeds.push(...[1e-3, 1].flatMap((part) => [lower + part * spread, upper - part * spread]).filter(Number.isFinite));
 
   let tooth = 0;
   if (label !== undefined && !pointMasses.has(label)) {

@@ -78,7 +78,8 @@ export function analyseFlow(program: Program, slots: LabelSlot[], responses: str
     Object.fromEntries(Object.entries(all).filter(([name]) => !trace.variables.has(name)));
   const prints = (text = "") => /\bprint\b/.test(text);
   const { functions } = splitBlocks(code);
-  const isSampled = (name: string) => !trace.variables.has(name) && (name in program.parameters || name in transformedParameters);
+  const isSampled = (name: string) =>
+    !trace.variables.has(name) && (name in program.parameters || name in transformedParameters);
   const overloadsLibrary = program.functions.some((name) => trace.functions.has(name));
   return {
     withheld: outputs.filter((name) => trace.variables.has(name)),
@@ -89,7 +90,10 @@ export function analyseFlow(program: Program, slots: LabelSlot[], responses: str
       reached.some(([{ kind, start, end }]) => kind === "call" && prints(code.slice(start, end))),
     blind: {
       ...program,
-      code: blank(code, reached.filter(isCut).map(([statement]) => statement)),
+      code: blank(
+        code,
+        reached.filter(isCut).map(([statement]) => statement),
+      ),
       transformedParameters: trace.reachesTarget ? transformedParameters : kept(transformedParameters),
       generatedQuantities: kept(generatedQuantities),
     },

@@ -22,7 +22,15 @@ export function createCursor(tokens: Token[]) {
   return { next, peek, sees, take, expect };
 }
 
-const PRECEDENCE = [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%", ".*", "./"], ["\\", "%/%"]];
+const PRECEDENCE = [
+  ["||"],
+  ["&&"],
+  ["==", "!="],
+  ["<", "<=", ">", ">="],
+  ["+", "-"],
+  ["*", "/", "%", ".*", "./"],
+  ["\\", "%/%"],
+];
 const POWERS = new Map(PRECEDENCE.flatMap((symbols, rank) => symbols.map((symbol) => [symbol, rank + 1] as const)));
 /** A bound is parsed above the comparisons, since `>` ends it. */
 export const COMPARISON_POWER = 4;
@@ -50,7 +58,9 @@ function parsePrimary(cursor: Cursor): Expression {
   if (kind === "number") return { kind: "number", value: Number(text.replaceAll("_", "")) };
   if (kind === "string") return { kind: "other", parts: [] };
   if (kind === "name") {
-    return cursor.take("(") ? { kind: "call", name: text, parts: parseList(cursor, ")") } : { kind: "name", name: text };
+    return cursor.take("(")
+      ? { kind: "call", name: text, parts: parseList(cursor, ")") }
+      : { kind: "name", name: text };
   }
   const close = { "(": ")", "[": "]", "{": "}" }[text];
   if (!close) throw new Unfollowable();
@@ -59,7 +69,8 @@ function parsePrimary(cursor: Cursor): Expression {
 }
 
 function parseOperand(cursor: Cursor): Expression {
-  if (cursor.sees("-", "+", "!")) return { kind: "operator", symbol: cursor.next().text, parts: [parseOperand(cursor)] };
+  if (cursor.sees("-", "+", "!"))
+    return { kind: "operator", symbol: cursor.next().text, parts: [parseOperand(cursor)] };
   let value = parsePrimary(cursor);
   for (;;) {
     if (cursor.take("[")) value = { kind: "index", parts: [value, ...parseList(cursor, "]", parseRange)] };

@@ -27,7 +27,11 @@ export interface Site extends Names {
 }
 
 /** Whether `expression` is `name[row]`, for a name that passes `test`. */
-export function isAtRow(expression: Expression | undefined, row: string | undefined, test: (name: string) => boolean): boolean {
+export function isAtRow(
+  expression: Expression | undefined,
+  row: string | undefined,
+  test: (name: string) => boolean,
+): boolean {
   if (expression?.kind !== "index" || expression.parts.length !== 2) return false;
   const [base, index] = expression.parts;
   return base?.kind === "name" && test(base.name) && isName(index, row);
@@ -55,5 +59,8 @@ export function isProperDensity(expression: Expression, site: Site, conditions: 
   const isOneValue = (part: Expression, index: number) =>
     name.startsWith("categorical") ||
     (name.startsWith("ordered") && index === 1 ? isPlain(shapeOf(part, site), "vector") : isScalar(part));
-  return isAtRow(first, site.row, site.isResponse) && rest.every((part, index) => site.isBlind(part) && isOneValue(part, index));
+  return (
+    isAtRow(first, site.row, site.isResponse) &&
+    rest.every((part, index) => site.isBlind(part) && isOneValue(part, index))
+  );
 }

@@ -12,7 +12,8 @@ export const SCALAR = plain("scalar");
 export const isPlain = (shape: Shape | undefined, element: Shape["element"]): boolean =>
   shape?.arrayDimensions === 0 && shape.element === element;
 
-const REDUCTION = /^(dot_product|dot_self|sum|prod|mean|sd|variance|min|max|size|num_elements|rows|cols|pi|e|norm[12])$/;
+const REDUCTION =
+  /^(dot_product|dot_self|sum|prod|mean|sd|variance|min|max|size|num_elements|rows|cols|pi|e|norm[12])$/;
 const ELEMENTWISE =
   /^(exp|exp2|expm1|log|log2|log10|log1p|log1m|log1p_exp|log1m_exp|log_sum_exp|log_inv_logit|logit|inv_logit|inv_cloglog|Phi|Phi_approx|inv_Phi|erf|erfc|sqrt|cbrt|square|pow|inv|inv_sqrt|inv_square|abs|fmin|fmax|fmod|fdim|fma|hypot|floor|ceil|round|step|int_step|a?(sin|cos|tan)h?|atan2|[lt]gamma|(normal|std_normal|student_t|lognormal|gamma)_rng)$/;
 const PRODUCTS = new Map<string, Shape["element"]>([
@@ -61,7 +62,10 @@ export function shapeOf(expression: Expression, names: Names): Shape | undefined
   if (!shapes.every((shape) => shape !== undefined)) return undefined;
   if (expression.kind === "operator") return operated(expression.symbol, shapes);
   if (expression.kind === "index") {
-    return indexed(shapes[0] as Shape, shapes.slice(1).map((shape) => isPlain(shape, "scalar")));
+    return indexed(
+      shapes[0] as Shape,
+      shapes.slice(1).map((shape) => isPlain(shape, "scalar")),
+    );
   }
   // Over containers these two give another shape than their arguments'.
   const keepsShape = !/^log_sum_exp$|_rng$/.test(expression.name);

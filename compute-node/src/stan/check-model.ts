@@ -1,0 +1,66 @@
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
+import { createDatasets } from "../datasets/datasets.ts";
+import type { ComputeNode, Job } from "../service.ts";
+import { bind } from "./binding/bind.ts";
+import type { Binding } from "./binding/types.ts";
+import { createEngines } from "./engines/engines.ts";
+import type { Program } from "./engines/types.ts";
+import { analyseFlow } from "./flow/analyse.ts";
+import { logLikDeclaration, requireScorable } from "./log-lik.ts";
+import { briefBinding, briefWarnings } from "./runs/brief.ts";
+
+const WARNING_BYTES = 8000;
+
+/** What `fit_and_evaluate` would object to, as far as the text shows. */
+function scoringWarnings(program: Program, binding: Binding): string[] {
+  try {
+    requireScorable(program.code, binding);
+  } catch (error) {
+    if (error instanceof FermiacError)
+      return [`fit_and_evaluate would refuse this (sample would not): ${error.message}`];
+    throw error;
+  }
+  const { posteriorLine } = analyseFlow(program, binding.labelSlots, binding.responses);
+  return posteriorLine
+    ? [`Line ${posteriorLine} reads held-out labels. fit_and_evaluate refuses a posterior that depends on them.`]
+    : [];
+}
+
+/** It never reads a label, so its answer is the same whatever they are. */
+export async function checkModel(node: ComputeNode, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
+  const { code, columns, data, testDigest } = args;
+  const [engines, datasets] = [node.use(createEngines), node.use(createDatasets)];
+  const [program, dataset] = await Promise.all([
+    engines.check(user, code, { pedantic: true, signal }),
+    args.dataset && datasets.open(args.dataset, signal),
+  ]);
+  const logLik = logLikDeclaration(code);
+  const facts = {
+    has_log_lik: logLik !== undefined,
+    log_lik_length_expr: logLik?.sizes.map(({ text }) => text).join(", ") || null,
+  };
+
+  const heldOut = dataset && testDigest ? await datasets.openTest(dataset, testDigest, signal) : undefined;
+  const mode = heldOut ? ({ mode: "evaluate", heldOut } as const) : ({ mode: "sample" } as const);
+  const binding =
+    dataset || data || columns
+      ? await bind({ ...mode, code, dataset, columns, data }).catch((error) => {
+          throw error instanceof FermiacError
+            ? FermiacError.from({ ...error.toResult(), ...facts, binds: false })
+            : error;
+        })
+      : undefined;
+  engines.anticipate(user, program);
+  const warnings = [
+    ...(binding && heldOut ? scoringWarnings(program, binding) : []),
+    ...(binding?.warnings ?? []),
+    ...program.warnings,
+  ];
+  return {
+    status: "ok",
+    ...facts,
+    warnings: briefWarnings(warnings, WARNING_BYTES),
+    ...(binding && { binds: true, ...briefBinding(binding) }),
+  };
+}

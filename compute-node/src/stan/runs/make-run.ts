@@ -1,0 +1,153 @@
+// What `sample` and `fit_and_evaluate` share: a run's folder, its statistics and its record, or its log if it fails.
+import { createHash } from "node:crypto";
+import { appendFile, rm, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { type FailedRun, RUN_ASSETS, RUN_VERSION, type Run, type RunInputs } from "../../../../src/protocol/runs.ts";
+import type { SampleArgs } from "../../../../src/protocol/stan.ts";
+import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/statistics.ts";
+import type { ComputeNode, Job } from "../../service.ts";
+import { numbersIn, writeStanData } from "../binding/stan-data.ts";
+import type { Binding } from "../binding/types.ts";
+import { LOG_LIK } from "../density/subject.ts";
+import { createEngines } from "../engines/engines.ts";
+import type { FitRequest, Model, Program } from "../engines/types.ts";
+import { createStatistics } from "../statistics/statistics.ts";
+import { briefBinding, briefWarnings } from "./brief.ts";
+import { createRunStore } from "./run-store.ts";
+
+export const SUMMARY_BYTES = 7000;
+
+export interface RunPlan {
+  kind: Run["kind"];
+  args: SampleArgs;
+  program: Program;
+  binding: Binding;
+  withheld: string[];
+  /** Asks for PSIS-LOO, should `log_lik` have this many entries. */
+  loo?: { rows: number; entries: number };
+  /** From `performance.now()`. */
+  startedAt: number;
+}
+
+export interface Workshop {
+  runId: string;
+  folder: string;
+  /** The user's program. */
+  model: Model;
+  /** Samples, and starts to store and summarise the draws. With no `dataFile`, the data is the run's own. */
+  fit(sampler: Model, request?: Partial<FitRequest>): Promise<{ files: string[]; statistics: Promise<RunStatistics> }>;
+  /** Ends `runtime_sec` early. */
+  stopClock(): void;
+}
+
+export type Findings = Pick<Run, "statistics" | "score" | "density_check">;
+
+function responseFields({
+  data,
+  trainingSlots,
+  responses,
+}: Binding): Pick<Run, "response_variables" | "response_digest"> {
+  const slots = trainingSlots().filter(({ label }) => label.kind === "response");
+  const digest = createHash("sha256");
+  for (const response of responses) {
+    const slot = slots.find(({ column }) => column === response);
+    const values = slot && numbersIn(data)(slot.variable)?.values;
+    if (values) digest.update(slot.width === 1 ? values : values.filter((_, at) => at % slot.width === slot.offset));
+  }
+  const response_variables = [...new Set(slots.map(({ variable }) => variable))];
+  return { response_variables, response_digest: slots.length > 0 ? digest.digest("hex") : undefined };
+}
+
+export async function makeRun(
+  node: ComputeNode,
+  job: Job,
+  { kind, args, program, binding, withheld, loo, startedAt }: RunPlan,
+  work: (workshop: Workshop) => Promise<Findings>,
+): Promise<Run | FailedRun> {
+  const { config } = args;
+  const engines = node.use(createEngines);
+  await using draft = await node.use(createRunStore).draft(job);
+  const path = (asset: string) => join(draft.folder, asset);
+  await using model = engines.open({ job, program, config, folders: [draft.folder] });
+
+  const inputs: RunInputs = { version: RUN_VERSION, columns: args.columns, data: args.data, coding: binding.coding };
+  const labelled = new Set(binding.labelSlots.map(({ variable }) => variable));
+  await Promise.all([
+    writeFile(path(RUN_ASSETS.model), args.code),
+    writeFile(path(RUN_ASSETS.inputs), JSON.stringify(inputs)),
+    writeStanData(path(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !labelled.has(name)))),
+  ]);
+  draft.store([RUN_ASSETS.model, RUN_ASSETS.inputs, RUN_ASSETS.data]);
+
+  const parameters = Object.keys(program.parameters);
+  const variables = Object.keys({
+    ...program.parameters,
+    ...program.transformedParameters,
+    ...program.generatedQuantities,
+  }).filter((name) => !withheld.includes(name));
+  let sampled: { by: Model; statistics: Promise<RunStatistics> } | undefined;
+  let endedAt: number | undefined;
+
+  async function fit(sampler: Model, request: Partial<FitRequest> = {}) {
+    const places = {
+      dataFile: path(RUN_ASSETS.data),
+      outputFolder: path(RUN_ASSETS.samples),
+      logFile: path(RUN_ASSETS.logs),
+    };
+    const { files } = await sampler.fit({ ...places, ...request });
+    job.progress({ stage: "summarising" });
+    draft.store(files.map((file) => relative(draft.folder, file)));
+    const statistics = node.use(createStatistics).ofRun({
+      user: job.user,
+      files,
+      signal: model.signal,
+      method: config.method,
+      parameters,
+      report: variables.filter((name) => name !== LOG_LIK),
+      summaryBytes: SUMMARY_BYTES,
+      maxTreedepth: config.max_treedepth,
+      loo: loo && { ...loo, path: path(RUN_ASSETS.looRows) },
+      tracesPath: path(TRACES_ASSET),
+    });
+    // Whoever needs them awaits them, but a check that fails first never will.
+    statistics.catch(() => {});
+    sampled = { by: sampler, statistics };
+    return { files, statistics };
+  }
+
+  const base = { version: RUN_VERSION, kind, dataset: args.dataset ?? null } as const;
+  try {
+    const stopClock = () => {
+      endedAt = performance.now();
+    };
+    const findings = await work({ runId: draft.runId, folder: draft.folder, model, fit, stopClock });
+    const { engine, engineReason, compileCached } = sampled?.by ?? model;
+    return {
+      ...base,
+      ...findings,
+      ...briefBinding(binding),
+      ...responseFields(binding),
+      config,
+      engine,
+      engine_reason: engineReason,
+      compile_cached: compileCached && model.compileCached,
+      runtime_sec: Number((((endedAt ?? performance.now()) - startedAt) / 1000).toFixed(3)),
+      versions: await engines.versions(),
+      n_train: binding.nTrain,
+      n_test: binding.nTest,
+      responses: binding.responses,
+      parameters,
+      variables,
+      withheld,
+      warnings: briefWarnings([...binding.warnings, ...program.warnings]),
+      ...(await draft.commit()),
+    };
+  } catch (error) {
+    if (!(error instanceof FermiacError) || job.signal.aborted) throw error;
+    if (sampled) await Promise.allSettled([sampled.statistics]);
+    else await rm(path(RUN_ASSETS.samples), { recursive: true, force: true });
+    await appendFile(path(RUN_ASSETS.logs), `\nThe run failed: ${error.message}\n`);
+    return { ...base, error: error.toResult(), ...(await draft.commit()) };
+  }
+}

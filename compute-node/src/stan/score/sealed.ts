@@ -1,0 +1,52 @@
+// Step 3: the only code that holds real labels. Whatever goes wrong here, the answer is the same.
+import { join } from "node:path";
+import type { HeldOut } from "../../datasets/dataset.ts";
+import type { ComputeNode } from "../../service.ts";
+import { realLabels } from "../binding/labels.ts";
+import { writeStanData } from "../binding/stan-data.ts";
+import type { Binding } from "../binding/types.ts";
+import { auditDensity } from "../density/audit.ts";
+import type { Finding } from "../density/check.ts";
+import { settingOf } from "../density/curves.ts";
+import { createLabels } from "../density/labels.ts";
+import { createSubject, LOG_LIK, rowOfEntry } from "../density/subject.ts";
+import type { Model, Program } from "../engines/types.ts";
+import { reduceLogLik, type Scored } from "./reduce.ts";
+
+export interface SealedRequest {
+  model: Model;
+  program: Program;
+  binding: Binding;
+  heldOut: HeldOut;
+  drawFiles: string[];
+  drawCount: number;
+  finding: Finding;
+}
+
+/** Undefined after any failure. Its cause is neither returned nor logged, since it may tell of the labels. */
+export async function sealedPass(node: ComputeNode, request: SealedRequest): Promise<Scored | undefined> {
+  const { model, program, binding, heldOut, drawFiles, drawCount, finding } = request;
+  const { nTest: rows, responses } = binding;
+  try {
+    await using scratch = await node.folders.scratch();
+    const dataFile = join(scratch.path, "data.json");
+    const data = await realLabels(binding, heldOut);
+    await writeStanData(dataFile, data);
+    await using probe = model.probe({ dataFile, drawFiles, sealed: true });
+    const scored = await reduceLogLik(probe.stream({ points: { draws: "all" }, outputs: [LOG_LIK] }), {
+      rows,
+      entries: rows * responses.length,
+      draws: drawCount,
+      rowOf: (entry) => rowOfEntry(finding.arrangement, rows, entry),
+    });
+    if (!scored || finding.check.status !== "passed" || finding.check.method === "proof") return scored;
+
+    const labels = createLabels(binding.labelSlots, rows, responses);
+    const subject = createSubject(probe, labels, labels.read(data));
+    return (await auditDensity(subject, settingOf(program, binding.data, labels), finding, scored.peaks))
+      ? scored
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}

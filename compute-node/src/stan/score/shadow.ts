@@ -1,0 +1,67 @@
+// Step 4: a second test set, scored for the operator alone. It runs after the reply, so not even its time shows.
+import { appendFile } from "node:fs/promises";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { type Run, sampleAssets } from "../../../../src/protocol/runs.ts";
+import type { EvaluateArgs } from "../../../../src/protocol/stan.ts";
+import type { Dataset } from "../../datasets/dataset.ts";
+import { createDatasets } from "../../datasets/datasets.ts";
+import type { ComputeNode, Job } from "../../service.ts";
+import { bind } from "../binding/bind.ts";
+import { createEngines } from "../engines/engines.ts";
+import { type SealedRequest, sealedPass } from "./sealed.ts";
+
+const SHADOW_FILE = "shadow-scores.jsonl";
+
+interface ShadowRequest extends Pick<SealedRequest, "program" | "binding" | "drawCount" | "finding"> {
+  job: Job;
+  args: EvaluateArgs;
+  dataset: Dataset;
+  run: Run;
+}
+
+export function createShadowScorer(node: ComputeNode) {
+  const stopping = new AbortController();
+  node.onStop(() => stopping.abort());
+  const inTurn = pLimit(1);
+
+  async function score({ job: { id, user }, args, dataset, run, ...request }: ShadowRequest): Promise<void> {
+    const { signal } = stopping;
+    const heldOut = await node.use(createDatasets).openShadow(dataset, signal);
+    if (!heldOut) return;
+    const { code, columns, data, config } = args;
+    const job = { id: `${id}-shadow`, user, signal, progress: () => {} };
+    await using model = node.use(createEngines).open({ job, program: request.program, config });
+    const drawFiles = sampleAssets(run).map((asset) => join(run.samples_path, asset));
+    // The shadow rows may not bind, as when they hold a level that the run never saw.
+    const scored = await bind({
+      mode: "evaluate",
+      code,
+      dataset,
+      columns,
+      data,
+      heldOut,
+      coding: request.binding.coding,
+    }).then(
+      (binding) => sealedPass(node, { ...request, model, binding, heldOut, drawFiles }),
+      () => undefined,
+    );
+    const line = {
+      version: 1,
+      created_at: run.created_at,
+      user,
+      dataset: args.dataset.name,
+      run_id: run.run_id,
+      nlpd: run.score?.nlpd,
+      shadow_nlpd: scored?.score.nlpd ?? null,
+      shadow_nlpd_se: scored?.score.nlpd_se ?? null,
+    };
+    await appendFile(join(node.settings.resultsDir, SHADOW_FILE), `${JSON.stringify(line)}\n`, { mode: 0o600 });
+  }
+
+  return (request: ShadowRequest): void => {
+    inTurn(score, request).catch(() =>
+      node.log.warn({ run: request.run.run_id }, "The shadow rows could not be read."),
+    );
+  };
+}

@@ -1,0 +1,100 @@
+// Step 1: the sampler sees stand-ins for the labels, and a posterior that depends on them is refused.
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { fillSlots } from "../binding/labels.ts";
+import { writeStanData } from "../binding/stan-data.ts";
+import type { Binding } from "../binding/types.ts";
+import { changesTo, type Labels, type LabelTable } from "../density/labels.ts";
+import { isSame, LOG_LIK } from "../density/subject.ts";
+import type { Model, Probe, Program } from "../engines/types.ts";
+import type { Flow } from "../flow/analyse.ts";
+
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+/** How far from the origin of the sampler's scale the posterior is looked at. */
+const RADII = [0.1, 0.5, 1, 2];
+
+/** The same for the same seed, so that a run can be repeated. */
+export const samplingStandIns = (labels: Labels, seed: number): Generator<LabelTable> =>
+  labels.standIns((row) => ((seed + row + 1) * GOLDEN_RATIO) % 1);
+
+export function writeWithLabels(path: string, binding: Binding, table: LabelTable): Promise<void> {
+  return writeStanData(
+    path,
+    fillSlots(binding, ({ column }) => table.get(column) ?? []),
+  );
+}
+
+/** The size of the sampler's space, unless the program throws at the probe's data. */
+async function dimensionOf(probe: Probe, signal: AbortSignal): Promise<number | undefined> {
+  try {
+    return (await probe.layout()).unconstrained;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof FermiacError && error.code === "sampling_failed") return undefined;
+    throw error;
+  }
+}
+
+/** Whether the whole program runs on these stand-ins, as it must if it is to be sampled uncut. */
+export async function acceptsStandIns(model: Model, dataFile: string): Promise<boolean> {
+  await using probe = model.probe({ dataFile });
+  const size = await dimensionOf(probe, model.signal);
+  if (size === undefined) return false;
+  const points = {
+    unconstrained: [Array.from({ length: size }, (_, index) => 0.1 + ((index * GOLDEN_RATIO) % 1) / 2)],
+  };
+  const [result] = await probe.evaluate({ points, outputs: [LOG_LIK] }, [{}]);
+  return result?.error === undefined;
+}
+
+function dependsOnLabels({ posteriorLine }: Flow, { slots }: Labels): FermiacError {
+  const variables = [...new Set(slots.map(({ variable }) => variable))].join(", ");
+  return new FermiacError(
+    "label_leak",
+    `The posterior depends on the held-out labels (${variables})${posteriorLine ? `, at line ${posteriorLine}` : ""}.`,
+    "Only log_lik, in generated quantities, may read them. Fit on the training rows alone.",
+    { line: posteriorLine },
+  );
+}
+
+/**
+ * Compares the log density under very different stand-ins, and leaves some that the program accepts in `dataFile`.
+ * A dependence that this misses is harmless to the score: the sampler still never sees a real label.
+ */
+export async function requireBlindPosterior(
+  {
+    model,
+    program,
+    flow,
+    binding,
+    labels,
+    seed,
+  }: { model: Model; program: Program; flow: Flow; binding: Binding; labels: Labels; seed: number },
+  dataFile: string,
+): Promise<LabelTable | undefined> {
+  for (const table of samplingStandIns(labels, seed)) {
+    await writeWithLabels(dataFile, binding, table);
+    await using probe = model.probe({ dataFile });
+    const size = await dimensionOf(probe, model.signal);
+    if (size === undefined) continue;
+    const tables = [
+      table,
+      ...labels.unlike(table),
+      ...labels.standIns(Math.random),
+      labels.extreme(1),
+      labels.extreme(-1),
+    ];
+    const unconstrained = RADII.map((radius) => Array.from({ length: size }, () => radius * (2 * Math.random() - 1)));
+    const results = await probe.evaluate(
+      { points: { unconstrained }, outputs: ["lp__", ...Object.keys(program.parameters)] },
+      tables.map((each) => labels.toCase(changesTo(each))),
+    );
+    // Stand-ins that throw wherever the parameters are say nothing of the posterior.
+    const isAccepted = results.map(({ values }) => values.some((value) => !Number.isNaN(value)));
+    const [first, ...others] = results.filter((_, index) => isAccepted[index]).map(({ values }) => values);
+    const differs = (values: Float64Array) =>
+      values.length !== first?.length || values.some((value, at) => !isSame(value, first[at]));
+    if (others.some(differs)) throw dependsOnLabels(flow, labels);
+    if (isAccepted[0]) return table;
+  }
+  return undefined;
+}
