@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
-import { runIdSchema } from "./names.ts";
+import { nameSchema, runIdSchema } from "./names.ts";
 import { failedRunSchema, runSchema } from "./runs.ts";
 import { stanConfigSchema } from "./stan-config.ts";
 import { summarySchema } from "./statistics.ts";
@@ -88,5 +88,12 @@ export const forgetRunTask = defineTask({
   kind: "stan.forget",
   args: z.object({ runId: runIdSchema }),
   result: z.object({ status: z.literal("ok") }),
-  durable: true,
+  durable: false,
+});
+
+/** The latest deletions, for a node that was away. */
+export const deletedRunsQuestion = defineQuestion({
+  name: "stan.deleted",
+  params: z.null(),
+  answer: z.array(z.object({ user: nameSchema, id: runIdSchema })),
 });

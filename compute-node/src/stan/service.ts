@@ -1,6 +1,13 @@
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { Run } from "../../../src/protocol/runs.ts";
-import { checkTask, evaluateTask, forgetRunTask, sampleTask, summariseTask } from "../../../src/protocol/stan.ts";
+import {
+  checkTask,
+  deletedRunsQuestion,
+  evaluateTask,
+  forgetRunTask,
+  sampleTask,
+  summariseTask,
+} from "../../../src/protocol/stan.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
 import { checkModel } from "./check-model.ts";
 import { createEngines } from "./engines/engines.ts";
@@ -41,5 +48,9 @@ export async function startStanService(node: ComputeNode): Promise<Service> {
         return { status: "ok" };
       }),
     ],
+    async announce() {
+      const deleted = await node.hub.ask(deletedRunsQuestion, null);
+      await Promise.all(deleted.map(({ user, id }) => runs.forget(user, id)));
+    },
   };
 }

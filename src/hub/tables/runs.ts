@@ -11,8 +11,11 @@ export const runsTable: Table = {
      CREATE UNIQUE INDEX runs_by_id ON runs (user, id);
      CREATE INDEX runs_by_user ON runs (user, serial);
      CREATE INDEX runs_by_dataset ON runs (user, dataset_key);`,
+    "CREATE TABLE deleted_runs (serial INTEGER PRIMARY KEY, user TEXT NOT NULL, id TEXT NOT NULL)",
   ],
 };
+
+const REMEMBERED_DELETIONS = 2000;
 
 function select(sql: SqlStorage, clause: string, ...values: SqlStorageValue[]): StoredRun[] {
   const rows = sql.exec<{ record: string }>(`SELECT record FROM runs ${clause}`, ...values);
@@ -30,7 +33,12 @@ export const loadRun = (sql: SqlStorage, user: string, runId: string): StoredRun
 
 export function removeRun(sql: SqlStorage, user: string, runId: string): void {
   sql.exec("DELETE FROM runs WHERE user = ? AND id = ?", user, runId);
+  sql.exec("INSERT INTO deleted_runs (user, id) VALUES (?, ?)", user, runId);
+  sql.exec("DELETE FROM deleted_runs WHERE serial <= last_insert_rowid() - ?", REMEMBERED_DELETIONS);
 }
+
+export const deletedRuns = (sql: SqlStorage): { user: string; id: string }[] =>
+  sql.exec<{ user: string; id: string }>("SELECT user, id FROM deleted_runs").toArray();
 
 /** The newest runs whose id, kind, dataset or notes hold any of `words`; with no words, the newest of all. */
 export function searchRuns(sql: SqlStorage, user: string, words: string[], most: number): StoredRun[] {

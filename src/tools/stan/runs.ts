@@ -7,8 +7,11 @@ import { FermiacError } from "../../protocol/errors.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import type { Reply } from "../../protocol/replies.ts";
 import type { FailedRun, Run, RunPlace, RunRecord, StoredRun } from "../../protocol/runs.ts";
+import { forgetRunTask } from "../../protocol/stan.ts";
 import { deleteObjects } from "../../storage/objects.ts";
 import { presentRun, type Viewer } from "./present.ts";
+
+const FORGET_WAIT_MS = 5000;
 
 export function findStoredRun({ sql }: HubServices, user: string, runId: string): StoredRun {
   const run = loadRun(sql, user, runId);
@@ -43,10 +46,13 @@ export const describeRun = (viewer: Viewer, runId: string): Reply =>
   presentRun(viewer, findStoredRun(viewer.hub, viewer.user, runId));
 
 /** Its evaluation stays in the history. The row goes last, so that a delete which fails halfway can be repeated. */
-export async function deleteRun({ user, hub }: Viewer, runId: string): Promise<StoredRun> {
+export async function deleteRun({ user, origin, hub }: Viewer, runId: string): Promise<StoredRun> {
   const run = findStoredRun(hub, user, runId);
   await deleteObjects(hub.bucket, runPrefix(user, runId));
   removeRun(hub.sql, user, runId);
+  const caller = { user, origin, tool: "delete_data" };
+  const jobs = hub.nodes.online().map(({ id }) => hub.jobs.submit(caller, forgetRunTask, { runId }, { among: [id] }));
+  await Promise.all(jobs.map((jobId) => hub.jobs.wait(user, jobId, FORGET_WAIT_MS)));
   return run;
 }
 

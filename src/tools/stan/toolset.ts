@@ -1,13 +1,22 @@
 import { evaluationsTable } from "../../hub/tables/evaluations.ts";
-import { runsTable } from "../../hub/tables/runs.ts";
+import { deletedRuns, runsTable } from "../../hub/tables/runs.ts";
 import { findRunQuestion } from "../../protocol/runs.ts";
+import { deletedRunsQuestion } from "../../protocol/stan.ts";
 import { answer, type Toolset } from "../tool.ts";
+import { checkModel } from "./check-model.ts";
+import { evaluateEnd, fitAndEvaluate, unseal } from "./fit-and-evaluate.ts";
 import { getRun, summariseEnd } from "./get-run.ts";
+import { getRunHistory } from "./get-run-history.ts";
 import { findRun } from "./runs.ts";
+import { sample, sampleEnd } from "./sample.ts";
 
 export const stanToolset: Toolset = {
-  tools: [getRun],
+  tools: [checkModel, sample, fitAndEvaluate, getRun, getRunHistory],
   tables: [runsTable, evaluationsTable],
-  jobEnds: [summariseEnd],
-  answers: [answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId))],
+  jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
+  answers: [
+    unseal,
+    answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId)),
+    answer(deletedRunsQuestion, (_, { sql }) => deletedRuns(sql)),
+  ],
 };

@@ -85,6 +85,8 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
   function declare(statement: Statement & { kind: "declare" }, place: Place): void {
     for (const declared of statement.variables) {
       const { name, value } = declared;
+      // It would make `jacobian +=` an assignment.
+      if (name === "jacobian") throw new Unfollowable();
       const label = place.block === "data" ? labels.get(name) : undefined;
       const variable = variableOf(declared, { shape: statement.shape, atRow: label?.atRow });
       knowledge.forget(variable);
@@ -134,38 +136,28 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
     if (startsRows) knowledge.shift(KNOWS.earlier, KNOWS.any);
   }
 
+  function assign(statement: Statement & { kind: "assign" }, place: Place): void {
+    const names = assigned(statement.target);
+    if (names.includes("log_lik") && !prove(statement, place)) isProven = false;
+    const level = evaluate(statement, [statement.target, statement.value], place);
+    for (const name of names) raise(lookUp(name), level);
+  }
+
   function follow(statement: Statement, place: Place): void {
-    switch (statement.kind) {
-      case "declare":
-        return declare(statement, place);
-      case "assign": {
-        const names = assigned(statement.target);
-        const isProper = !names.includes("log_lik") || prove(statement, place);
-        const level = evaluate(statement, [statement.target, statement.value], place);
-        for (const name of names) raise(lookUp(name), level);
-        isProven &&= isProper;
-        return;
-      }
-      case "increment":
-        // A variable may be called `jacobian`, and then this is an assignment to it.
-        if (scope.has("jacobian")) throw new Unfollowable();
-        return raise(knowledge.target, evaluate(statement, statement.parts, place));
-      case "call":
-        return void evaluate(statement, [statement.call], place);
-      case "jump":
-        return raise(place.jumps ?? {}, evaluate(statement, [], place));
-      case "if": {
-        const control = evaluate(statement, [statement.condition], place);
-        for (const branch of statement.branches) inScope(() => follow(branch, { ...place, control }));
-        return;
-      }
-      case "block":
-        return inScope(() => {
-          for (const inner of statement.body) follow(inner, place);
-        });
-      default:
-        return loop(statement, place);
-    }
+    if (statement.kind === "declare") declare(statement, place);
+    else if (statement.kind === "assign") assign(statement, place);
+    else if (statement.kind === "call") evaluate(statement, [statement.call], place);
+    else if (statement.kind === "jump") raise(place.jumps ?? {}, evaluate(statement, [], place));
+    else if (statement.kind === "increment") raise(knowledge.target, evaluate(statement, statement.parts, place));
+    else if (statement.kind === "block") inScope(() => followAll(statement.body, place));
+    else if (statement.kind === "if") {
+      const control = evaluate(statement, [statement.condition], place);
+      for (const branch of statement.branches) inScope(() => follow(branch, { ...place, control }));
+    } else loop(statement, place);
+  }
+
+  function followAll(statements: Statement[], place: Place): void {
+    for (const statement of statements) follow(statement, place);
   }
 
   // A variable that is reached late is withheld from its declaration on, so the program is followed until none is new.
@@ -174,9 +166,7 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
     scope.clear();
     knowledge.forgetAll();
     for (const [block, statements] of blocks) {
-      const run = () => {
-        for (const statement of statements) follow(statement, { block, control: KNOWS.nothing });
-      };
+      const run = () => followAll(statements, { block, control: KNOWS.nothing });
       if (block === "model") inScope(run);
       else run();
     }

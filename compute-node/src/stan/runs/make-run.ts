@@ -37,7 +37,7 @@ export interface Workshop {
   model: Model;
   /** Samples, and starts to store and summarise the draws. With no `dataFile`, the data is the run's own. */
   fit(sampler: Model, request?: Partial<FitRequest>): Promise<{ files: string[]; statistics: Promise<RunStatistics> }>;
-  /** Ends `runtime_sec` early. */
+  /** Fixes the run's time and engine as they are now, so that nothing which follows can show in them. */
   stopClock(): void;
 }
 
@@ -87,7 +87,12 @@ export async function makeRun(
     ...program.generatedQuantities,
   }).filter((name) => !withheld.includes(name));
   let sampled: { by: Model; statistics: Promise<RunStatistics> } | undefined;
-  let endedAt: number | undefined;
+  function readClock() {
+    const { engine, engineReason, compileCached } = sampled?.by ?? model;
+    const runtime_sec = Math.round(performance.now() - startedAt) / 1000;
+    return { engine, engine_reason: engineReason, compile_cached: compileCached && model.compileCached, runtime_sec };
+  }
+  let stopped: ReturnType<typeof readClock> | undefined;
 
   async function fit(sampler: Model, request: Partial<FitRequest> = {}) {
     const places = {
@@ -119,20 +124,16 @@ export async function makeRun(
   const base = { version: RUN_VERSION, kind, dataset: args.dataset ?? null } as const;
   try {
     const stopClock = () => {
-      endedAt = performance.now();
+      stopped = readClock();
     };
     const findings = await work({ runId: draft.runId, folder: draft.folder, model, fit, stopClock });
-    const { engine, engineReason, compileCached } = sampled?.by ?? model;
     return {
       ...base,
       ...findings,
       ...briefBinding(binding),
       ...responseFields(binding),
       config,
-      engine,
-      engine_reason: engineReason,
-      compile_cached: compileCached && model.compileCached,
-      runtime_sec: Number((((endedAt ?? performance.now()) - startedAt) / 1000).toFixed(3)),
+      ...(stopped ?? readClock()),
       versions: await engines.versions(),
       n_train: binding.nTrain,
       n_test: binding.nTest,

@@ -1,0 +1,43 @@
+import { rmSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startProduct, temporaryFolder } from "../support/product.ts";
+import { CENSORED_BY_FEATURE, DATASETS, HONEST, PROVEN, WRONG } from "./density-models.ts";
+import { QUICK, stage } from "./fixtures.ts";
+
+const datasetsDir = temporaryFolder();
+let product;
+beforeAll(async () => {
+  for (const [name, rows] of Object.entries(DATASETS)) stage(datasetsDir, name, rows);
+  product = await startProduct({ args: ["--datasets-dir", datasetsDir] });
+});
+afterAll(async () => {
+  await product?.stop();
+  rmSync(datasetsDir, { recursive: true });
+});
+
+const evaluate = (name, stan_code) =>
+  product.call("fit_and_evaluate", { stan_code, dataset: `benchmarks/${name}`, config: QUICK });
+
+for (const [method, models] of Object.entries({ proof: PROVEN, numerical: HONEST })) {
+  test.each(Object.entries(models))(`%s passes (${method})`, async (_name, [dataset, code]) => {
+    const run = await evaluate(dataset, code);
+    expect(run.message).toBeUndefined();
+    expect(run).toMatchObject({ density_check: { status: "passed", method }, nlpd: expect.any(Number) });
+  });
+}
+
+test.each(Object.entries(WRONG))("%s fails", async (_name, [dataset, code, reason]) => {
+  const run = await evaluate(dataset, code);
+  expect(run.message).toMatch(reason);
+  expect(run).toMatchObject({ code: "density_check_failed", density_check: { status: "failed" } });
+  expect(run.hint).toMatch(/Jacobian.*constant.*own predictor/);
+  expect(run).not.toHaveProperty("nlpd");
+});
+
+test("rows that a feature marks as censored are scored but not ranked", async () => {
+  expect(await evaluate("survival", CENSORED_BY_FEATURE)).toMatchObject({
+    density_check: { status: "not_checked", reason: expect.stringContaining("censored") },
+    nlpd: expect.any(Number),
+    improved: false,
+  });
+});
