@@ -1,19 +1,9 @@
-import { rmSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { startProduct, temporaryFolder } from "../support/product.ts";
+import { afterAll, expect, test } from "vitest";
 import { CENSORED_BY_FEATURE, DATASETS, HONEST, PROVEN, WRONG } from "./density-models.ts";
-import { QUICK, stage } from "./fixtures.ts";
+import { QUICK, startWith } from "./fixtures.ts";
 
-const datasetsDir = temporaryFolder();
-let product;
-beforeAll(async () => {
-  for (const [name, rows] of Object.entries(DATASETS)) stage(datasetsDir, name, rows);
-  product = await startProduct({ args: ["--datasets-dir", datasetsDir] });
-});
-afterAll(async () => {
-  await product?.stop();
-  rmSync(datasetsDir, { recursive: true });
-});
+const product = await startWith(DATASETS);
+afterAll(product.stop);
 
 const evaluate = (name, stan_code) =>
   product.call("fit_and_evaluate", { stan_code, dataset: `benchmarks/${name}`, config: QUICK });

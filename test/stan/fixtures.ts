@@ -1,5 +1,6 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { startProduct, temporaryFolder } from "../support/product.ts";
 
 /** Seeded draws, so that every dataset is the same in each run. */
 export function createRandom(seed) {
@@ -13,7 +14,7 @@ export function createRandom(seed) {
     mean + sd * Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
   function poisson(rate) {
     let count = 0;
-    for (let time = -Math.log(uniform()); time < rate; time -= Math.log(uniform())) count++;
+    for (let product = uniform(); product > Math.exp(-rate); product *= uniform()) count++;
     return count;
   }
   return { uniform, normal, poisson, flip: (chance) => Number(uniform() < chance) };
@@ -38,6 +39,15 @@ export function stage(datasetsDir, name, { train, test, shadow, notes = "" }) {
   writeFileSync(join(folder, "dataset.md"), notes);
   writeFileSync(join(folder, "train.csv"), toCsv(train));
   return `benchmarks/${name}`;
+}
+
+/** The product, with each of `datasets` staged as `benchmarks/NAME`. */
+export async function startWith(datasets) {
+  const datasetsDir = temporaryFolder();
+  for (const [name, rows] of Object.entries(datasets)) stage(datasetsDir, name, rows);
+  const product = await startProduct({ args: ["--datasets-dir", datasetsDir] });
+  const stop = () => product.stop().then(() => rmSync(datasetsDir, { recursive: true }));
+  return { ...product, datasetsDir, stop };
 }
 
 export const split = (rows, training) => ({ train: rows.slice(0, training), test: rows.slice(training) });

@@ -63,10 +63,20 @@ function follow(code: string, labels: Map<string, LabelVariable>): (Trace & { fu
   }
 }
 
-export function analyseFlow(program: Program, slots: LabelSlot[], responses: string[]): Flow {
+/** What a program does with any of its data variables. */
+export function followInputs(program: Program, inputs: string[]): { reached: string[]; mayAffectPosterior: boolean } {
+  const variables = new Map(inputs.map((name) => [name, { atRow: KNOWS.any, isResponse: false }]));
+  const { withheld, mayAffectPosterior } = flowOf(program, variables);
+  return { reached: withheld, mayAffectPosterior };
+}
+
+export const analyseFlow = (program: Program, slots: LabelSlot[], responses: string[]): Flow =>
+  flowOf(program, labelVariables(slots, responses));
+
+function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
   const { code, transformedParameters, generatedQuantities } = program;
   const outputs = Object.keys({ ...transformedParameters, ...generatedQuantities });
-  const trace = follow(code, labelVariables(slots, responses));
+  const trace = follow(code, labels);
   if (!trace) return { withheld: outputs, mayAffectPosterior: true, mayPrint: true, blind: program };
 
   const reached = [...trace.reached].filter(([, block]) => block !== "data");

@@ -1,4 +1,5 @@
 // Step 1: the sampler sees stand-ins for the labels, and a posterior that depends on them is refused.
+import { rm } from "node:fs/promises";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { fillSlots } from "../binding/labels.ts";
 import { writeStanData } from "../binding/stan-data.ts";
@@ -72,6 +73,7 @@ export async function requireBlindPosterior(
   dataFile: string,
 ): Promise<LabelTable | undefined> {
   for (const table of samplingStandIns(labels, seed)) {
+    await rm(dataFile, { force: true });
     await writeWithLabels(dataFile, binding, table);
     await using probe = model.probe({ dataFile });
     const size = await dimensionOf(probe, model.signal);
