@@ -8,14 +8,15 @@ import type { Binding } from "../binding/types.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { Program } from "../engines/types.ts";
 import { analyseFlow } from "../flow/analyse.ts";
+import { observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
 import { checkDensity, proofApplies } from "./check.ts";
 import { createLabels } from "./labels.ts";
 
 /** A verdict that costs no probe, if there is one. */
-export function provenOnTraining(program: Program, { trainingSlots, responses }: Binding): DensityCheck | undefined {
-  const slots = trainingSlots();
+export function provenOnTraining(program: Program, binding: Binding): DensityCheck | undefined {
+  const { slots, responses } = observationsOf(program.code, binding);
   const { proof } = analyseFlow(program, slots, responses);
   const isProven = slots.length > 0 && proofApplies(proof, slots) && proof.degreesOfFreedom.size === 0;
   return isProven ? { status: "passed", method: "proof" } : undefined;
@@ -24,17 +25,17 @@ export function provenOnTraining(program: Program, { trainingSlots, responses }:
 export async function checkTrainingDensity(node: ComputeNode, job: Job, local: LocalRun): Promise<DensityCheck> {
   const { run, folder, sampleFiles } = local;
   if (run.density_check) return run.density_check;
-  const unchecked = (reason: string): DensityCheck => ({ status: "not_checked", method: "numerical", reason });
-  if (!run.dataset) return unchecked("The run has no dataset to say which variable is the response.");
 
   const engines = node.use(createEngines);
   const [code, { columns, data }] = await Promise.all([local.readCode(), local.readInputs()]);
   const program = await engines.check(job.user, code, { signal: job.signal });
-  const dataset = await node.use(createDatasets).open(run.dataset, job.signal);
+  const dataset = run.dataset ? await node.use(createDatasets).open(run.dataset, job.signal) : undefined;
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const labels = createLabels(binding.trainingSlots(), binding.nTrain, binding.responses);
-  const unbound = binding.responses.find((response) => labels.slotsOf(response).length === 0);
-  if (unbound) return unchecked(`No variable is bound to the response ${unbound}.`);
+  const { slots, rows, responses } = observationsOf(code, binding);
+  const labels = createLabels(slots, rows, responses);
+  if (responses.length === 0 || responses.some((response) => labels.slotsOf(response).length === 0)) {
+    return { status: "not_checked", method: "numerical", reason: "No data variable is known to hold the response." };
+  }
 
   await using model = engines.open({ job, program, config: run.config });
   await using probe = model.probe({ dataFile: join(folder, RUN_ASSETS.data), drawFiles: sampleFiles });
@@ -44,8 +45,8 @@ export async function checkTrainingDensity(node: ComputeNode, job: Job, local: L
     given: labels.read(binding.data),
     data: binding.data,
     labels,
-    drawCount: countDraws(run.config, sampleFiles.length),
-    proof: analyseFlow(program, labels.slots, binding.responses).proof,
+    drawCount: countDraws(run.config),
+    proof: analyseFlow(program, slots, responses).proof,
     rows: "training",
   });
   return check;

@@ -1,5 +1,4 @@
 // What `sample` and `fit_and_evaluate` share: a run's folder, its statistics and its record, or its log if it fails.
-import { createHash } from "node:crypto";
 import { appendFile, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
@@ -7,16 +6,17 @@ import { type FailedRun, RUN_ASSETS, RUN_VERSION, type Run, type RunInputs } fro
 import type { SampleArgs } from "../../../../src/protocol/stan.ts";
 import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/statistics.ts";
 import type { ComputeNode, Job } from "../../service.ts";
-import { numbersIn, writeStanData } from "../binding/stan-data.ts";
+import { writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import { LOG_LIK } from "../density/subject.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { FitRequest, Model, Program } from "../engines/types.ts";
+import { observationsOf, responseFields } from "../observations.ts";
 import { createStatistics } from "../statistics/statistics.ts";
 import { briefBinding, briefWarnings } from "./brief.ts";
 import { createRunStore } from "./run-store.ts";
 
-export const SUMMARY_BYTES = 7000;
+const SUMMARY_BYTES = 7000;
 
 export interface RunPlan {
   kind: Run["kind"];
@@ -42,22 +42,6 @@ export interface Workshop {
 }
 
 export type Findings = Pick<Run, "statistics" | "score" | "density_check">;
-
-function responseFields({
-  data,
-  trainingSlots,
-  responses,
-}: Binding): Pick<Run, "response_variables" | "response_digest"> {
-  const slots = trainingSlots().filter(({ label }) => label.kind === "response");
-  const digest = createHash("sha256");
-  for (const response of responses) {
-    const slot = slots.find(({ column }) => column === response);
-    const values = slot && numbersIn(data)(slot.variable)?.values;
-    if (values) digest.update(slot.width === 1 ? values : values.filter((_, at) => at % slot.width === slot.offset));
-  }
-  const response_variables = [...new Set(slots.map(({ variable }) => variable))];
-  return { response_variables, response_digest: slots.length > 0 ? digest.digest("hex") : undefined };
-}
 
 export async function makeRun(
   node: ComputeNode,
@@ -131,7 +115,7 @@ export async function makeRun(
       ...base,
       ...findings,
       ...briefBinding(binding),
-      ...responseFields(binding),
+      ...responseFields(observationsOf(args.code, binding), binding),
       config,
       ...(stopped ?? readClock()),
       versions: await engines.versions(),

@@ -87,7 +87,7 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
   const run = await makeRun(node, job, plan, async (workshop) => {
     const { model, runId, stopClock } = workshop;
     const { given, files: drawFiles, statistics } = await sampleBlind(workshop);
-    const drawCount = countDraws(config, drawFiles.length);
+    const drawCount = countDraws(config);
 
     job.progress({ stage: "checking log_lik" });
     await using probe = model.probe({ dataFile, drawFiles });
