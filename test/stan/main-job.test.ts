@@ -15,13 +15,18 @@ generated quantities {
   for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | mu, 2);
 }`;
 
-const rows = split(makeRows(42, 11, ({ normal }, id) => ({ id, y: normal(3, 2) })), 12);
+const rows = split(
+  makeRows(42, 11, ({ normal }, id) => ({ id, y: normal(3, 2) })),
+  12,
+);
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 // The posterior and the predictive distribution are normal.
 const variance = 1 / (1 / 100 + rows.train.length / 4);
 const centre = (variance * rows.train.length * mean(rows.train.map(({ y }) => y))) / 4;
-const losses = rows.test.map(({ y }) => (Math.log(2 * Math.PI * (variance + 4)) + (y - centre) ** 2 / (variance + 4)) / 2);
+const losses = rows.test.map(
+  ({ y }) => (Math.log(2 * Math.PI * (variance + 4)) + (y - centre) ** 2 / (variance + 4)) / 2,
+);
 const nlpd = mean(losses);
 const nlpdError = Math.sqrt(mean(losses.map((loss) => (loss - nlpd) ** 2)) / (losses.length - 1));
 
@@ -33,7 +38,14 @@ test("an upload is fitted, scored, read in Python and still there after a restar
   onTestFinished(() => product.stop().then(() => rmSync(folder, { recursive: true })));
 
   writeFileSync(join(folder, "train.csv"), toCsv(rows.train));
-  const curl = ["-sS", "-H", `Authorization: Bearer ${product.key}`, "-F", "train=@train.csv", `${product.url}/dataset/heights`];
+  const curl = [
+    "-sS",
+    "-H",
+    `Authorization: Bearer ${product.key}`,
+    "-F",
+    "train=@train.csv",
+    `${product.url}/dataset/heights`,
+  ];
   const upload = JSON.parse((await promisify(execFile)("curl", curl, { cwd: folder })).stdout);
   const dataset = "_uploaded/heights";
   expect(upload).toMatchObject({ status: "ok", dataset, n_train: 12 });
@@ -50,7 +62,12 @@ test("an upload is fitted, scored, read in Python and still there after a restar
 
   const runs = [];
   for (const engine of ["auto", "cmdstan", "cmdstan"]) {
-    const run = await product.call("fit_and_evaluate", { stan_code: MODEL, dataset, notes: engine, config: { engine } });
+    const run = await product.call("fit_and_evaluate", {
+      stan_code: MODEL,
+      dataset,
+      notes: engine,
+      config: { engine },
+    });
     expect(run).toMatchObject({ status: "ok", converged: true, density_check: { status: "passed" } });
     expect(Math.abs(run.nlpd - nlpd)).toBeLessThan(0.01);
     expect(Math.abs(run.nlpd - nlpd)).toBeLessThan(5 * run.nlpd_mcse + 0.001);

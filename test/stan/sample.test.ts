@@ -10,7 +10,8 @@ afterAll(product.stop);
 const dataset = "benchmarks/line";
 const PRIOR = "parameters { vector[3] theta; } model { theta ~ std_normal(); }";
 const sample = (stan_code, more = {}) => product.call("sample", { stan_code, config: QUICK, ...more });
-const onTraining = (value) => program({ generated: `vector[N_train] log_lik; for (i in 1:N_train) log_lik[i] = ${value};` });
+const onTraining = (value) =>
+  program({ generated: `vector[N_train] log_lik; for (i in 1:N_train) log_lik[i] = ${value};` });
 const NORMAL = "normal_lpdf(y_train[i] | a + b * x_train[i], s)";
 
 test("check_model names the place of an error, and gives pedantic warnings", async () => {
@@ -19,14 +20,20 @@ test("check_model names the place of an error, and gives pedantic warnings", asy
     line: expect.any(Number),
     column: expect.any(Number),
   });
-  const checked = await product.call("check_model", { stan_code: "parameters { real a; real unused; } model { a ~ normal(0, 1); }" });
+  const checked = await product.call("check_model", {
+    stan_code: "parameters { real a; real unused; } model { a ~ normal(0, 1); }",
+  });
   expect(checked).toMatchObject({ status: "ok", has_log_lik: false, log_lik_length_expr: null });
   expect(checked.warnings.join()).toContain("unused");
 });
 
 test("check_model says whether a model binds and could be scored", async () => {
   const check = (parts) => product.call("check_model", { stan_code: program(parts), dataset });
-  expect(await check({ data: "vector[N_train] w_train;" })).toMatchObject({ status: "error", binds: false, message: /w_train/ });
+  expect(await check({ data: "vector[N_train] w_train;" })).toMatchObject({
+    status: "error",
+    binds: false,
+    message: /w_train/,
+  });
   expect((await check({ model: "y_test ~ normal(a, s);" })).warnings[0]).toMatch(/Line 8 reads held-out labels/);
   expect((await check({ generated: "" })).warnings[0]).toMatch(/declares no log_lik/);
 });
@@ -51,9 +58,22 @@ test("a run has its fields, its folder and its links", async () => {
 });
 
 test("LOO runs are checked for density before they are compared", async () => {
-  for (const source of [{ dataset }, { data: { N_train: 50, N_test: 0, x_test: [], y_test: [], x_train: line.train.map(({ x }) => x), y_train: line.train.map(({ y }) => y) } }]) {
+  for (const source of [
+    { dataset },
+    {
+      data: {
+        N_train: 50,
+        N_test: 0,
+        x_test: [],
+        y_test: [],
+        x_train: line.train.map(({ x }) => x),
+        y_train: line.train.map(({ y }) => y),
+      },
+    },
+  ]) {
     const runs = [];
-    for (const value of [NORMAL, `${NORMAL} + 0`, `${NORMAL} + 1`]) runs.push(await sample(onTraining(value), { ...source, config: {} }));
+    for (const value of [NORMAL, `${NORMAL} + 0`, `${NORMAL} + 1`])
+      runs.push(await sample(onTraining(value), { ...source, config: {} }));
     const { ranking, set_apart } = await product.call("compare_runs", { run_ids: runs.map(({ run_id }) => run_id) });
     expect(ranking).toHaveLength(2);
     expect(set_apart).toMatchObject([{ run_id: runs[2].run_id }]);
@@ -69,12 +89,16 @@ test("config may be a string, takes effect, and has its typos named", async () =
   expect(JSON.stringify(await sample(PRIOR, { config: { adapt_detla: 0.99 } }))).toMatch(/adapt_detla.*adapt_delta/);
 });
 
-test.each(["optimize", "laplace", "pathfinder"])("%s is scored, but never ranked", { timeout: 120_000 }, async (method) => {
-  const stan_code = program().replace("x_test[i], s);", "x_test[i], s) + 0;");
-  const run = await product.call("fit_and_evaluate", { stan_code, dataset, config: { method, iter_sampling: 300 } });
-  expect(run).toMatchObject({ status: "ok", converged: null, improved: false, density_check: { status: "passed" } });
-  expect(run.nlpd).toBeLessThan(1.2);
-});
+test.each(["optimize", "laplace", "pathfinder"])(
+  "%s is scored, but never ranked",
+  { timeout: 120_000 },
+  async (method) => {
+    const stan_code = program().replace("x_test[i], s);", "x_test[i], s) + 0;");
+    const run = await product.call("fit_and_evaluate", { stan_code, dataset, config: { method, iter_sampling: 300 } });
+    expect(run).toMatchObject({ status: "ok", converged: null, improved: false, density_check: { status: "passed" } });
+    expect(run.nlpd).toBeLessThan(1.2);
+  },
+);
 
 test("a model with no parameters and no data runs", async () => {
   const run = await sample("generated quantities { real u = uniform_rng(0, 1); }");
@@ -82,9 +106,12 @@ test("a model with no parameters and no data runs", async () => {
 });
 
 test("a large output gets a short reply that says what it left out", async () => {
-  const run = await sample(`${PRIOR} generated quantities { array[10000] real y_rep = normal_rng(rep_vector(theta[1], 10000), 1); }`, {
-    config: { ...QUICK, iter_sampling: 20 },
-  });
+  const run = await sample(
+    `${PRIOR} generated quantities { array[10000] real y_rep = normal_rng(rep_vector(theta[1], 10000), 1); }`,
+    {
+      config: { ...QUICK, iter_sampling: 20 },
+    },
+  );
   expect(JSON.stringify(run).length).toBeLessThan(8000);
   expect(Object.keys(run.param_summary).slice(0, 3)).toEqual(["theta[1]", "theta[2]", "theta[3]"]);
   expect(run.param_summary_omitted.y_rep).toBeGreaterThan(9900);
@@ -106,7 +133,10 @@ test("max_runtime_sec ends the run, keeps its log and gives no score", async () 
   expect(reply.code).toBe("timeout");
   expect(reply).not.toHaveProperty("nlpd");
   expect(await (await fetch(reply.logs_url)).text()).toContain(reply.message);
-  expect(await product.call("get_run", { run_id: reply.run_id })).toMatchObject({ code: "timeout", logs_path: reply.logs_path });
+  expect(await product.call("get_run", { run_id: reply.run_id })).toMatchObject({
+    code: "timeout",
+    logs_path: reply.logs_path,
+  });
 });
 
 test("a deleted run leaves the node and R2, and stays in the history", async () => {

@@ -38,7 +38,10 @@ describe("a posterior that depends on the labels is refused", () => {
     ["through a bound", { parameters: "real<lower=y_test[1], upper=y_test[1] + 1> z;" }],
     ["through a constraint", { transformedParameters: "real<lower=0> z = y_test[1] - 50 * a;" }],
     ["past a threshold that no training value crosses", { model: "if (y_test[1] > 50) a ~ normal(9, 1);" }],
-    ["through a size", { transformedData: "int K = 1 + (y_test[1] > 1);", parameters: "vector[K] z;", model: "z ~ std_normal();" }],
+    [
+      "through a size",
+      { transformedData: "int K = 1 + (y_test[1] > 1);", parameters: "vector[K] z;", model: "z ~ std_normal();" },
+    ],
   ])("%s", async (_name, parts) => {
     const reply = await evaluate(parts);
     expect(reply).toMatchObject({ code: "label_leak", message: expect.stringContaining("y_test") });
@@ -48,7 +51,10 @@ describe("a posterior that depends on the labels is refused", () => {
   test.each([{ N_test: 3 }, { y_test: line.test.map(() => 0) }, { x_test: line.test.map(() => 0) }])(
     "and data cannot set a test variable (%#)",
     async (data) => {
-      expect(await evaluate({}, "line", { data })).toMatchObject({ status: "error", message: expect.stringContaining(Object.keys(data)[0]) });
+      expect(await evaluate({}, "line", { data })).toMatchObject({
+        status: "error",
+        message: expect.stringContaining(Object.keys(data)[0]),
+      });
     },
   );
 });
@@ -65,7 +71,9 @@ describe("nothing that is computed from labels or stand-ins comes out", () => {
     const { "model.stan": _, ...files } = filesOf(run.samples_path);
     expect(Object.values(files).join()).not.toMatch(/seen|residual|log_lik|y_test/);
     expectNoLabel(run);
-    expect(await product.call("get_run", { run_id: run.run_id, variables: ["residual[1]"] })).toMatchObject({ code: "withheld_variable" });
+    expect(await product.call("get_run", { run_id: run.run_id, variables: ["residual[1]"] })).toMatchObject({
+      code: "withheld_variable",
+    });
   });
 
   test("a transformed parameter", async () => {
@@ -83,7 +91,10 @@ describe("nothing that is computed from labels or stand-ins comes out", () => {
     const answers = await Promise.all(
       ["-9", "01", "99"].map((bound) =>
         product.call("check_model", {
-          stan_code: program().replace("vector[N_test] y_test", `vector<upper=${bound.replace(/^0/, "+")}>[N_test] y_test`),
+          stan_code: program().replace(
+            "vector[N_test] y_test",
+            `vector<upper=${bound.replace(/^0/, "+")}>[N_test] y_test`,
+          ),
           dataset: "benchmarks/line",
         }),
       ),
@@ -117,7 +128,11 @@ describe("the sealed pass", () => {
       withLogLik("uniform_lpdf(y_test[i] | -20, 20)"),
       { generated: `if (y_test[1] > 90) { real n = 0; while (n >= 0) n += s; } ${entry(NORMAL)}` },
     ]) {
-      replies.push(await evaluate(parts, "shifted", { config: { ...QUICK, max_runtime_sec: parts.generated?.includes("while") ? 4 : 60 } }));
+      replies.push(
+        await evaluate(parts, "shifted", {
+          config: { ...QUICK, max_runtime_sec: parts.generated?.includes("while") ? 4 : 60 },
+        }),
+      );
     }
     const { code, message, hint } = replies[0];
     expect(code).toBe("scoring_failed");
@@ -126,18 +141,29 @@ describe("the sealed pass", () => {
       expect(Object.keys(reply)).toEqual(Object.keys(replies[0]));
       expectNoLabel(reply, shifted.test);
     }
-    expect((await history("shifted")).entries.slice(before).map(({ counted }) => counted)).toEqual(replies.map(() => true));
+    expect((await history("shifted")).entries.slice(before).map(({ counted }) => counted)).toEqual(
+      replies.map(() => true),
+    );
   });
 
   test.each([
     ["once an earlier label is real", `${shiftedNormal} + (i > 1 && y_test[max(1, i - 1)] > 90 ? 3 : 0)`],
     ["at a few draws", `${shiftedNormal} + (uniform_rng(0, 1) < 0.001 ? 200 : 0)`],
-    ["at the real labels alone", `${NORMAL} + (abs(y_test[i] - 101) < 8 && abs(round(y_test[i] * 1e6) - y_test[i] * 1e6) < 1e-4 ? -${NORMAL} : 0)`],
+    [
+      "at the real labels alone",
+      `${NORMAL} + (abs(y_test[i] - 101) < 8 && abs(round(y_test[i] * 1e6) - y_test[i] * 1e6) < 1e-4 ? -${NORMAL} : 0)`,
+    ],
     ["along a flat tail", `y_test[i] > 50 ? log(0.9) : log(0.1) + ${NORMAL}`],
-    ["by a later label, once it is real", `normal_lpdf(y_test[i] | y_test[N_test] > 90 && i < N_test ? y_test[N_test] : 0, 30)`],
+    [
+      "by a later label, once it is real",
+      `normal_lpdf(y_test[i] | y_test[N_test] > 90 && i < N_test ? y_test[N_test] : 0, 30)`,
+    ],
     ["by rounding in Student's t", "student_t_lpdf(y_test[i] | huge[2], 100 + a + b * x_test[i], s)"],
   ])("gives no score to a model that cheats %s", async (_name, value) => {
-    const reply = await evaluate({ ...withLogLik(value), transformedParameters: "vector[2] huge = [1, 3e15]';" }, "shifted");
+    const reply = await evaluate(
+      { ...withLogLik(value), transformedParameters: "vector[2] huge = [1, 3e15]';" },
+      "shifted",
+    );
     expect(reply.code).toMatch(/^(scoring_failed|density_check_failed)$/);
     expect(reply).not.toHaveProperty("nlpd");
   });
@@ -154,7 +180,10 @@ describe("the sealed pass", () => {
 
 describe("the history", () => {
   test("ranks only converged runs, and keeps failures", async () => {
-    const poor = await evaluate({ generated: entry("normal_lpdf(y_test[i] | a, 3)") }, "ranked", { config: {}, notes: "flat" });
+    const poor = await evaluate({ generated: entry("normal_lpdf(y_test[i] | a, 3)") }, "ranked", {
+      config: {},
+      notes: "flat",
+    });
     const twoModes = { parameters: "real z;", model: "y_train ~ normal(a + b * x_train, s); abs(z) ~ normal(5, 0.1);" };
     const stuck = await evaluate(twoModes, "ranked", { config: { inits: [5, -5, 5, -5].map((z) => ({ z })) } });
     await evaluate({ model: "oops" }, "ranked");
@@ -183,7 +212,9 @@ describe("the history", () => {
 
   test("caps each user's evaluations, made at once or not", async () => {
     await evaluate({ generated: entry("0") }, "capped");
-    const replies = await Promise.all([1, 2, 3, 4, 5].map((seed) => evaluate({}, "capped", { config: { ...QUICK, seed } })));
+    const replies = await Promise.all(
+      [1, 2, 3, 4, 5].map((seed) => evaluate({}, "capped", { config: { ...QUICK, seed } })),
+    );
     expect(replies.map(({ code }) => code ?? "ok").sort()).toEqual([...Array(3).fill("evaluation_limit"), "ok", "ok"]);
     expect(await history("capped")).toMatchObject({ n_entries: 3, evaluations_left: 0 });
 
@@ -199,7 +230,11 @@ describe("the history", () => {
 test.each([
   ["is missing", { generated: "" }, /declares no log_lik/],
   ["covers the training rows", { generated: "vector[N_train] log_lik;" }, /has 50 entries.*need 20/],
-  ["has a computed size", { transformedData: "int M = N_test - 1;", generated: "vector[M] log_lik = x_test[1:M];" }, /has 19 entries/],
+  [
+    "has a computed size",
+    { transformedData: "int M = N_test - 1;", generated: "vector[M] log_lik = x_test[1:M];" },
+    /has 19 entries/,
+  ],
 ])("a log_lik that %s is refused", async (_name, parts, message) => {
   expect(await evaluate(parts)).toMatchObject({ code: "invalid_log_lik", message: expect.stringMatching(message) });
 });

@@ -36,13 +36,19 @@ function inlineSlot(code: string, { data, declarations }: Binding): LabelSlot | 
 
 export type Observations = Pick<Labels, "slots" | "rows" | "responses">;
 
-export function observationsOf(code: string, binding: Binding): Observations {
-  if (binding.nTrain > 0) return { slots: binding.trainingSlots(), rows: binding.nTrain, responses: binding.responses };
+export async function observationsOf(code: string, binding: Binding): Promise<Observations> {
+  if (binding.nTrain > 0)
+    return { slots: await binding.trainingSlots(), rows: binding.nTrain, responses: binding.responses };
   const slot = inlineSlot(code, binding);
-  return slot ? { slots: [slot], rows: slot.training.length, responses: [slot.column] } : { slots: [], rows: 0, responses: [] };
+  return slot
+    ? { slots: [slot], rows: slot.training.length, responses: [slot.column] }
+    : { slots: [], rows: 0, responses: [] };
 }
 
-export function responseFields({ slots, responses }: Observations, { data }: Binding): Pick<Run, "response_variables" | "response_digest"> {
+export function responseFields(
+  { slots, responses }: Observations,
+  { data }: Binding,
+): Pick<Run, "response_variables" | "response_digest"> {
   const own = responses.flatMap((response) => slots.filter(({ column }) => column === response));
   const digest = createHash("sha256");
   for (const { variable, width, offset } of own.filter(({ column }, at) => column !== own[at - 1]?.column)) {

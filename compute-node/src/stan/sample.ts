@@ -7,6 +7,7 @@ import type { Binding } from "./binding/types.ts";
 import { provenOnTraining } from "./density/training.ts";
 import { createEngines } from "./engines/engines.ts";
 import { entriesOf, logLikDeclaration } from "./log-lik.ts";
+import { observationsOf } from "./observations.ts";
 import { makeRun, type RunPlan } from "./runs/make-run.ts";
 import { createStatistics } from "./statistics/statistics.ts";
 
@@ -28,9 +29,19 @@ export async function sample(node: ComputeNode, args: SampleArgs, job: Job): Pro
     args.dataset && node.use(createDatasets).open(args.dataset, job.signal),
   ]);
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const plan: RunPlan = { kind: "sample", args, program, binding, withheld: [], loo: looFor(code, binding), startedAt };
+  const observations = await observationsOf(code, binding);
+  const plan: RunPlan = {
+    kind: "sample",
+    args,
+    program,
+    binding,
+    observations,
+    withheld: [],
+    loo: looFor(code, binding),
+    startedAt,
+  };
   return makeRun(node, job, plan, async ({ model, fit }) => {
     const statistics = await (await fit(model)).statistics;
-    return { statistics, density_check: statistics.loo && provenOnTraining(program, binding) };
+    return { statistics, density_check: statistics.loo && provenOnTraining(program, observations) };
   });
 }

@@ -4,19 +4,17 @@ import { type DensityCheck, RUN_ASSETS } from "../../../../src/protocol/runs.ts"
 import { createDatasets } from "../../datasets/datasets.ts";
 import type { ComputeNode, Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
-import type { Binding } from "../binding/types.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { Program } from "../engines/types.ts";
 import { analyseFlow } from "../flow/analyse.ts";
-import { observationsOf } from "../observations.ts";
+import { type Observations, observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
 import { checkDensity, proofApplies } from "./check.ts";
 import { createLabels } from "./labels.ts";
 
 /** A verdict that costs no probe, if there is one. */
-export function provenOnTraining(program: Program, binding: Binding): DensityCheck | undefined {
-  const { slots, responses } = observationsOf(program.code, binding);
+export function provenOnTraining(program: Program, { slots, responses }: Observations): DensityCheck | undefined {
   const { proof } = analyseFlow(program, slots, responses);
   const isProven = slots.length > 0 && proofApplies(proof, slots) && proof.degreesOfFreedom.size === 0;
   return isProven ? { status: "passed", method: "proof" } : undefined;
@@ -31,7 +29,7 @@ export async function checkTrainingDensity(node: ComputeNode, job: Job, local: L
   const program = await engines.check(job.user, code, { signal: job.signal });
   const dataset = run.dataset ? await node.use(createDatasets).open(run.dataset, job.signal) : undefined;
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const { slots, rows, responses } = observationsOf(code, binding);
+  const { slots, rows, responses } = await observationsOf(code, binding);
   const labels = createLabels(slots, rows, responses);
   if (responses.length === 0 || responses.some((response) => labels.slotsOf(response).length === 0)) {
     return { status: "not_checked", method: "numerical", reason: "No data variable is known to hold the response." };

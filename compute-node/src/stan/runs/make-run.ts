@@ -11,10 +11,11 @@ import type { Binding } from "../binding/types.ts";
 import { LOG_LIK } from "../density/subject.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { FitRequest, Model, Program } from "../engines/types.ts";
-import { observationsOf, responseFields } from "../observations.ts";
+import { type Observations, responseFields } from "../observations.ts";
 import { createStatistics } from "../statistics/statistics.ts";
 import { briefBinding, briefWarnings } from "./brief.ts";
 import { createRunStore } from "./run-store.ts";
+import { readVersions } from "./versions.ts";
 
 const SUMMARY_BYTES = 7000;
 
@@ -23,6 +24,7 @@ export interface RunPlan {
   args: SampleArgs;
   program: Program;
   binding: Binding;
+  observations: Observations;
   withheld: string[];
   /** Asks for PSIS-LOO, should `log_lik` have this many entries. */
   loo?: { rows: number; entries: number };
@@ -46,14 +48,13 @@ export type Findings = Pick<Run, "statistics" | "score" | "density_check">;
 export async function makeRun(
   node: ComputeNode,
   job: Job,
-  { kind, args, program, binding, withheld, loo, startedAt }: RunPlan,
+  { kind, args, program, binding, observations, withheld, loo, startedAt }: RunPlan,
   work: (workshop: Workshop) => Promise<Findings>,
 ): Promise<Run | FailedRun> {
   const { config } = args;
-  const engines = node.use(createEngines);
   await using draft = await node.use(createRunStore).draft(job);
   const path = (asset: string) => join(draft.folder, asset);
-  await using model = engines.open({ job, program, config, folders: [draft.folder] });
+  await using model = node.use(createEngines).open({ job, program, config, folders: [draft.folder] });
 
   const inputs: RunInputs = { version: RUN_VERSION, columns: args.columns, data: args.data, coding: binding.coding };
   const labelled = new Set(binding.labelSlots.map(({ variable }) => variable));
@@ -115,10 +116,10 @@ export async function makeRun(
       ...base,
       ...findings,
       ...briefBinding(binding),
-      ...responseFields(observationsOf(args.code, binding), binding),
+      ...responseFields(observations, binding),
       config,
       ...(stopped ?? readClock()),
-      versions: await engines.versions(),
+      versions: await node.use(readVersions),
       n_train: binding.nTrain,
       n_test: binding.nTest,
       responses: binding.responses,

@@ -13,6 +13,7 @@ import { LOG_LIK } from "../density/subject.ts";
 import { createEngines } from "../engines/engines.ts";
 import { analyseFlow } from "../flow/analyse.ts";
 import { requireScorable } from "../log-lik.ts";
+import { observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import { makeRun, type Workshop } from "../runs/make-run.ts";
 import { createRunStore } from "../runs/run-store.ts";
@@ -83,7 +84,8 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
   }
 
   let checked: { finding: Finding; drawCount: number } | undefined;
-  const plan = { kind: "evaluation", args, program, binding, withheld, startedAt } as const;
+  const observations = await observationsOf(code, binding);
+  const plan = { kind: "evaluation", args, program, binding, observations, withheld, startedAt } as const;
   const run = await makeRun(node, job, plan, async (workshop) => {
     const { model, runId, stopClock } = workshop;
     const { given, files: drawFiles, statistics } = await sampleBlind(workshop);
