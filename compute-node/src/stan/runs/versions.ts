@@ -1,6 +1,6 @@
 import { glob } from "node:fs/promises";
 import { basename } from "node:path";
-import manifest from "../../../../package.json" with { type: "json" };
+import { PRODUCT } from "../../../../src/protocol/product.ts";
 import type { ComputeNode } from "../../service.ts";
 
 /** Of what makes a run's draws, from the installers' own records. */
@@ -8,7 +8,7 @@ export async function readVersions({ settings }: ComputeNode): Promise<Record<st
   const records = ["conda-meta/cmdstan-[0-9]*.json", "lib/python3.*/site-packages/stanli-*.dist-info"];
   const paths = await Array.fromAsync(glob(records, { cwd: settings.environment }));
   return {
-    fermiac: manifest.version,
+    fermiac: PRODUCT.version,
     ...Object.fromEntries(paths.map((path) => basename(path, ".dist-info").split("-", 2))),
   };
 }
