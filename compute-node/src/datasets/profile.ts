@@ -8,7 +8,7 @@ import { stemsOf } from "./naming.ts";
 import { badNotes } from "./notes.ts";
 import { ABSENT } from "./reader/cells.ts";
 import { quote } from "./reader/source.ts";
-import type { Column } from "./table.ts";
+import type { Column, ColumnInfo } from "./table.ts";
 
 const MOST_DECLARED = 40;
 const ID_NAME = /(^|_)(id|idx|group)$/i;
@@ -22,8 +22,8 @@ function shapeOf({ name, type, min, max }: ColumnSummary, isLabel: boolean): Sha
   return ID_NAME.test(name) && (min ?? 0) >= 1 ? "ids" : "real";
 }
 
-function fits({ values, texts, stray }: Column, shape: Shape): boolean {
-  if (stray || texts?.some((text) => ABSENT.test(text))) return false;
+function fits({ values, texts }: Column, shape: Shape, training: ColumnInfo): boolean {
+  if (texts?.some((text) => ABSENT.test(text) && !training.summary.levels?.includes(text))) return false;
   return values.every((value) =>
     shape === "ids" ? Number.isInteger(value) && value >= 1 && value <= LARGEST_INT : !Number.isNaN(value),
   );
@@ -35,12 +35,13 @@ export async function suggestDataBlock({ train, labels, responses }: Dataset, te
   const features = train.columns.filter(({ summary }) => !responses.includes(summary.name));
   const lines = ["int<lower=0> N_train;", "int<lower=0> N_test;"];
   const leftOut = new Set(features.slice(MOST_DECLARED));
-  for (const { summary } of train.columns.filter((column) => !leftOut.has(column))) {
+  for (const column of train.columns.filter((each) => !leftOut.has(each))) {
+    const { summary } = column;
     const { name } = summary;
     const [stem, shape] = [stems.get(name), shapeOf(summary, labels.has(name))];
     const testFits = async () =>
-      !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape)));
-    if (summary.n_missing > 0 || summary.warning || !(await testFits())) {
+      !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape, column)));
+    if (summary.n_missing > 0 || column.stray || column.absent || !(await testFits())) {
       lines.push(`// ${stem} is left out: some of its cells are missing or of another type.`);
       continue;
     }

@@ -16,6 +16,8 @@ export interface ColumnInfo {
   notation: Notation;
   /** In a text column that is mostly numbers, the first cell that is not one. */
   stray?: { row: number; text: string };
+  /** In a text column, the first cell such as NA, which could be a level or a missing value. */
+  absent?: { row: number; text: string };
 }
 
 export interface TableInfo extends Pick<Profile, "format" | "rows" | "preview" | "remarks"> {

@@ -58,6 +58,8 @@ async function* batchesOf(path: string, dialect: Dialect): AsyncGenerator<Row[]>
       line += mayWrap ? cells.join("").split(dialect.newline).length : 1;
       return row;
     });
+    // A table pasted from a chat keeps its code fence.
+    if (text.includes("```")) for (const row of rows) if (/^```\w*\s*$/.test(row.cells.join())) row.cells = [""];
     const broken = errors.map(({ row = 0 }) => rows[row]).find(Boolean);
     if (broken) throw brokenQuote(broken.line);
     rest = text.slice(meta.cursor);

@@ -91,7 +91,7 @@ export async function* dataRows(
         const fields = cells.length < width ? cells.length : cells.findLastIndex(isFilled) + 1;
         throw badTable(
           `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, line)}, but the header has ${width}.`,
-          "Give each row one field for each column, quote any that holds the separator, and remove notes from around the table.",
+          "Keep one header row and no notes around the table. Give each row one field a column, and quote any that holds the separator.",
         );
       }
       // In a single column, an empty line is a missing value.

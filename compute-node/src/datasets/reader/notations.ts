@@ -60,7 +60,8 @@ export function heldOutNotation(column: ColumnReader, training: Notation, source
 /** In a column of numbers, the first cell that made it text. */
 export function strayOf(column: ColumnReader): ColumnInfo["stray"] {
   const [numbers, words] = [count(column, ...NUMERIC), count(column, ...WORDS)];
-  if (column.notation !== "text" || numbers === 0 || numbers < words) return undefined;
+  const isSignedOddly = /^\([\d.,]+\)$|^[\d.,]+-$/.test(column.first[KIND.text]?.text ?? "");
+  if (!isSignedOddly && (numbers === 0 || numbers < words)) return undefined;
   const [points, commas] = [count(column, KIND.point), count(column, KIND.comma)];
   const stray = earliest(
     column,

@@ -5,15 +5,9 @@ import type { Profile } from "../../../../src/protocol/datasets.ts";
 import { type ColumnInfo, type Notation, TABLE_FILES, type TableInfo } from "../table.ts";
 import { KIND } from "./cells.ts";
 import { ColumnReader } from "./column-reader.ts";
+import { doubtsOf } from "./doubts.ts";
 import { dataRows, findLayout, type Layout } from "./layout.ts";
-import {
-  decideNotations,
-  heldOutNotation,
-  refuseAmbiguity,
-  refuseSecondHeader,
-  refuseTotals,
-  strayOf,
-} from "./notations.ts";
+import { decideNotations, heldOutNotation, refuseAmbiguity, refuseSecondHeader, refuseTotals } from "./notations.ts";
 import { badTable, clip, quote, type Row, type Source } from "./source.ts";
 
 const BLOCK_CELLS = 1 << 20;
@@ -107,13 +101,8 @@ async function writeCells(source: Source, layout: Layout, plan: Plan, folder: st
 }
 
 function describe(reader: ColumnReader, levelsShown: number, source: Source): ColumnInfo {
-  const stray = source.schema ? undefined : strayOf(reader);
-  const absent = reader.notation === "text" ? reader.first[KIND.absent] : undefined;
-  const warning = stray
-    ? `Read as text because row ${stray.row} holds ${quote(stray.text)}.`
-    : absent &&
-      `${quote(absent.text)} in row ${absent.row} may mean a missing value. To use it as a level, list it under levels in the columns argument.`;
-  return { summary: { ...reader.summarize(levelsShown), warning }, notation: reader.notation, stray };
+  const { warning, ...doubts } = doubtsOf(reader, Boolean(source.schema));
+  return { summary: { ...reader.summarize(levelsShown), warning }, notation: reader.notation, ...doubts };
 }
 
 export async function readTable(request: ReadRequest): Promise<void> {

@@ -138,6 +138,10 @@ async function bindDeclarations(
           groupsOf,
         )
       : Promise.resolve([]);
+  const doubted = dataset?.train.columns.filter(
+    ({ summary: { name, warning } }) => warning && levels.has(name) && !stated.has(name),
+  );
+  for (const { summary } of doubted ?? []) warnings.push(`${summary.name}: ${summary.warning}`);
   const testGroups = (column: string) =>
     test?.names.includes(column) ? test.feature(column).then(({ values }) => values) : undefined;
   return {

@@ -29,7 +29,11 @@ function ordinalUse(code: string): { isUsed: boolean; outcomes: Set<string> } {
   return { isUsed: uses.length > 0, outcomes: new Set(uses.map((at) => stemOf(outcomeAt(at) ?? ""))) };
 }
 
-function refuseUnfitText({ declaration }: Feed, { name, values, texts = [], stray }: Column, isOrdinal: boolean): void {
+function refuseUnfitText(
+  { declaration }: Feed,
+  { name, values, texts = [], stray, absent }: Column,
+  isOrdinal: boolean,
+): void {
   const firstRow = (text: string) => values.indexOf(texts.indexOf(text)) + 1;
   const example = `columns={${quote(stemOf(declaration.name))}: {"levels": [...]}}`;
   const refuse = (row: number, text: string, why: string, hint: string) =>
@@ -54,11 +58,10 @@ function refuseUnfitText({ declaration }: Feed, { name, values, texts = [], stra
       "Declare an int array to get level codes, or upload the column as plain numbers.",
     );
   }
-  const absent = texts.find((text) => ABSENT.test(text));
   if (absent)
     throw refuse(
-      firstRow(absent),
-      absent,
+      absent.row,
+      absent.text,
       "which may mean a missing value",
       `Remove such rows or, if it is a level, list the levels: ${example}.`,
     );
