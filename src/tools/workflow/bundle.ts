@@ -21,15 +21,16 @@ from cmdstanpy import CmdStanModel
 folder = Path(__file__).resolve().parent
 settings = json.loads((folder / "settings.json").read_text())
 data = json.loads((folder / "data.json").read_text())
+model = CmdStanModel(stan_file=folder / "model.stan")
 
 # Held-out labels are not in data.json. The posterior does not depend on them, so training values stand in for them.
-for name, source in settings["labels"].items():
-    if name not in data:
-        values = np.array(data[source] if source in data else [1])
-        data[name] = np.resize(values, (settings["n_test"], *values.shape[1:]))
-        print(f"{name} holds stand-ins: what is computed from it, such as log_lik, means nothing.")
+for name in sorted(model.src_info()["inputs"].keys() - data.keys()):
+    stem = name.removesuffix("_test")
+    sources = [f"{stem}_train", stem, *settings["response_variables"]]
+    values = np.array(next((data[source] for source in sources if source in data), [1]))
+    data[name] = np.resize(values, (settings["n_test"], *values.shape[1:]))
+    print(f"{name} holds stand-ins: what is computed from it, such as log_lik, means nothing.")
 
-model = CmdStanModel(stan_file=folder / "model.stan")
 fit = getattr(model, settings["method"])(data=data, output_dir=folder / "rerun", **settings["arguments"])
 print(fit.summary() if settings["method"] == "sample" else fit)
 `;
@@ -37,7 +38,7 @@ print(fit.summary() if settings["method"] == "sample" else fit)
 /** A method of `CmdStanModel` and its keywords. */
 function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arguments: object } {
   const { method, seed, inits, chains, iter_sampling, iter_warmup, thin, adapt_delta, max_treedepth, metric } = config;
-  const draws = chains * iter_sampling;
+  const draws = chains * Math.ceil(iter_sampling / thin);
   const firstInits = Array.isArray(inits) ? inits[0] : inits;
   if (method === "optimize") return { method, arguments: { seed, inits: firstInits } };
   if (method === "pathfinder") return { method, arguments: { seed, inits, num_paths: chains, draws } };
@@ -49,12 +50,13 @@ function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arg
   return { method: "sample", arguments: { seed, chains, iter_sampling, thin, ...nuts } };
 }
 
-/** For each variable that may hold test labels, the variable that holds the same columns of the training rows. */
-function trainingCounterparts({ bound_columns }: RunRecord): Record<string, string | null> {
-  const isTest = ([name]: [string, unknown]) => name.endsWith("_test");
-  const bound = Object.entries(bound_columns);
-  const sourceOf = (columns: unknown) => bound.find((each) => !isTest(each) && String(each[1]) === String(columns));
-  return Object.fromEntries(bound.filter(isTest).map(([name, columns]) => [name, sourceOf(columns)?.[0] ?? null]));
+const formatOfTable = (magic: string) =>
+  magic.startsWith("PK\x03\x04") ? "xlsx" : magic === "PAR1\x15" ? "parquet" : "csv";
+
+/** The training file is kept as it was sent, so only its first bytes tell what kind it is. */
+async function trainingFile(bucket: R2Bucket, key: string): Promise<{ object: R2Object; path: string }[]> {
+  const object = await bucket.get(key, { range: { length: 5 } });
+  return object ? [{ object, path: `train.${formatOfTable(await object.text())}` }] : [];
 }
 
 export const bundleOperation = defineOperation({
@@ -75,15 +77,14 @@ export const bundleOperation = defineOperation({
       path: object.key.slice(prefix.length),
     }));
     const chosen = stored.filter(({ path }) => wanted.has(path));
-    const training = run.dataset && (await hub.bucket.head(run.dataset.key));
-    if (training) chosen.push({ object: training, path: `train.${await formatOf(hub.bucket, training.key)}` });
+    if (run.dataset) chosen.push(...(await trainingFile(hub.bucket, run.dataset.key)));
 
-    const { dataset, engine, versions, created_at, n_test, statistics } = run;
+    const { dataset, engine, versions, created_at, n_test, response_variables, statistics } = run;
     const settings = {
       version: 1,
       ...cmdStanPyCall(run),
       n_test,
-      labels: trainingCounterparts(run),
+      response_variables,
       original: { run_id, created_at, dataset: dataset?.name, sha256: dataset?.sha256, engine, versions, ...run.score },
     };
     const texts = {

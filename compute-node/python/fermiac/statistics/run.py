@@ -72,3 +72,11 @@ def summarise_run(chains: Sequence[Lines], report: list[str], summary_bytes: int
     files = ChainFiles(chains)
     plan = SummaryPlan(files, report, summary_bytes, favoured=None)
     return Answer(plan.summarise(files.read(plan.columns)))
+
+
+def summarise_generated(chains: Sequence[Lines], report: list[str], summary_bytes: int) -> Answer:
+    files = ChainFiles(chains)
+    present = [name for name in report if name in files.variables]
+    favoured = [name for name in present if name != "log_lik" and not name.endswith("_rep")]
+    plan = SummaryPlan(files, present, summary_bytes, favoured or None)
+    return Answer(plan.summarise(files.read(plan.columns)) if present else {"param_summary": {}})

@@ -63,9 +63,8 @@ def check_predictions(
     misfits = []
     if not finite.all():
         replicated = replicated[:, finite]
-        misfits.append(
-            f"{np.mean(~finite):.1%} of the draws of {variable} are not finite and were left out. Tighten the priors."
-        )
+        share = f"{np.mean(~finite):.1%}"
+        misfits.append(f"{share} of the draws of {variable} are not finite and were left out. Tighten the priors.")
 
     features = statistics(replicated, observed)
     misfits += statistic_misfits(features)

@@ -22,7 +22,7 @@ class Feature:
 
     def p_value(self) -> float:
         """The share of replicates above the observed value, with ties counted as half."""
-        return float((np.mean(self.replicated > self.observed) + np.mean(self.replicated >= self.observed)) / 2)
+        return float(np.mean(np.sign(np.nan_to_num(self.replicated, nan=np.inf) - (self.observed or 0)) + 1) / 2)
 
     def misfit(self) -> int:
         """1 if the observed value is too high for the model, -1 if too low, else 0."""

@@ -17,7 +17,13 @@ OFF_CENTRE = "Check the intercept and its prior."
 HEAVIER = "Try heavier tails or skew, such as student_t, lognormal or neg_binomial_2."
 LIGHTER = "The model predicts values that do not occur: try a bounded or skewed likelihood, or tighter priors."
 TOO_NARROW = "The predictions are too narrow: allow more dispersion, as neg_binomial_2 or student_t do."
-TOO_WIDE = "The predictions are too wide: check the scale's prior, or whether a few outliers inflate it."
+TOO_WIDE = "The predictions are too wide: check the priors, above all on scales."
+TIGHT_BULK = (
+    "Most of the data lie closer to their predictions than the model expects: outliers may inflate its scale (try "
+    "student_t), or it is flexible enough to follow each row."
+)
+# Replicates this much more spread out than the data are absurd, even though they cover it.
+ABSURD_SPREAD = 100
 
 # For an observed value that is too low for the model, then for one that is too high.
 ADVICE = {
@@ -32,7 +38,8 @@ ADVICE = {
 def _contrast(feature: Feature, is_share: bool) -> str:
     low, middle, high = feature.quantiles()
     values = [feature.observed or 0, middle, low, high]
-    shown = [f"{value:.1%}" if is_share else f"{value:.{digits_to_resolve(value, high - low)}g}" for value in values]
+    digits = [min(8, digits_to_resolve(value, high - low)) for value in values]
+    shown = [format(value, ".1%" if is_share else f".{count}g") for value, count in zip(values, digits, strict=True)]
     return "{} in the data but {} in the replicates (90% interval {} to {})".format(*shown)
 
 
@@ -40,13 +47,17 @@ def statistic_misfits(features: dict[str, Feature]) -> Iterator[str]:
     for name, feature in features.items():
         if direction := feature.misfit():
             yield f"The {TITLES[name]} is {_contrast(feature, name == 'share_zero')}. {ADVICE[name][direction > 0]}"
+    sd = features["sd"]
+    if sd.observed and not sd.misfit() and sd.quantiles()[-1] > ABSURD_SPREAD * sd.observed:
+        yield f"The standard deviation is {_contrast(sd, is_share=False)}. The priors allow absurd data: tighten them."
 
 
 def calibration_misfits(calibration: Calibration) -> Iterator[str]:
-    for level, feature in calibration.coverage.items():
-        if direction := feature.misfit():
-            advice = TOO_NARROW if direction < 0 else f"{TOO_WIDE} A parameter for each row does this too, harmlessly."
-            yield f"The coverage of the {level}% intervals is {_contrast(feature, is_share=True)}. {advice}"
+    missed = {level: feature for level, feature in calibration.coverage.items() if feature.misfit()}
+    if missed:
+        level = max(missed, key=lambda level: abs((missed[level].observed or 0) - level / 100))
+        advice = TOO_NARROW if missed[level].misfit() < 0 else TIGHT_BULK
+        yield f"The coverage of the {level}% intervals is {_contrast(missed[level], is_share=True)}. {advice}"
     if calibration.unevenness.misfit() > 0:
         shape = {
             1: "observations tend to lie above their predictions",

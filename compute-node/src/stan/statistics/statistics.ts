@@ -66,5 +66,11 @@ export function createStatistics(node: ComputeNode) {
       const args = { report, summary_bytes: summaryBytes };
       return workers.call({ ...draws, name: "statistics.run.summarise_run", args }, summarySchema);
     },
+
+    /** For variables that were just generated: one of size zero is no error, and replicates yield room to the rest. */
+    summaryOfNew({ report, summaryBytes, ...draws }: SummaryRequest): Promise<Summary> {
+      const args = { report, summary_bytes: summaryBytes };
+      return workers.call({ ...draws, name: "statistics.run.summarise_generated", args }, summarySchema);
+    },
   };
 }

@@ -1,0 +1,132 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import type { DataArgument } from "../../../src/protocol/datasets.ts";
+import { FermiacError } from "../../../src/protocol/errors.ts";
+import { RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
+import { type PredictArgs, STAN_LINES } from "../../../src/protocol/workflow.ts";
+import { createDatasets } from "../datasets/datasets.ts";
+import type { ComputeNode, Job } from "../service.ts";
+import { bind } from "../stan/binding/bind.ts";
+import { isTestName } from "../stan/binding/feeds.ts";
+import { fillSlots } from "../stan/binding/labels.ts";
+import { writeStanData } from "../stan/binding/stan-data.ts";
+import type { Binding } from "../stan/binding/types.ts";
+import { createEngines } from "../stan/engines/engines.ts";
+import type { Program } from "../stan/engines/types.ts";
+import { followInputs } from "../stan/flow/analyse.ts";
+import { briefWarnings } from "../stan/runs/brief.ts";
+import { createRunStore, type LocalRun } from "../stan/runs/run-store.ts";
+import { createStatistics } from "../stan/statistics/statistics.ts";
+import { type Fingerprint, fingerprint, requireSamePosterior } from "./same-posterior.ts";
+
+const SUMMARY_BYTES = 11_000;
+
+/** Binds a program to the run's own training data and level coding. */
+async function bindLike(node: ComputeNode, job: Job, local: LocalRun, code: string, data: DataArgument) {
+  const { columns, coding, data: runData } = await local.readInputs();
+  const dataset = local.run.dataset ? await node.use(createDatasets).open(local.run.dataset, job.signal) : undefined;
+  return bind({ mode: "predict", code, dataset, columns, coding, runData, data });
+}
+
+/** Labels that the caller left out get a training value, and nothing that is computed from it is kept. */
+const withStandIns = (binding: Binding) =>
+  fillSlots(binding, ({ training, lower }) => lower.map((_, row) => training[row % training.length] ?? 0));
+
+async function originalFingerprint(
+  node: ComputeNode,
+  job: Job,
+  local: LocalRun,
+  program: Program,
+): Promise<Fingerprint> {
+  await using scratch = await node.folders.scratch();
+  let dataFile = join(local.folder, RUN_ASSETS.data);
+  if (local.run.kind === "evaluation") {
+    const stored: DataArgument = JSON.parse(await readFile(dataFile, "utf8"));
+    const features = Object.fromEntries(Object.entries(stored).filter(([name]) => isTestName(name)));
+    dataFile = join(scratch.path, RUN_ASSETS.data);
+    await writeStanData(dataFile, withStandIns(await bindLike(node, job, local, program.code, features)));
+  }
+  await using model = node.use(createEngines).open({ job, program, config: local.run.config });
+  return await fingerprint(model, local.run, { dataFile, drawFiles: local.sampleFiles }, local.run.parameters);
+}
+
+/** What to generate. A program that is unchanged does not repeat what the new data cannot have changed. */
+function chooseOutputs(program: Program, binding: Binding, reached: string[] | undefined) {
+  const missing = [...new Set(binding.labelSlots.map(({ variable }) => variable))];
+  const withheld = missing.length > 0 && binding.nTest > 0 ? followInputs(program, missing).reached : [];
+  const possible = Object.keys(program.generatedQuantities).filter((name) => !withheld.includes(name));
+  const fresh = possible.filter((name) => reached?.includes(name));
+  const outputs = fresh.length > 0 ? fresh : possible;
+  const needed = withheld.length > 0 ? ` that can be computed without ${missing.join(", ")}` : "";
+  if (outputs.length === 0 || (reached?.length && fresh.length === 0)) {
+    throw new FermiacError(
+      "nothing_to_predict",
+      `The program has no generated quantities for the new data${needed}.`,
+      `Pass stan_code with the same parameters and model, and lines such as: ${STAN_LINES.predict}`,
+    );
+  }
+  const all = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
+  return { outputs, withheld, missing, omit: all.filter((name) => !outputs.includes(name)) };
+}
+
+export async function predict(node: ComputeNode, job: Job, { run, data, code }: PredictArgs): Promise<Run> {
+  const started = performance.now();
+  const [engines, store, statistics] = [node.use(createEngines), node.use(createRunStore), node.use(createStatistics)];
+  statistics.warm(job.user);
+  const local = await store.open(job.user, run, job.signal);
+  const original = await engines.check(job.user, await local.readCode(), { signal: job.signal });
+  const program = code === undefined ? original : await engines.check(job.user, code, { signal: job.signal });
+  const isSameProgram = program.code === original.code;
+  const unknown = Object.keys(data).find((name) => !Object.hasOwn(program.inputs, name));
+  if (unknown) {
+    const hint = `It declares ${Object.keys(program.inputs).join(", ") || "no data"}. To add to them, pass stan_code with lines such as: ${STAN_LINES.predict}`;
+    throw new FermiacError("invalid_data", `The program's data block does not declare ${unknown}.`, hint);
+  }
+  const binding = await bindLike(node, job, local, program.code, data);
+  const changed = Object.keys(program.inputs).filter((name) => isTestName(name) || Object.hasOwn(data, name));
+  const flow = isSameProgram ? followInputs(program, changed) : undefined;
+  const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(node, job, local, original);
+
+  await using draft = await store.draft(job);
+  await using scratch = await node.folders.scratch();
+  const files = { dataFile: join(scratch.path, RUN_ASSETS.data), drawFiles: local.sampleFiles };
+  await writeStanData(files.dataFile, withStandIns(binding));
+  await using model = engines.open({ job, program, config: run.config, folders: [draft.folder] });
+  if (before) {
+    const after = await fingerprint(model, run, files, Object.keys(program.parameters), before);
+    const given = Object.keys(data).join(", ") || "no test rows";
+    requireSamePosterior(before, after, isSameProgram ? `This data (${given})` : `stan_code with this data (${given})`);
+  }
+
+  job.progress({ stage: "generating" });
+  const { outputs, withheld, missing, omit } = chooseOutputs(program, binding, flow?.reached);
+  const generated = await model.generate({ ...files, outputFolder: join(draft.folder, RUN_ASSETS.samples), omit });
+  const inputs = await local.readInputs();
+  const asset = (name: string) => join(draft.folder, name);
+  await Promise.all([
+    writeFile(asset(RUN_ASSETS.model), program.code),
+    writeFile(asset(RUN_ASSETS.logs), `Generated ${outputs.join(", ")} from the draws of run ${run.run_id}.\n`),
+    writeFile(asset(RUN_ASSETS.inputs), JSON.stringify({ ...inputs, data: { ...inputs.data, ...data } })),
+    writeStanData(asset(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !missing.includes(name)))),
+  ]);
+  draft.store(generated.files.map((path) => relative(draft.folder, path)));
+  const draws = { user: job.user, files: generated.files, signal: model.signal };
+  const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
+
+  const { score, density_check, notes, rationale, ...inherited } = run;
+  return {
+    ...inherited,
+    ...(await draft.commit()),
+    kind: "prediction",
+    parent_run_id: run.run_id,
+    engine: model.engine,
+    engine_reason: model.engineReason,
+    compile_cached: model.compileCached,
+    runtime_sec: Math.round(performance.now() - started) / 1000,
+    n_test: binding.nTest,
+    variables: outputs,
+    withheld,
+    warnings: briefWarnings(binding.warnings),
+    statistics: { ...run.statistics, loo: undefined, param_summary_omitted: undefined, ...summary },
+  };
+}
