@@ -70,9 +70,9 @@ export async function launch(args, ready, options = {}) {
   };
 }
 
-export function commandOf(pid) {
+export function commandOf(pid, file = "cmdline") {
   try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+    return readFileSync(`/proc/${pid}/${file}`, "utf8").replaceAll("\0", " ");
   } catch {
     return "";
   }

@@ -1,0 +1,98 @@
+// Starting and stopping, and what is said when a start cannot work.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { afterAll, expect, test, vi } from "vitest";
+import { ensureInstalled, isInstalled } from "../../cli/bootstrap/environment.js";
+import { downloadMicromamba } from "../../cli/bootstrap/installer.js";
+import { checkFolder } from "../../cli/doctor/checks.ts";
+import { signalProcess } from "../../compute-node/src/sandbox/process-tree.ts";
+import { begin, ENDLESS, expectOneResult, newFit } from "../faults/fits.ts";
+import { commandOf, eventually, fermiac, startProduct, temporaryFolder } from "../support/product.ts";
+
+const folder = temporaryFolder();
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function serve(respond) {
+  const server = createServer(respond).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  return { port: String(port), url: `http://127.0.0.1:${port}`, [Symbol.dispose]: () => server.close() };
+}
+
+test("Ctrl-C leaves nothing running, and a second start on the same state folder is refused", async () => {
+  const stateDir = join(folder, "interrupted");
+  const product = await startProduct({ stateDir, detached: true });
+  const second = await fermiac(["start", "--port", "0", "--state-dir", stateDir]);
+  expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining(product.url) });
+  await begin(product, "sample", ENDLESS);
+  await begin(product, "execute_python", { code: "import subprocess; subprocess.run(['sleep', '99'])" });
+  await eventually(() => product.processes().some(({ command }) => command.startsWith("sleep")));
+  const started = product.processes();
+  process.kill(-product.child.pid, "SIGINT");
+  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""), 10_000);
+  expect(await eventually(() => product.child.exitCode === 0)).toBe(true);
+});
+
+test("a fit outlives kill -9 of everything", async () => {
+  const product = await startProduct({ stateDir: join(folder, "killed") });
+  process.kill(product.daemonPid(), "SIGSTOP");
+  const fit = newFit();
+  const jobId = await begin(product, "fit_and_evaluate", fit);
+  for (const { pid } of product.processes()) signalProcess(pid, "SIGKILL");
+  const restarted = await product.restart();
+  await expectOneResult(restarted, jobId, fit).finally(restarted.stop);
+});
+
+test("a client command starts an instance of its own, and stops it", async () => {
+  const stateDir = join(folder, "own instance");
+  const calls = await Promise.all([1, 2].map(() => fermiac(["call", "list_datasets", "--state-dir", stateDir])));
+  for (const { stdout } of calls) expect(JSON.parse(stdout).datasets).toContain("benchmarks/regression_1d");
+  expect(existsSync(join(stateDir, "instance.json"))).toBe(false);
+});
+
+test("start and doctor name a busy port, and doctor a server that is not Fermiac", async () => {
+  using other = await serve((_, response) => response.end("something else"));
+  const state = ["--state-dir", join(folder, "doctor")];
+  const busy = expect.stringContaining(`Port ${other.port} is in use`);
+  expect(await fermiac(["start", "--port", other.port, ...state])).toMatchObject({ code: 1, stderr: busy });
+  expect(await fermiac(["doctor", "--port", other.port, ...state])).toMatchObject({ code: 1, stdout: busy });
+  expect((await fermiac(["doctor", "--url", other.url, ...state])).stdout).toContain("The Worker does not answer");
+  expect(await fermiac(["doctor", "--port", "0", ...state])).toMatchObject({ code: 0 });
+});
+
+test("doctor names a full disk", () => {
+  expect(() => checkFolder(join(folder, "not/yet"), "--state-dir", 2 ** 60)).toThrow(/nearly full.*--state-dir/);
+});
+
+test("an interrupted install is done again, and a finished one is not", async () => {
+  const installer = join(folder, "micromamba");
+  const install = (ending) => {
+    writeFileSync(installer, `#!/bin/sh\nmkdir "$4" && echo $$ > "$4/installed-by" && ${ending}\n`);
+    chmodSync(installer, 0o755);
+    return ensureInstalled(environment);
+  };
+  const environment = { label: "a test", prefix: join(folder, "environment"), packages: ["x"], requirements: [] };
+  vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
+  await expect(install("kill -9 $$")).rejects.toThrow("run the command again");
+  expect(isInstalled(environment)).toBe(false);
+  await install("true");
+  await install("false");
+  vi.unstubAllEnvs();
+  expect(isInstalled(environment)).toBe(true);
+});
+
+test("micromamba is kept only if it matches its checksum", async () => {
+  let checksum = "0".repeat(64);
+  using release = await serve((request, response) =>
+    response.end(request.url.endsWith(".sha256") ? checksum : "program"),
+  );
+  const target = join(folder, "downloaded");
+  await expect(downloadMicromamba(target, release.url)).rejects.toThrow("checksum");
+  expect(existsSync(target)).toBe(false);
+  checksum = createHash("sha256").update("program").digest("hex");
+  await downloadMicromamba(target, release.url);
+  expect(readFileSync(target, "utf8")).toBe("program");
+});

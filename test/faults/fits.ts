@@ -1,0 +1,54 @@
+// Fits for fault tests: each has its own seed, so none joins another.
+import { expect } from "vitest";
+import { eventually } from "../support/product.ts";
+
+export const DATASET = "benchmarks/regression_1d";
+
+const REGRESSION = `
+data { int N_train; int N_test; vector[N_train] x_train; vector[N_train] y_train; vector[N_test] x_test; vector[N_test] y_test; }
+parameters { real a; real b; real<lower=0> sigma; }
+model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y_train ~ normal(a + b * x_train, sigma); }
+generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | a + b * x_test[i], sigma); }`;
+
+let nextSeed = 1;
+
+export const newFit = () => {
+  const seed = nextSeed++;
+  return { stan_code: REGRESSION, dataset: DATASET, config: { seed }, notes: `fit ${seed}` };
+};
+
+/** Samples until it is stopped. */
+export const ENDLESS = {
+  stan_code: "parameters { vector[2000] z; } model { z ~ cauchy(0, 1); }",
+  config: { iter_warmup: 100_000, iter_sampling: 10 },
+};
+
+export const rest = async (user, tool, args = {}) =>
+  (await user.fetch(`/v1/tools/${tool}`, { method: "POST", body: JSON.stringify(args) })).json();
+
+export const runningJobs = async (user) =>
+  (await rest(user, "list_jobs")).jobs.filter(({ status }) => status === "running");
+
+/** Makes a call whose answer may never come, and returns its job's id. */
+export async function begin(user, tool, args) {
+  const before = new Set((await runningJobs(user)).map(({ job_id }) => job_id));
+  rest(user, tool, args).catch(() => {});
+  return (await eventually(async () => (await runningJobs(user)).find(({ job_id }) => !before.has(job_id)))).job_id;
+}
+
+export async function resultOf(user, job_id) {
+  const result = await rest(user, "wait_job", { job_id });
+  return result.status === "running" ? resultOf(user, job_id) : result;
+}
+
+/** The job has one score, in the history once, and its assets are in R2. */
+export async function expectOneResult(user, jobId, fit) {
+  const result = await resultOf(user, jobId);
+  expect(result).toMatchObject({ status: "ok", nlpd: expect.any(Number) });
+  const { entries } = await rest(user, "get_run_history", { dataset: DATASET });
+  expect(entries.filter(({ notes }) => notes === fit.notes)).toMatchObject([
+    { run_id: result.run_id, nlpd: result.nlpd },
+  ]);
+  expect((await (await fetch(result.samples_url)).bytes()).length).toBeGreaterThan(100_000);
+  return result;
+}

@@ -1,0 +1,65 @@
+// Several nodes on one Worker.
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { faultyLink, startNode, startWorkerAlone } from "../support/cluster.ts";
+import { commandOf, eventually } from "../support/product.ts";
+import { begin, ENDLESS, newFit, rest, resultOf } from "./fits.ts";
+
+let [worker, link, holder, helper] = [];
+beforeAll(async () => {
+  worker = await startWorkerAlone();
+  link = await faultyLink(worker.url);
+  const empty = join(worker.stateDir, "no-datasets");
+  mkdirSync(empty);
+  const key = await worker.createKey("rack", "node");
+  helper = await startNode(link.url, key, { args: ["--datasets-dir", empty] });
+  await rest(worker, "execute_python", { code: "home = 'helper'" });
+  holder = await startNode(worker.url, key);
+});
+afterAll(async () => {
+  await Promise.all([holder?.stop(), helper?.stop()]);
+  link?.close();
+  await worker?.stop();
+  for (const { stateDir } of [worker, holder, helper]) rmSync(stateDir, { recursive: true });
+});
+
+test("a score goes to the node with the test rows, and its run loads in a workspace on the other", async () => {
+  const run = await rest(worker, "fit_and_evaluate", newFit());
+  expect(run.samples_path).toContain(holder.stateDir);
+  const code = `print(home, float(load_run("${run.run_id}").posterior["b"].mean()))`;
+  const [home, mean] = (await rest(worker, "execute_python", { code })).stdout.split(" ");
+  expect(home).toBe("helper");
+  expect(Number(mean)).toBeCloseTo(run.param_summary.b.mean, 2);
+});
+
+test("fits go where there is room, and a cancel leaves no process", async () => {
+  const isSampling = (pid) => /State:\s+R/.test(commandOf(pid, "status"));
+  const samplers = (node) => node.processes().filter(({ pid, command }) => !/\.ts\b/.test(command) && isSampling(pid));
+  const jobs = [];
+  for (const seed of [1, 2])
+    jobs.push(await begin(worker, "sample", { ...ENDLESS, config: { ...ENDLESS.config, seed } }));
+  const stages = async () => (await rest(worker, "list_jobs")).jobs.slice(0, 2).map(({ progress }) => progress.stage);
+  await eventually(async () => (await stages()).every((stage) => /warm|sampl/.test(stage)), 90_000);
+  await eventually(() => [holder, helper].every((node) => samplers(node).length > 0));
+  for (const job_id of jobs) expect(await rest(worker, "cancel_job", { job_id })).toMatchObject({ cancelled: true });
+  await eventually(() => [holder, helper].every((node) => samplers(node).length === 0), 5000);
+});
+
+test("a silent node counts as offline within 45 s, and its fit ends once, on another", async () => {
+  const { dataset, stan_code } = newFit();
+  link.failWrites = true;
+  const jobId = await begin(worker, "sample", { dataset, stan_code });
+  await eventually(() => link.failedWrites > 0, 90_000);
+  Object.assign(link, { mute: true, refuse: true });
+  await worker.untilNodes(1, 45_000);
+  expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ code: "no_node" });
+  const result = await resultOf(worker, jobId);
+  expect(result.samples_path).toContain(holder.stateDir);
+
+  Object.assign(link, { mute: false, refuse: false, failWrites: false });
+  link.dropSockets();
+  await worker.untilNodes(2);
+  expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ result: "'helper'" });
+  expect((await resultOf(worker, jobId)).run_id).toBe(result.run_id);
+}, 180_000);
