@@ -11,8 +11,11 @@ const MYPY = "mypy==1.20.0";
 const prefix = await ensureInstalled(computeEnvironment());
 const PATH = [dirname(process.execPath), join(packageRoot, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
+// Benchmarks of the command line start it as the user would.
+const env = { ...process.env, PATH, FERMIAC_USER_PATH: process.env.PATH };
+
 function run(command: string, ...args: string[]): void {
-  const { status } = spawnSync(command, args, { cwd: packageRoot, stdio: "inherit", env: { ...process.env, PATH } });
+  const { status } = spawnSync(command, args, { cwd: packageRoot, stdio: "inherit", env });
   if (status !== 0) process.exit(status ?? 1);
 }
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { cacheFolder } from "./places.js";
 
-const MICROMAMBA_RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0";
+const MICROMAMBA_RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0";
 
 /** @type {Record<string, string>} */
 const CONDA_PLATFORMS = {
