@@ -5,10 +5,10 @@ import { ensureInstalled, nodeRuntime } from "./environment.js";
 import { ensurePackages } from "./packages.js";
 import { packageRoot } from "./places.js";
 
-const OLDEST_NODE = 24;
+const OLDEST_NODE = "24.4";
 
 async function prepareNode() {
-  const isRecent = Number.parseInt(process.versions.node, 10) >= OLDEST_NODE;
+  const isRecent = process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0;
   const node = isRecent ? process.execPath : join(await ensureInstalled(nodeRuntime()), "bin/node");
   await ensurePackages(node);
   return node;

@@ -4,6 +4,7 @@ import type { Tools } from "./tools.ts";
 
 export { CallError, type CallOptions } from "./client.ts";
 export type { Tools } from "./tools.ts";
+export { uploadDataset } from "./upload.ts";
 
 /** A library's functions are tools too, and only the server knows their shapes. */
 type Shape<Name extends string> = Name extends keyof Tools

@@ -35,6 +35,394 @@ export interface Tools {
       }[];
     };
   };
+  list_datasets: {
+    input: {[k: string]: never};
+    output: {
+      status: "ok";
+      datasets: string[];
+      tiers: {[k: string]: "staged" | "uploaded"};
+      uploaded: string[];
+      uploaded_tiers: {[k: string]: "staged" | "uploaded"};
+      pending?: {dataset: string; job_id: string}[];
+      problems?: {[k: string]: string};
+    };
+  };
+  get_data_summary: {
+    input: {dataset: string};
+    output: {
+      status: "ok";
+      dataset: string;
+      tier: "staged" | "uploaded";
+      has_test: boolean;
+      n_train: number;
+      n_test: number | null;
+      response_cols: string[];
+      sealed_cols?: {[k: string]: string};
+      max_evaluations?: number;
+      stan_data_block: string;
+      remarks?: string[];
+      columns: {
+        [k: string]: {
+          type: "integer" | "real" | "boolean" | "text";
+          n_missing: number;
+          min?: number | null;
+          max?: number | null;
+          mean?: number | null;
+          sd?: number | null;
+          n_infinite?: number;
+          n_levels?: number;
+          levels?: string[];
+          warning?: string;
+        };
+      };
+      dataset_md: string;
+      train_url: string;
+    };
+  };
+  get_upload_instructions: {
+    input: {name?: string};
+    output: {
+      status: "ok";
+      upload_url_template: string;
+      method: "POST";
+      fields: {[k: string]: string};
+      example_curl: string;
+      upload_page: string;
+      limits: string;
+      staging: string;
+    };
+  };
+  upload_dataset: {
+    input: {
+      name: string;
+      csv?: string;
+      file?: {download_url: string; file_id: string; mime_type?: string; file_name?: string; [k: string]: unknown};
+      /**
+       * @default ""
+       */
+      dataset_md?: string;
+      expected_rows?: number;
+    };
+    output: {
+      status: "ok";
+      tier: "uploaded" | "staged";
+      dataset: string;
+      n_train: number;
+      train_columns: string[];
+      sha256: string;
+      [k: string]: unknown;
+    };
+  };
+  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
+  search: {input: {query: string}; output: {results: {id: string; title: string; url: string; text: string}[]}};
+  fetch: {
+    input: {id: string};
+    output: {id: string; title: string; url: string; text: string; metadata: {[k: string]: unknown}};
+  };
+  check_model: {
+    input: {
+      stan_code: string;
+      dataset?: string;
+      data?: {[k: string]: unknown};
+      columns?: {
+        [k: string]:
+          | string
+          | string[]
+          | {
+              column?: string;
+              /**
+               * @minItems 1
+               */
+              levels: (string | number)[];
+            };
+      };
+    };
+    output: {
+      status: "ok";
+      has_log_lik: boolean;
+      log_lik_length_expr: string | null;
+      warnings: string[];
+      binds?: boolean;
+      bound_columns?: {[k: string]: string | string[]};
+      levels?: {[k: string]: string[]};
+    };
+  };
+  sample: {
+    input: {
+      stan_code: string;
+      data?: {[k: string]: unknown};
+      columns?: {
+        [k: string]:
+          | string
+          | string[]
+          | {
+              column?: string;
+              /**
+               * @minItems 1
+               */
+              levels: (string | number)[];
+            };
+      };
+      dataset?: string;
+      /**
+       * @default {}
+       */
+      config?: {
+        /**
+         * @default 4
+         */
+        chains?: number;
+        /**
+         * @default 1000
+         */
+        iter_warmup?: number;
+        /**
+         * @default 1000
+         */
+        iter_sampling?: number;
+        /**
+         * @default 42
+         */
+        seed?: number;
+        /**
+         * @default 0.8
+         */
+        adapt_delta?: number;
+        /**
+         * @default 10
+         */
+        max_treedepth?: number;
+        /**
+         * @default 1
+         */
+        thin?: number;
+        inits?: number | {[k: string]: unknown} | {[k: string]: unknown}[];
+        /**
+         * @default "diag_e"
+         */
+        metric?: "diag_e" | "dense_e" | "unit_e";
+        /**
+         * @default 900
+         */
+        max_runtime_sec?: number;
+        /**
+         * @default "nuts"
+         */
+        method?: "nuts" | "optimize" | "laplace" | "pathfinder";
+        /**
+         * @default "auto"
+         */
+        engine?: "auto" | "cmdstan" | "stanli";
+      };
+    };
+    output: {
+      status: "ok";
+      run_id: string;
+      runtime_sec: number;
+      engine: "cmdstan" | "stanli";
+      engine_reason: string;
+      compile_cached: boolean;
+      param_summary: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          q5: number | "NaN" | "Infinity" | "-Infinity";
+          q50: number | "NaN" | "Infinity" | "-Infinity";
+          q95: number | "NaN" | "Infinity" | "-Infinity";
+        };
+      };
+      param_summary_omitted?: {[k: string]: number};
+      r_hat_max: number | "NaN" | "Infinity" | "-Infinity" | null;
+      n_divergences: number | null;
+      ess_bulk_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      ess_tail_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      converged: boolean | null;
+      sampler_diagnostics: {
+        per_chain: {
+          chain: number;
+          n_divergences: number;
+          n_max_treedepth: number;
+          e_bfmi: number | "NaN" | "Infinity" | "-Infinity";
+          step_size: number | "NaN" | "Infinity" | "-Infinity";
+          mean_accept_stat: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        worst_parameters: {
+          name: string;
+          r_hat: number | "NaN" | "Infinity" | "-Infinity";
+          ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
+          ess_tail: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        flags: string[];
+      };
+      loo?: {
+        elpd: number;
+        se: number;
+        p_loo: number;
+        n_high_k: number;
+        mcse: number;
+        max_k: number | "NaN" | "Infinity" | "-Infinity";
+      };
+      nlpd?: number;
+      nlpd_se?: number | null;
+      nlpd_mcse?: number;
+      density_check?: {
+        status: "passed" | "failed" | "not_checked";
+        method: "proof" | "numerical";
+        reason?: string;
+        row?: number;
+        total?: number;
+      };
+      improved?: boolean;
+      logs_path: string;
+      samples_path: string;
+      logs_url: string;
+      samples_url: string;
+      report_url: string;
+      [k: string]: unknown;
+    };
+  };
+  fit_and_evaluate: {
+    input: {
+      stan_code: string;
+      data?: {[k: string]: unknown};
+      columns?: {
+        [k: string]:
+          | string
+          | string[]
+          | {
+              column?: string;
+              /**
+               * @minItems 1
+               */
+              levels: (string | number)[];
+            };
+      };
+      dataset: string;
+      /**
+       * @default {}
+       */
+      config?: {
+        /**
+         * @default 4
+         */
+        chains?: number;
+        /**
+         * @default 1000
+         */
+        iter_warmup?: number;
+        /**
+         * @default 1000
+         */
+        iter_sampling?: number;
+        /**
+         * @default 42
+         */
+        seed?: number;
+        /**
+         * @default 0.8
+         */
+        adapt_delta?: number;
+        /**
+         * @default 10
+         */
+        max_treedepth?: number;
+        /**
+         * @default 1
+         */
+        thin?: number;
+        inits?: number | {[k: string]: unknown} | {[k: string]: unknown}[];
+        /**
+         * @default "diag_e"
+         */
+        metric?: "diag_e" | "dense_e" | "unit_e";
+        /**
+         * @default 900
+         */
+        max_runtime_sec?: number;
+        /**
+         * @default "nuts"
+         */
+        method?: "nuts" | "optimize" | "laplace" | "pathfinder";
+        /**
+         * @default "auto"
+         */
+        engine?: "auto" | "cmdstan" | "stanli";
+      };
+      /**
+       * @default ""
+       */
+      notes?: string;
+      /**
+       * @default ""
+       */
+      rationale?: string;
+    };
+    output: {
+      status: "ok";
+      run_id: string;
+      runtime_sec: number;
+      engine: "cmdstan" | "stanli";
+      engine_reason: string;
+      compile_cached: boolean;
+      param_summary: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          q5: number | "NaN" | "Infinity" | "-Infinity";
+          q50: number | "NaN" | "Infinity" | "-Infinity";
+          q95: number | "NaN" | "Infinity" | "-Infinity";
+        };
+      };
+      param_summary_omitted?: {[k: string]: number};
+      r_hat_max: number | "NaN" | "Infinity" | "-Infinity" | null;
+      n_divergences: number | null;
+      ess_bulk_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      ess_tail_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      converged: boolean | null;
+      sampler_diagnostics: {
+        per_chain: {
+          chain: number;
+          n_divergences: number;
+          n_max_treedepth: number;
+          e_bfmi: number | "NaN" | "Infinity" | "-Infinity";
+          step_size: number | "NaN" | "Infinity" | "-Infinity";
+          mean_accept_stat: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        worst_parameters: {
+          name: string;
+          r_hat: number | "NaN" | "Infinity" | "-Infinity";
+          ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
+          ess_tail: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        flags: string[];
+      };
+      loo?: {
+        elpd: number;
+        se: number;
+        p_loo: number;
+        n_high_k: number;
+        mcse: number;
+        max_k: number | "NaN" | "Infinity" | "-Infinity";
+      };
+      nlpd?: number;
+      nlpd_se?: number | null;
+      nlpd_mcse?: number;
+      density_check?: {
+        status: "passed" | "failed" | "not_checked";
+        method: "proof" | "numerical";
+        reason?: string;
+        row?: number;
+        total?: number;
+      };
+      improved?: boolean;
+      logs_path: string;
+      samples_path: string;
+      logs_url: string;
+      samples_url: string;
+      report_url: string;
+      [k: string]: unknown;
+    };
+  };
   get_run: {
     input: {
       run_id: string;
@@ -97,7 +485,7 @@ export interface Tools {
         status: "passed" | "failed" | "not_checked";
         method: "proof" | "numerical";
         reason?: string;
-        entry?: string;
+        row?: number;
         total?: number;
       };
       improved?: boolean;
@@ -108,5 +496,180 @@ export interface Tools {
       report_url: string;
       [k: string]: unknown;
     };
+  };
+  get_run_history: {
+    input: {dataset: string; before?: number};
+    output: {
+      status: "ok";
+      n_entries: number;
+      best_nlpd: number | null;
+      best_run_id: string | null;
+      evaluations_left?: number;
+      entries: {iter: number; run_id: string | null; nlpd: number | null; [k: string]: unknown}[];
+      history_url: string;
+      [k: string]: unknown;
+    };
+  };
+  execute_python: {
+    input: {
+      code: string;
+      /**
+       * @default true
+       */
+      auto_import?: boolean;
+      /**
+       * @default false
+       */
+      reset_env?: boolean;
+      /**
+       * @default 300
+       */
+      timeout_sec?: number;
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {
+      status: "ok" | "error";
+      stdout: string;
+      stderr: string;
+      status_code: 0 | 1;
+      execution_status: "success" | "error" | "timeout";
+      auto_imports_added: string[];
+      modified_code?: string;
+      result: string | null;
+      figures: string[];
+      files: string[];
+      cut?: string[];
+      state_lost?: true;
+      state_lost_reason?: string;
+    };
+  };
+  analyze_imports: {
+    input: {
+      code: string;
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {missing_libraries: string[]; existing_imports: string[]; would_modify: boolean; modified_code: string};
+  };
+  reset_environment: {
+    input: {
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+      /**
+       * @default false
+       */
+      move?: boolean;
+    };
+    output: {message: string};
+  };
+  get_available_libraries: {
+    input: {
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {
+      status: "ok";
+      libraries: {[k: string]: {import_statement: string; available: boolean; version: string | null}};
+      total_mappings: number;
+      available_count: number;
+    };
+  };
+  inspect_library: {
+    input: {
+      library: string;
+      query?: string;
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {
+      library: string;
+      total: number;
+      functions: {name: string; signature: string; summary: string; score: number}[];
+      docs?: string;
+    };
+  };
+  call_function: {
+    input: {
+      function: string;
+      /**
+       * @default []
+       */
+      args?: unknown[];
+      /**
+       * @default {}
+       */
+      kwargs?: {[k: string]: unknown};
+      workspace?: string;
+    };
+    output: {
+      success: boolean;
+      data?: unknown;
+      data_type?: string;
+      object_id?: string;
+      object_type?: string;
+      preview?: unknown;
+      available_methods?: string[];
+      url?: string;
+    };
+  };
+  call_object_method: {
+    input: {
+      object_id: string;
+      method: string;
+      /**
+       * @default []
+       */
+      args?: unknown[];
+      /**
+       * @default {}
+       */
+      kwargs?: {[k: string]: unknown};
+      workspace?: string;
+    };
+    output: {
+      success: boolean;
+      data?: unknown;
+      data_type?: string;
+      object_id?: string;
+      object_type?: string;
+      preview?: unknown;
+      available_methods?: string[];
+      url?: string;
+    };
+  };
+  list_objects: {
+    input: {
+      workspace?: string;
+      /**
+       * @default 0
+       */
+      offset?: number;
+    };
+    output: {
+      objects: {object_id: string; object_type: string; workspace: string}[];
+      total: number;
+      next_offset?: number;
+    };
+  };
+  release_objects: {
+    input: {
+      /**
+       * @maxItems 10000
+       */
+      object_ids: string[];
+      workspace?: string;
+    };
+    output: {released: number};
   };
 }

@@ -31,9 +31,9 @@ export async function serveStdio(options: InstanceOptions, signal: AbortSignal):
   async function attach() {
     const instance = await findOrStart(options, signal);
     if (!instance.own) await addLibraries(options, signal);
-    const headers = {
-      authorization: `Bearer ${instance.own ? instance.ownerKey : (options.token ?? instance.ownerKey)}`,
-    };
+    const key = instance.own ? instance.ownerKey : (options.token ?? instance.ownerKey);
+    // The session id tells this client's cancels from those of the user's other clients.
+    const headers = { authorization: `Bearer ${key}`, "mcp-session-id": crypto.randomUUID() };
     const http = new StreamableHTTPClientTransport(new URL("/mcp", instance.url), { requestInit: { headers } });
     http.onmessage = answer;
     await http.start();

@@ -38,13 +38,19 @@ function sourceHash(): string {
   return hash.digest("hex").slice(0, 16);
 }
 
+/** wrangler.toml in a form that works from any folder: wrangler writes beside it, and this package may be read-only. */
+export async function portableConfiguration() {
+  const { rawConfig } = (await import("wrangler")).experimental_readRawConfig({ config: wranglerConfig });
+  return { ...rawConfig, main: join(packageRoot, rawConfig.main ?? "") };
+}
+
 async function build(folder: string): Promise<void> {
   Object.assign(process.env, QUIET_WRANGLER);
-  const args = [wranglerProgram(), "deploy", "--dry-run", "--config", wranglerConfig, "--outdir", folder];
-  const [{ unstable_getMiniflareWorkerOptions }] = await Promise.all([
-    import("wrangler"),
-    promisify(execFile)(process.execPath, args, { cwd: folder }),
-  ]);
+  writeFileSync(join(folder, "wrangler.json"), JSON.stringify(await portableConfiguration()));
+  const args = [wranglerProgram(), "deploy", "--dry-run", "--outdir", folder];
+  await promisify(execFile)(process.execPath, args, { cwd: folder });
+  rmSync(join(folder, ".wrangler"), { recursive: true, force: true });
+  const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
   const { compatibilityDate, compatibilityFlags, durableObjects, r2Buckets, bindings } =
     unstable_getMiniflareWorkerOptions(wranglerConfig).workerOptions;
   writeFileSync(

@@ -1,8 +1,8 @@
 // The Worker on Miniflare, with its Durable Objects and R2 bucket in the state folder.
-import { randomBytes } from "node:crypto";
+import "./miniflare-patch.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { convertV4MiniflareOptions, HOST_CAPNP_CONNECT, Miniflare, Runtime } from "miniflare";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { ensureWorkerBuild } from "./worker-build.ts";
 
 export interface WorkerOptions {
@@ -12,19 +12,12 @@ export interface WorkerOptions {
   /** 0 turns uploads off. */
   uploadPort?: number;
   secrets: Record<string, string>;
+  /** Further options of Miniflare's own. */
+  extra?: object;
 }
 
+const LOOPBACK = /^(localhost|::1|127\.[\d.]+)$/;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-// Miniflare lets a client that knows one fixed host name open a raw RPC session on a direct socket, and has no option
-// against it. The name is replaced in workerd's configuration with one that nobody knows.
-const { updateConfig } = Runtime.prototype;
-Runtime.prototype.updateConfig = function (config, ...rest) {
-  for (let at = config.indexOf(HOST_CAPNP_CONNECT); at >= 0; at = config.indexOf(HOST_CAPNP_CONNECT)) {
-    config.write(randomBytes(HOST_CAPNP_CONNECT.length).toString("hex"), at, HOST_CAPNP_CONNECT.length);
-  }
-  return updateConfig.call(this, config, ...rest);
-};
 
 function modulesIn(folder: string) {
   const extras = readdirSync(folder).filter((name) => /\.(txt|html|sql)$/.test(name));
@@ -34,7 +27,14 @@ function modulesIn(folder: string) {
   ];
 }
 
-export async function startWorker({ stateDir, host, port, uploadPort, secrets }: WorkerOptions): Promise<Miniflare> {
+export async function startWorker({
+  stateDir,
+  host,
+  port,
+  uploadPort,
+  secrets,
+  extra,
+}: WorkerOptions): Promise<Miniflare> {
   const folder = await ensureWorkerBuild();
   const configured = JSON.parse(readFileSync(join(folder, "options.json"), "utf8"));
   const ownListeners = STOP_SIGNALS.map((signal) => process.listeners(signal));
@@ -47,6 +47,7 @@ export async function startWorker({ stateDir, host, port, uploadPort, secrets }:
       bindings: {
         ...configured.bindings,
         ...secrets,
+        ...(LOOPBACK.test(host) ? {} : { ANY_HOST: "1" }),
         ...(uploadPort === undefined ? {} : { UPLOAD_PORT: String(uploadPort) }),
       },
       resourcePersistencePath: join(stateDir, "worker"),
@@ -57,6 +58,7 @@ export async function startWorker({ stateDir, host, port, uploadPort, secrets }:
       host: "127.0.0.1",
       port: 0,
       unsafeDirectSockets: [{ host, port }, ...(uploadPort ? [{ host, port: uploadPort, entrypoint: "Uploads" }] : [])],
+      ...extra,
     }),
   );
   // Miniflare would exit on a signal at once, before the node has stopped.

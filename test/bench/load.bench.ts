@@ -3,7 +3,6 @@ import { globSync, rmSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { signalProcess } from "../../compute-node/src/sandbox/process-tree.ts";
@@ -141,7 +140,42 @@ async function steadyCalls(bench, product) {
   }
 }
 
+/** A product whose Hub holds `count` runs, evaluations and jobs: copies of one real fit, made in its SQLite file. */
+async function productHolding(count) {
+  const product = await startProduct();
+  await rest(product, "fit_and_evaluate", newFit());
+  return product.restart(() => {
+    const [file] = globSync(join(product.stateDir, "worker/**/*-Hub/*.sqlite")).filter(
+      (path) => !path.includes("metadata"),
+    );
+    using database = new DatabaseSync(file);
+    const copies = `WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
+    database.exec(`
+      ${copies} INSERT INTO runs SELECT NULL, user, printf('%012x', i), dataset_key, words, record FROM runs, n;
+      ${copies} INSERT INTO evaluations SELECT user, dataset, i, entry FROM evaluations, n;
+      ${copies} INSERT INTO jobs SELECT 'job_' || i, user, created_at - i, ended_at, record FROM jobs, n;
+      UPDATE evaluation_counts SET entries = ${count}`);
+  });
+}
+
+async function longHistories(bench) {
+  const [few, many] = [await productHolding(100), await productHolding(100_000)];
+  for (const [tool, args] of [
+    ["get_run_history", { dataset: DATASET }],
+    ["list_jobs", {}],
+  ]) {
+    const ms = await race(
+      { few: () => rest(few, tool, args), many: () => rest(many, tool, args) },
+      { rounds: 200, warmUp: 20 },
+    );
+    const detail = `${ms.many.toFixed(2)} ms against ${ms.few.toFixed(2)} ms`;
+    bench.report(`${tool} at 100,000 stored runs, against 100`, ms.many / ms.few, "x", { atMost: 1.2, detail });
+  }
+  await Promise.all([few.stop(), many.stop()]);
+}
+
 export default async function (bench) {
+  await longHistories(bench);
   await fitsUnderFaults(bench);
   const product = await startProduct();
   await steadyCalls(bench, product);

@@ -130,8 +130,9 @@ export async function startProduct({ args = [], stateDir = temporaryFolder(), po
     /** Runs a client command against this instance. */
     cli: (commandArgs, commandOptions) => fermiac([...commandArgs, "--state-dir", stateDir], commandOptions),
     /** Stops everything, and returns a new product on the same port and state folder. */
-    async restart() {
+    async restart(meanwhile = () => {}) {
       await running.stop();
+      await meanwhile();
       return startProduct({ ...options, args, stateDir, port: new URL(instance.url).port });
     },
     async stop() {
