@@ -45,7 +45,7 @@ async function fitsUnderFaults(bench) {
     },
     ...nodes.map((node) => async () => signalProcess(await eventually(node.daemonPid), "SIGKILL")),
   ];
-  const plan = fc.sample(fc.noBias(fc.constantFrom(...faults)), { seed: 7, numRuns: 50 });
+  const plan = await fc.sample(fc.noBias(fc.constantFrom(...faults)), { seed: 7, numRuns: 50 });
   let finished = 0;
   const fitAll = async (user) => {
     const fits = range(20).map(newFit);

@@ -46,7 +46,7 @@ describe("arguments", () => {
     expect(() => checkDepth(nested(65))).toThrow("64 levels");
   });
 
-  test("any JSON, for any tool, is taken or refused with a user's error", () => {
+  test("any JSON, for any tool, is taken or refused with a user's error", async () => {
     for (const { name, input } of tools.values()) {
       const args = fc.dictionary(
         fc.constantFrom("other", ...Object.keys(input.shape ?? {})),
@@ -59,18 +59,18 @@ describe("arguments", () => {
           return error instanceof FermiacError;
         }
       };
-      fc.assert(fc.property(args, isHandled), { numRuns: 60 });
+      await fc.assert(fc.property(args, isHandled), { numRuns: 60 });
     }
   });
 });
 
-test("a shrunk result fits, and a field that is not named as cut is whole", () => {
+test("a shrunk result fits, and a field that is not named as cut is whole", async () => {
   const field = fc.oneof(
     fc.jsonValue(),
     fc.string({ unit: "grapheme", size: "large" }),
     fc.array(fc.double(), { size: "large" }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.dictionary(fc.stringMatching(/^[a-z]{1,8}$/), field),
       fc.integer({ min: 50, max: 2000 }),
@@ -83,9 +83,9 @@ test("a shrunk result fits, and a field that is not named as cut is whole", () =
   );
 });
 
-test("a link opens its own subject, and nothing once it is changed, repurposed or expired", () => {
+test("a link opens its own subject, and nothing once it is changed, repurposed or expired", async () => {
   const links = createLinks("secret");
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.string({ unit: "grapheme" }),
       fc.nat(),
@@ -104,7 +104,7 @@ test("a link opens its own subject, and nothing once it is changed, repurposed o
   );
 });
 
-test("any frame is a message of a known type or an error", () => {
+test("any frame is a message of a known type or an error", async () => {
   const types = ["hello", "done", "progress", "event", "started", "job", "ack", "cancel"];
   const nearly = fc.record({
     type: fc.constantFrom(...types),
@@ -112,7 +112,7 @@ test("any frame is a message of a known type or an error", () => {
     outcome: fc.jsonValue(),
     job: fc.jsonValue(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(fc.string(), fc.json(), nearly.map(JSON.stringify)), (frame) => {
       for (const schema of [nodeMessageSchema, hubMessageSchema]) {
         const message = parseMessage(schema, frame);

@@ -49,7 +49,7 @@ test("each malformed frame is refused with a reason, and the node stays online",
     id: fc.jsonValue(),
     jobs: fc.jsonValue(),
   });
-  const frames = fc.sample(fc.oneof(fc.string(), fc.json(), fc.uint8Array(), nearly.map(JSON.stringify)), {
+  const frames = await fc.sample(fc.oneof(fc.string(), fc.json(), fc.uint8Array(), nearly.map(JSON.stringify)), {
     seed: 9,
     numRuns: 400,
   });
@@ -60,7 +60,7 @@ test("each malformed frame is refused with a reason, and the node stays online",
 });
 
 test("a result of the wrong shape ends its job with an error, and records nothing", async () => {
-  for (const [seed, value] of fc.sample(fc.jsonValue(), { seed: 9, numRuns: 20 }).entries()) {
+  for (const [seed, value] of (await fc.sample(fc.jsonValue(), { seed: 9, numRuns: 20 })).entries()) {
     const call = rest(worker, "sample", model(seed));
     const { job } = await eventually(() => ofType("job")[seed]);
     socket.send(JSON.stringify({ type: "done", id: job.id, outcome: { ok: true, value } }));

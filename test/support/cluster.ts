@@ -15,8 +15,7 @@ export async function startWorkerAlone() {
       (response) => response.json(),
       () => null,
     );
-  const workerdPid = () =>
-    processTree([process.pid]).find((pid) => commandOf(pid).includes(`=${new URL(instance.url).host}`));
+  const workerdPid = () => processTree([process.pid]).find((pid) => commandOf(pid).includes("workerd serve"));
   return {
     ...usersOf(instance),
     stateDir,
