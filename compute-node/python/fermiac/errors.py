@@ -27,8 +27,8 @@ def shorten(text: str, most: int) -> str:
 def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, [each for each in known if not each.startswith("_")])
-    return f"Did you mean {' or '.join(nearest)}?" if nearest else otherwise
+    nearest = get_close_matches(name, [each for each in known if not each.startswith("_")], n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else otherwise
 
 
 def _is_plumbing(frame: traceback.FrameSummary) -> bool:

@@ -18,8 +18,8 @@ const descriptionSchema = z.object({
   tools: z.array(functionToolSchema.extend({ score: z.number() })),
   /** Why each other name is not a tool. */
   leftOut: z.record(z.string(), z.string()),
-  /** Pins the installed package that provides the module. */
-  requirement: z.string().nullable(),
+  /** The installed packages that provide the library, or that the script imports, each with its version. */
+  pins: z.array(z.string()),
   /** The script, and the neighbours that it imports. */
   files: z.array(z.string()),
   /** A script's text, read inside the sandbox, where a link cannot lead out. */

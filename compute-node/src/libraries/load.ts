@@ -76,12 +76,8 @@ async function loadPackage(settings: NodeSettings, requirement: string, options:
   const name = requirement.match(/^[\w.-]+/)?.[0] ?? requirement;
   const wanted = [name === requirement ? packageOf(name) : requirement];
   const describeIn = async (overlays: string[]) => {
-    const {
-      tools,
-      leftOut,
-      requirement: pin,
-    } = await describe(settings, { name, overlays, maxTools: options.maxTools });
-    return { tools, leftOut, scripts: [], overlays, requirements: pin ? [pin] : [], files: [] };
+    const { tools, leftOut, pins } = await describe(settings, { name, overlays, maxTools: options.maxTools });
+    return { tools, leftOut, scripts: [], overlays, requirements: pins, files: [] };
   };
   if (name === requirement && !findOverlay(settings, wanted)) {
     try {
@@ -112,7 +108,7 @@ async function loadScript(settings: NodeSettings, path: string, options: LoadOpt
   const [overlays, requirements] = [[...new Set(options.others.flatMap((other) => other.overlays))], [] as string[]];
   for (;;) {
     try {
-      const { module, tools, leftOut, files, source } = await describe(settings, {
+      const { module, tools, leftOut, files, source, pins } = await describe(settings, {
         name,
         overlays,
         maxTools: 0,
@@ -123,7 +119,7 @@ async function loadScript(settings: NodeSettings, path: string, options: LoadOpt
         leftOut,
         scripts: [{ module, path, folder, source }],
         overlays,
-        requirements,
+        requirements: pins,
         files: files.filter((file) => isWithin(file, folder)),
       };
     } catch (error) {

@@ -1,10 +1,12 @@
 """Reads one library or script from standard input, and prints the tools that it offers."""
 
+import ast
 import importlib
 import json
 import os
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from importlib.util import decode_source
 from pathlib import Path
@@ -33,14 +35,25 @@ def _module_of(distribution: str) -> str:
     )
 
 
-def _requirement(module: str) -> str | None:
-    top = module.partition(".")[0]
-    if top in sys.stdlib_module_names:
-        return None
+def _pin(module: str) -> str | None:
     # The second look-up reads every package's list of files.
-    installed = next(iter(metadata.distributions(name=top)), None)
-    name = installed.name if installed else next(iter(metadata.packages_distributions().get(top, [])), None)
+    installed = next(iter(metadata.distributions(name=module)), None)
+    name = installed.name if installed else next(iter(metadata.packages_distributions().get(module, [])), None)
     return f"{name}=={metadata.version(name)}" if name else None
+
+
+def _pins(modules: Iterable[str]) -> list[str]:
+    tops = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names
+    return sorted(filter(None, map(_pin, filter(is_installed, tops))))
+
+
+def _imported_by(files: list[str]) -> Iterator[str]:
+    for file in files:
+        for node in ast.walk(ast.parse(Path(file).read_bytes())) if file.endswith(".py") else []:
+            if isinstance(node, ast.Import):
+                yield from (each.name for each in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module
 
 
 def describe(request: Json) -> Json:
@@ -57,12 +70,13 @@ def describe(request: Json) -> Json:
     unlisted = {
         entry.name: f"score {entry.score}, below the best {len(listed)}" for entry in catalog.entries[len(listed) :]
     }
+    files = [file for file, _ in sources.loaded.values() if file]
     return {
         "module": name,
         "tools": [{**tool_of(entry, bool(path)), "score": entry.score} for entry in listed],
         "leftOut": unlisted | catalog.left_out,
-        "requirement": None if path else _requirement(name),
-        "files": [file for file, _ in sources.loaded.values() if file],
+        "pins": _pins(_imported_by(files) if path else [name]),
+        "files": files,
         "source": decode_source(Path(path).read_bytes()) if path else "",
     }
 

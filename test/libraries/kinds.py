@@ -1,0 +1,87 @@
+"""One function for each kind of signature and docstring."""
+
+from __future__ import annotations
+
+import asyncio
+import datetime
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os.path import join  # noqa: F401
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+print("Imports may print.")
+
+
+class Colour(enum.Enum):
+    RED = "red"
+    BLUE = "blue"
+
+
+@dataclass
+class Point:
+    x: float
+    y: float = 0
+
+
+def typed(
+    colour: Colour, at: Point, day: datetime.date, path: Path, pair: tuple[int, str], mode: Literal["a", "b"] = "a"
+):
+    return [repr(each) for each in (colour, at, day, path, pair, mode)]
+
+
+def positional(first, second=2, /, third=3, *rest: int, scale=1, **more):
+    return [first, second, third, rest, scale, more]
+
+
+def numpy_style(size, method="fast"):
+    """Sizes a thing.
+
+    Parameters
+    ----------
+    size : int
+        How big it is.
+    method : {'fast', 'slow'}, optional
+        How to go about it.
+    """
+
+
+def sphinx_style(names):
+    """Greets.
+
+    :param names: Whom to greet.
+    :type names: list of str
+    """
+
+
+def echo(value: str | None = "default", count: int = 1):
+    return [value, count]
+
+
+def sizes(values: np.ndarray, items: Iterable[int]):
+    return [values.shape, sum(items), sum(items)]
+
+
+async def later(value: int) -> int:
+    await asyncio.sleep(0)
+    return value + 1
+
+
+def count(stop: int):
+    yield from range(stop)
+
+
+async def count_later(stop: int):
+    for number in range(stop):
+        yield number
+
+
+def list_jobs():
+    return "mine"
+
+
+def _hidden():
+    pass
