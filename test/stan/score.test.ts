@@ -7,9 +7,11 @@ import { eachRow, entry, lineRow, makeRows, NORMAL, program, QUICK, split, stage
 const line = split(makeRows(70, 3, lineRow), 50);
 /** Test labels lie far from every training value, so a model can tell when it sees them. */
 const shifted = { train: line.train, test: line.test.map(({ x, y }) => ({ x, y: Number((y + 100).toFixed(6)) })) };
+const withNear = (rows) => rows.map((row, index) => ({ ...row, near: row.y + Math.sin(index) / 4 }));
 const product = await startWith({
   line,
   shifted,
+  near: { train: withNear(line.train), test: withNear(shifted.test), notes: "sealed_cols: near" },
   ranked: line,
   replaced: line,
   capped: { ...line, notes: "max_evaluations: 2" },
@@ -83,8 +85,14 @@ describe("nothing that is computed from labels or stand-ins comes out", () => {
 
   test("an unconditional reject", async () => {
     const reply = await evaluate({ generated: `${entry(NORMAL)} reject(y_test);` });
-    expect(reply.code).toBe("density_check_failed");
+    expect(reply.code).toBe("scoring_failed");
     expectNoLabel(reply);
+  });
+
+  test("but a fault that owes nothing to them is explained, and costs no evaluation", async () => {
+    const reply = await evaluate({ generated: entry("normal_lpdf(y_test[i] | a, -1)") });
+    expect(reply).toMatchObject({ code: "sampling_failed", message: expect.stringMatching(/Scale parameter is -1/) });
+    expect((await history("line")).entries.at(-1).counted).toBe(false);
   });
 
   test("check_model answers the same whatever bound is put on the labels", async () => {
@@ -166,6 +174,13 @@ describe("the sealed pass", () => {
     );
     expect(reply.code).toMatch(/^(scoring_failed|density_check_failed)$/);
     expect(reply).not.toHaveProperty("nlpd");
+  });
+
+  test("gives no score to a model that reads a sealed column only to cut its support", async () => {
+    const isReal = "abs(near_test[i] - 101) < 20";
+    const generated = eachRow(`if (${isReal} && abs(y_test[i] - near_test[i]) > 0.5) reject("outside");
+      log_lik[i] = i > 1 && y_test[max(1, i - 1)] > 50 ? 0 : normal_lpdf(y_test[i] | 100, 50);`);
+    expect((await evaluate({ data: "vector[N_test] near_test;", generated }, "near")).code).toBe("scoring_failed");
   });
 
   test("scores the shadow rows for the operator alone", async () => {

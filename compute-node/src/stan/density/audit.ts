@@ -1,11 +1,11 @@
 // A model can behave well on stand-ins and badly on the real labels, or at a few draws. So the sealed pass repeats the
 // check where the score was earned: at the real labels, and at the rows and draws that gave the most.
-
 import type { Finding } from "./check.ts";
 import { type Curve, highestRows, type Measured, measureCurve, measureCurves, type Setting } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
+import { changesTo, type LabelTable } from "./labels.ts";
 import { isTooMuch } from "./mass.ts";
-import { entryAt, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
+import { entryAt, isSame, placeOf, randomBelow, rowOfEntry, type Subject, withChanges } from "./subject.ts";
 
 /** For each entry of log_lik, its greatest value and the draw that gave it. */
 export interface Peaks {
@@ -19,6 +19,32 @@ const SCREENED_ROWS = 64;
 /** A failure here costs an evaluation and cannot be explained, so an honest model is given more room than in the check. */
 const MARGIN = 1.02;
 
+const isUnfair = (measured: Measured): boolean => isTooMuch({ ...measured, total: measured.total / MARGIN });
+
+/**
+ * The subject with stand-ins for every label that the curves may not read, if they still have their real values there.
+ * A total measured on it owes nothing to such a label, not even through an exception.
+ */
+async function masked(
+  subject: Subject,
+  curves: Curve[],
+  accepted: LabelTable,
+  isHidden: (column: string, row: number) => boolean,
+): Promise<Subject | undefined> {
+  const { labels } = subject;
+  const draws = [...new Set(curves.map(({ draw }) => draw))];
+  const varied = [...labels.responses, ...labels.sealed];
+  for (const table of [accepted, ...labels.standIns(Math.random)]) {
+    const changes = changesTo(table, (column, row) => varied.includes(column) && isHidden(column, row));
+    const [real = [], hidden = []] = await subject.evaluate([[], changes], draws);
+    if (!hidden.every(Boolean)) continue;
+    const isKept = ({ draw, entry }: Curve) =>
+      isSame(real[draws.indexOf(draw)]?.[entry], hidden[draws.indexOf(draw)]?.[entry]);
+    return curves.every(isKept) ? withChanges(subject, changes) : undefined;
+  }
+  return undefined;
+}
+
 export async function auditDensity(
   subject: Subject,
   setting: Setting,
@@ -28,11 +54,10 @@ export async function auditDensity(
   const { rows } = subject.labels;
   const { arrangement, accepted } = finding;
   const { heights, scores } = peaks;
-  const count = heights.length;
   const focus = new Set([
-    ...highestRows(count, 2, (entry) => scores[entry] as number),
-    ...highestRows(count, 1, (entry) => heights[entry] as number),
-    ...randomBelow(count, 1),
+    ...highestRows(scores.length, 1, (entry) => scores[entry] as number),
+    ...highestRows(scores.length, 1, (entry) => (heights[entry] as number) - (scores[entry] as number)),
+    ...randomBelow(scores.length, 1),
   ]);
   const draws = [...new Set([...focus].map((entry) => peaks.draws[entry] as number))];
   const focusRows = [...focus].map((entry) => rowOfEntry(arrangement, rows, entry));
@@ -40,25 +65,27 @@ export async function auditDensity(
   if (peek) return false;
 
   const request = (curve: Curve) => ({ ...setting(curve), label: subject.base.get(curve.response)?.[curve.row] });
-  const isUnfair = (measured: Measured) => isTooMuch({ ...measured, total: measured.total / MARGIN });
-  for (const { response, slot } of arrangement.order) {
+  for (const [place, { response, slot }] of arrangement.order.entries()) {
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
+    const isAfter = (column: string) => placeOf(arrangement, column) > place;
     const curveOf = (row: number, index: number): Curve => {
       const best = peaks.draws[entryOf(row)] as number;
-      return {
-        response,
-        row,
-        entry: entryOf(row),
-        draw: draws.includes(best) ? best : (draws[index % draws.length] as number),
-      };
+      const draw = draws.includes(best) ? best : (draws[index % draws.length] as number);
+      return { response, row, entry: entryOf(row), draw };
     };
-    const own = focusRows.filter((row) => focus.has(entryOf(row)));
+    const own = new Set(focusRows.filter((row) => focus.has(entryOf(row))));
     const best = highestRows(rows, SCREENED_ROWS / 2, (row) => scores[entryOf(row)] as number);
-    const wide = [...new Set([...own, ...best, ...randomBelow(rows, SCREENED_ROWS / 2)])].map(curveOf);
-    const screened = isIndependent ? await measureCurves(subject, wide, request) : undefined;
-    const suspects = screened?.filter(isUnfair).map(({ curve }) => curve) ?? wide.slice(0, Math.max(1, own.length));
-    for (const curve of suspects) {
-      if (isUnfair(await measureCurve(subject, curve, request(curve)))) return false;
+    const chosen = new Set([...own, ...best, ...randomBelow(rows, SCREENED_ROWS / 2)]);
+    const curves = [...chosen].map(curveOf);
+
+    const together =
+      isIndependent && (await masked(subject, curves, accepted, (column, row) => !chosen.has(row) || isAfter(column)));
+    const screened = together ? await measureCurves(together, curves, request) : undefined;
+    for (const curve of screened?.filter(isUnfair).map(({ curve }) => curve) ??
+      curves.slice(0, Math.max(1, own.size))) {
+      const isLater = (column: string, row: number) => row > curve.row || (row === curve.row && isAfter(column));
+      const alone = await masked(subject, [curve], accepted, isLater);
+      if (!alone || isUnfair(await measureCurve(alone, curve, request(curve)))) return false;
     }
   }
   return true;

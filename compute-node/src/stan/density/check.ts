@@ -4,6 +4,7 @@ import type { StanData } from "../binding/stan-data.ts";
 import type { LabelSlot } from "../binding/types.ts";
 import type { Probe, Program } from "../engines/types.ts";
 import { type Conditions, MOST_DEGREES_OF_FREEDOM } from "../flow/proof.ts";
+import { findAcceptance } from "./acceptance.ts";
 import {
   type Curve,
   highestRows,
@@ -16,15 +17,7 @@ import {
 import { findDependence } from "./dependence.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";
 import { isTooMuch, isWhole, TOLERANCE } from "./mass.ts";
-import {
-  type Arrangement,
-  createSubject,
-  entryAt,
-  randomBelow,
-  requireEntries,
-  rowOfEntry,
-  type Subject,
-} from "./subject.ts";
+import { type Arrangement, entryAt, plainArrangement, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
 
 export interface CheckRequest {
   program: Program;
@@ -48,6 +41,8 @@ export interface Finding {
 
 const DRAWS = 4;
 const SCREENED_ROWS = { highest: 32, random: 224 };
+/** Rows that read one another are examined one at a time, each at the cost of computing them all. */
+const SINGLE_ROW_EFFORT = 200;
 const MOST_SUSPECTS = 4;
 const MOST_HINTS = 200;
 
@@ -66,18 +61,9 @@ async function isProven({ proof, labels, probe }: CheckRequest, base: LabelTable
   return results.every(({ values, error }) => !error && values.every((value) => value < MOST_DEGREES_OF_FREEDOM));
 }
 
-/** The first labels at which every entry is a number, or the first entry that never is. */
-async function findSubject({ probe, labels, given, rows }: CheckRequest, draws: number[]) {
-  let blank: number | undefined;
-  for (const table of rows === "training" ? [given] : [given, ...labels.standIns(Math.random)]) {
-    const subject = createSubject(probe, labels, table, table === given ? [] : changesTo(table));
-    const [entries = []] = await subject.evaluate([[]], draws);
-    if (!entries.every((values) => values !== undefined)) continue;
-    requireEntries(entries[0]?.length ?? 0, labels);
-    blank = entries.map((values) => values.findIndex(Number.isNaN)).find((entry) => entry >= 0);
-    if (blank === undefined) return { subject, entries };
-  }
-  return { blank };
+function* chain<Item>(first: Item, rest: Iterable<Item>): Generator<Item> {
+  yield first;
+  yield* rest;
 }
 
 /** The first suspect that a closer look does not clear. */
@@ -108,15 +94,13 @@ async function findFault(
 }
 
 export async function checkDensity(request: CheckRequest): Promise<Finding> {
-  const { program, labels, drawCount } = request;
+  const { program, probe, given, labels, drawCount } = request;
   const { rows, responses } = labels;
   const draws = randomBelow(drawCount, DRAWS);
-  const { subject, entries, blank } = await findSubject(request, draws);
-  let arrangement: Arrangement = {
-    isInterleaved: false,
-    order: responses.map((response, slot) => ({ response, slot })),
-  };
-  const accepted = subject?.base ?? request.given;
+  const tables = request.rows === "training" ? [given] : chain(given, labels.standIns(Math.random));
+  const found = await findAcceptance(probe, labels, tables, draws, /\b(reject|fatal_error)\b/.test(program.code));
+  let arrangement = plainArrangement(responses);
+  const accepted = "subject" in found ? found.subject.base : given;
   const verdict = (status: DensityCheck["status"], more: Partial<DensityCheck> = {}): Finding => ({
     check: { status, method: "numerical", ...more },
     arrangement,
@@ -127,9 +111,12 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     return verdict(status, { reason: `log_lik for ${request.rows} row ${row} ${problem}.`, row, total });
   }
 
-  if (blank !== undefined) return blame("failed", blank, "is NaN: it is never assigned, or its formula has no value");
-  if (!subject) return verdict("failed", { reason: "The program throws an exception whatever the labels are." });
+  if ("blank" in found)
+    return blame("failed", found.blank, "is NaN: it is never assigned, or its formula has no value");
   if (await isProven(request, accepted)) return verdict("passed", { method: "proof" });
+  if ("throws" in found)
+    return verdict("not_checked", { reason: "The program throws an exception at every stand-in for the labels." });
+  const { subject, entries } = found;
 
   const mayBeCensored = /_lc?cdf\b/.test(program.code);
   const dependence = await findDependence(subject, draws, []);
@@ -166,7 +153,7 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     const distance = ({ total }: Measured) => (total > 1 ? 1 + Math.min(total, 1e300) : 1 - total);
     const suspects =
       wrong?.sort((a, b) => distance(b) - distance(a)).slice(0, MOST_SUSPECTS) ??
-      curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, 1)]);
+      curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
     // What a later entry throws at a value hides this one's density there.
     const isLast = ({ curve }: Measured) =>
       (isIndependent || curve.row === rows - 1) && slot === arrangement.order.at(-1)?.slot;

@@ -1,6 +1,16 @@
 // Which labels each entry reads, found by changing labels and watching the entries.
 import { type Change, changesTo, type LabelTable } from "./labels.ts";
-import { type Arrangement, type Entries, entryAt, isSame, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
+import {
+  type Arrangement,
+  type Entries,
+  entryAt,
+  isSame,
+  placeOf,
+  plainArrangement,
+  randomBelow,
+  rowOfEntry,
+  type Subject,
+} from "./subject.ts";
 
 export interface Dependence {
   arrangement: Arrangement;
@@ -33,7 +43,7 @@ export async function findDependence(
   const wholly = tables.map((table) => changesTo(table, (column) => varied.includes(column)));
   const [base = [], ...tried] = await evaluate([[], ...wholly], draws);
   const other = tables[tried.findIndex((entries) => entries.every(Boolean))];
-  const plain = { isInterleaved: false, order: responses.map((response, slot) => ({ response, slot })) };
+  const plain = plainArrangement(responses);
   if (!other) return { arrangement: known ?? plain, isIndependent: false };
 
   const vary = (isChanged: Trial["isChanged"]): Change[] =>
@@ -66,8 +76,6 @@ export async function findDependence(
     return { isInterleaved, order };
   }
   const arrangement = known ?? (responses.length > 1 ? await arrange() : plain);
-  const placeOf = (column: string) =>
-    sealed.includes(column) ? responses.length : arrangement.order.findIndex(({ response }) => response === column);
 
   async function firstWrong(trials: Trial[]): Promise<number | undefined> {
     const results = await evaluate(
@@ -93,7 +101,7 @@ export async function findDependence(
   /** Changes everything from one place of one row on, or from that place in every row. */
   const cut = (place: number, at?: number): Trial => {
     const mayMove = (row: number, own: number) => (at === undefined || row === at ? own >= place : row > at);
-    return { mayMove, isChanged: (column, row) => mayMove(row, placeOf(column)) };
+    return { mayMove, isChanged: (column, row) => mayMove(row, placeOf(arrangement, column)) };
   };
   const cutRows = isIndependent
     ? [undefined]

@@ -87,13 +87,14 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
     *standIns(share: (row: number) => number): Generator<LabelTable> {
       yield resampled(share);
       for (const place of [0.5, 0, 1]) yield constant(place);
+      // Far outside the training range, for a threshold that no training value crosses.
+      for (const sign of [1, -1]) {
+        yield tabulate(
+          ({ sorted }) =>
+            sign * Math.min(2e9, 1e3 * (1 + Math.abs(quantile(sorted, 0)) + Math.abs(quantile(sorted, 1)))),
+        );
+      }
     },
-
-    /** Far outside the training range, for a threshold that no training value crosses. */
-    extreme: (sign: 1 | -1): LabelTable =>
-      tabulate(
-        ({ sorted }) => sign * Math.min(2e9, 1e3 * (1 + Math.abs(quantile(sorted, 0)) + Math.abs(quantile(sorted, 1)))),
-      ),
 
     /** Tables that differ from `base` in every cell that can: by other training values, or else by the least ones. */
     *unlike(base: LabelTable): Generator<LabelTable> {

@@ -21,6 +21,17 @@ export interface Arrangement {
   order: { response: string; slot: number }[];
 }
 
+export const plainArrangement = (responses: string[]): Arrangement => ({
+  isInterleaved: false,
+  order: responses.map((response, slot) => ({ response, slot })),
+});
+
+/** A column's place in the order of conditioning. Any label that is not a response comes after them all. */
+export function placeOf({ order }: Arrangement, column: string): number {
+  const place = order.findIndex(({ response }) => response === column);
+  return place < 0 ? order.length : place;
+}
+
 export const entryAt = ({ isInterleaved, order }: Arrangement, rows: number, row: number, slot: number): number =>
   isInterleaved ? row * order.length + slot : slot * rows + row;
 
@@ -40,13 +51,12 @@ export interface Subject {
 /** Bounds the memory that one call of the probe takes. */
 const MOST_VALUES_A_CALL = 500_000;
 
-/** `fromProbe` turns the labels that the probe was given into `base`. */
-export function createSubject(probe: Probe, labels: Labels, base: LabelTable, fromProbe: Change[] = []): Subject {
+export function createSubject(probe: Probe, labels: Labels, base: LabelTable): Subject {
   async function evaluate(variants: Change[][], draws: number[]): Promise<Entries[]> {
     const step = Math.ceil(MOST_VALUES_A_CALL / (labels.rows * (draws.length + 4)));
     const all: Entries[] = [];
     for (let from = 0; from < variants.length; from += step) {
-      const cases = variants.slice(from, from + step).map((changes) => labels.toCase([...fromProbe, ...changes]));
+      const cases = variants.slice(from, from + step).map(labels.toCase);
       for (const { values, width, error } of await probe.evaluate({ points: { draws }, outputs: [LOG_LIK] }, cases)) {
         const rows = draws.map((_, index) => values.subarray(index * width, (index + 1) * width));
         all.push(rows.map((row) => (error !== undefined && row.every(Number.isNaN) ? undefined : row)));
@@ -56,6 +66,15 @@ export function createSubject(probe: Probe, labels: Labels, base: LabelTable, fr
   }
   return { labels, base, evaluate };
 }
+
+export const withChanges = (subject: Subject, first: Change[]): Subject => ({
+  ...subject,
+  evaluate: (variants, draws) =>
+    subject.evaluate(
+      variants.map((changes) => [...first, ...changes]),
+      draws,
+    ),
+});
 
 /** Equal up to the rounding of a matrix routine that all rows pass through. */
 export const isSame = (a = Number.NaN, b = Number.NaN): boolean =>

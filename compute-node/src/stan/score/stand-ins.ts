@@ -78,13 +78,7 @@ export async function requireBlindPosterior(
     await using probe = model.probe({ dataFile });
     const size = await dimensionOf(probe, model.signal);
     if (size === undefined) continue;
-    const tables = [
-      table,
-      ...labels.unlike(table),
-      ...labels.standIns(Math.random),
-      labels.extreme(1),
-      labels.extreme(-1),
-    ];
+    const tables = [table, ...labels.unlike(table), ...labels.standIns(Math.random)];
     const unconstrained = RADII.map((radius) => Array.from({ length: size }, () => radius * (2 * Math.random() - 1)));
     const results = await probe.evaluate(
       { points: { unconstrained }, outputs: ["lp__", ...Object.keys(program.parameters)] },
@@ -93,9 +87,9 @@ export async function requireBlindPosterior(
     // Stand-ins that throw wherever the parameters are say nothing of the posterior.
     const isAccepted = results.map(({ values }) => values.some((value) => !Number.isNaN(value)));
     const [first, ...others] = results.filter((_, index) => isAccepted[index]).map(({ values }) => values);
-    const differs = (values: Float64Array) =>
-      values.length !== first?.length || values.some((value, at) => !isSame(value, first[at]));
-    if (others.some(differs)) throw dependsOnLabels(flow, labels);
+    const differs = (values: Float64Array) => values.some((value, at) => !isSame(value, first?.[at]));
+    const sizes = new Set(results.map(({ width }) => width).filter((width) => width > 0));
+    if (sizes.size > 1 || others.some(differs)) throw dependsOnLabels(flow, labels);
     if (isAccepted[0]) return table;
   }
   return undefined;
