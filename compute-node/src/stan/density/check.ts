@@ -66,12 +66,12 @@ function* chain<Item>(first: Item, rest: Iterable<Item>): Generator<Item> {
   yield* rest;
 }
 
-/** The first suspect that a closer look does not clear. */
+/** The first suspect that a closer look, with every other row held still, does not clear. */
 async function findFault(
   { probe, program, drawCount }: CheckRequest,
   subject: Subject,
   setting: Setting,
-  suspects: Measured[] | Curve[],
+  suspects: Curve[],
   isExcused: (measured: Measured) => boolean,
   isRare: boolean,
 ): Promise<Measured | undefined> {
@@ -82,7 +82,7 @@ async function findFault(
     return measureCurve(subject, curve, { ...setting(curve), thorough: true, hints });
   }
   for (const suspect of suspects) {
-    let measured = "curve" in suspect ? suspect : await measureCurve(subject, suspect, setting(suspect));
+    let measured = await measureCurve(subject, suspect, setting(suspect));
     // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
     for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare ? 2 : 0)]) {
       if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
@@ -152,7 +152,7 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
 
     const distance = ({ total }: Measured) => (total > 1 ? 1 + Math.min(total, 1e300) : 1 - total);
     const suspects =
-      wrong?.sort((a, b) => distance(b) - distance(a)).slice(0, MOST_SUSPECTS) ??
+      wrong?.sort((a, b) => distance(b) - distance(a)).slice(0, MOST_SUSPECTS).map(({ curve }) => curve) ??
       curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
     // What a later entry throws at a value hides this one's density there.
     const isLast = ({ curve }: Measured) =>
