@@ -10,7 +10,8 @@ import { ABSENT } from "./reader/cells.ts";
 import { quote } from "./reader/source.ts";
 import type { Column, ColumnInfo } from "./table.ts";
 
-const MOST_DECLARED = 40;
+/** Short enough never to be the part of a summary that is cut. */
+const BLOCK_CHARACTERS = 3000;
 const ID_NAME = /(^|_)(id|idx|group)$/i;
 
 type Shape = "codes" | "ids" | "int" | "real";
@@ -29,31 +30,33 @@ function fits({ values, texts }: Column, shape: Shape, training: ColumnInfo): bo
   );
 }
 
-/** A data block that binds as it stands, to the test rows too if they are given. */
-export async function suggestDataBlock({ train, labels, responses }: Dataset, test?: HeldOut): Promise<string> {
-  const stems = stemsOf(train.names);
-  const features = train.columns.filter(({ summary }) => !responses.includes(summary.name));
-  const lines = ["int<lower=0> N_train;", "int<lower=0> N_test;"];
-  const leftOut = new Set(features.slice(MOST_DECLARED));
-  for (const column of train.columns.filter((each) => !leftOut.has(each))) {
-    const { summary } = column;
-    const { name } = summary;
-    const [stem, shape] = [stems.get(name), shapeOf(summary, labels.has(name))];
-    const testFits = async () =>
-      !test || (test.names.includes(name) && (labels.has(name) || fits(await test.feature(name), shape, column)));
-    if (summary.n_missing > 0 || column.stray || column.absent || !(await testFits())) {
-      lines.push(`// ${stem} is left out: some of its cells are missing or of another type.`);
-      continue;
-    }
-    const count = `K_${stem}`.replace(/_test$/, "_test_levels");
-    if (shape === "codes" || shape === "ids") lines.push(`int<lower=1> ${count};`);
-    const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
-    for (const rows of ["train", "test"]) {
-      lines.push(`${shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`} ${stem}_${rows};`);
-    }
+async function declare(column: ColumnInfo, stem: string, { labels }: Dataset, test?: HeldOut): Promise<string[]> {
+  const { name, n_missing } = column.summary;
+  const shape = shapeOf(column.summary, labels.has(name));
+  const fitsTest = async (rows: HeldOut) =>
+    rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));
+  if (n_missing > 0 || column.stray || column.absent || (test && !(await fitsTest(test)))) {
+    return [`// ${stem} is left out: some of its cells are missing or of another type.`];
   }
-  if (leftOut.size > 0)
-    lines.push(`// ${leftOut.size} more columns bind in the same way, or as a matrix through the columns argument.`);
+  const count = `K_${stem}`.replace(/_test$/, "_test_levels");
+  const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
+  const typeFor = (rows: string) => (shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`);
+  const variables = ["train", "test"].map((rows) => `${typeFor(rows)} ${stem}_${rows};`);
+  return shape === "codes" || shape === "ids" ? [`int<lower=1> ${count};`, ...variables] : variables;
+}
+
+/** A data block that binds as it stands, to the test rows too if they are given. */
+export async function suggestDataBlock(dataset: Dataset, test?: HeldOut): Promise<string> {
+  const stems = stemsOf(dataset.train.names);
+  const lines = ["int<lower=0> N_train;", "int<lower=0> N_test;"];
+  let unlisted = 0;
+  for (const column of dataset.train.columns) {
+    const { name } = column.summary;
+    if (lines.join("").length > BLOCK_CHARACTERS && !dataset.responses.includes(name)) unlisted++;
+    else lines.push(...(await declare(column, stems.get(name) ?? name, dataset, test)));
+  }
+  if (unlisted > 0)
+    lines.push(`// ${unlisted} more columns bind in the same way, or as a matrix through the columns argument.`);
   return `data {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
 }
 

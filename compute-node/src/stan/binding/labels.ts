@@ -1,21 +1,31 @@
 // The places that labels reach, and the one way to the real ones.
-import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
+import type { HeldOut, Label } from "../../datasets/dataset.ts";
 import { sourceRows } from "../../datasets/lags.ts";
 import { boundOf } from "./checks.ts";
 import type { Feed } from "./feeds.ts";
 import { writeColumn } from "./from-columns.ts";
-import { codedValues, type Levels } from "./levels.ts";
+import { codedValues } from "./levels.ts";
+import type { Sources } from "./sources.ts";
 import { numbersIn, type StanData } from "./stan-data.ts";
 import type { Binding, LabelSlot } from "./types.ts";
 
-/** `groupsOf` gives a feature's values in the rows of `feeds`, where they are known. */
-export async function findSlots(
-  feeds: Feed[],
-  { dataset, levels, data }: { dataset: Dataset; levels: Levels; data: StanData },
-  groupsOf: (column: string) => Promise<Float64Array> | undefined,
-): Promise<LabelSlot[]> {
+/** Which of a panel's units each row belongs to, where the rows are known and that is no secret. */
+async function groupsOf(
+  label: Label,
+  rows: Feed["rows"],
+  { dataset, test }: Sources,
+): Promise<Float64Array | undefined> {
+  if (label.kind !== "lag" || !label.within) return undefined;
+  if (rows === "train") return dataset?.train.head(label.within, Infinity);
+  const isFeature = test?.names.includes(label.within) && !dataset?.labels.has(label.within);
+  return isFeature ? (await test?.feature(label.within))?.values : undefined;
+}
+
+export async function findSlots(feeds: Feed[], sources: Sources, data: StanData): Promise<LabelSlot[]> {
+  const { dataset, levels } = sources;
+  if (!dataset) return [];
   const slots: LabelSlot[] = [];
-  for (const { declaration, columns } of feeds) {
+  for (const { declaration, columns, rows: part } of feeds) {
     const [width, rows = 0] = [columns.length, numbersIn(data)(declaration.name)?.dims[0]];
     for (const [offset, column] of columns.entries()) {
       const label = dataset.labels.get(column);
@@ -24,10 +34,7 @@ export async function findSlots(
         const bound = boundOf(declaration, side, data);
         return new Float64Array(rows).map((_, row) => bound(row * width + offset));
       };
-      const groups =
-        label.kind === "lag" && label.within && !dataset.labels.has(label.within)
-          ? await groupsOf(label.within)
-          : undefined;
+      const groups = await groupsOf(label, part, sources);
       slots.push({
         ...{ variable: declaration.name, declaration, width, offset, column, label },
         sourceRows: label.kind === "lag" ? sourceRows(rows, label.shift, groups) : undefined,

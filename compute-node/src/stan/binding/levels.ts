@@ -106,6 +106,16 @@ function mergeAlike(factors: Factor[], { labels }: Dataset): Factor[] {
   return merged;
 }
 
+async function factorOf(column: Column, users: Feed[], { labels }: Dataset, test?: HeldOut): Promise<Factor> {
+  const { name, texts = [] } = column;
+  const feature = test?.names.includes(name) && !labels.has(name) ? await test.feature(name) : undefined;
+  return {
+    columns: [name],
+    uppers: new Set(users.map(({ declaration }) => declaration.upper?.text)),
+    texts: new Set([...texts, ...(feature?.texts ?? []).filter((text) => !ABSENT.test(text))]),
+  };
+}
+
 export async function findLevels(
   code: string,
   feeds: Feed[],
@@ -113,41 +123,30 @@ export async function findLevels(
   dataset: Dataset,
   test?: HeldOut,
 ): Promise<Levels> {
-  const { train, labels, responses } = dataset;
-  const ordinal = ordinalUse(code);
-  const factors = new Map<string, Factor>();
-  const training = new Map<string, Column>();
-  for (const {
-    summary: { name, type },
-  } of train.columns) {
-    const users = feeds.filter(({ columns }) => columns.includes(name));
-    if (type !== "text" || users.length === 0) continue;
-    const column = await train.read(name);
-    const feature = test?.names.includes(name) && !labels.has(name) ? await test.feature(name) : undefined;
-    const texts = new Set([...(column.texts ?? []), ...(feature?.texts ?? []).filter((text) => !ABSENT.test(text))]);
-    training.set(name, column);
-    factors.set(name, {
-      columns: [name],
-      uppers: new Set(users.map(({ declaration }) => declaration.upper?.text)),
-      texts,
-    });
-  }
+  const { train, responses } = dataset;
+  const usersOf = (name: string) => feeds.filter(({ columns }) => columns.includes(name));
+  const textNames = train.columns.flatMap(({ summary: { name, type } }) =>
+    type === "text" && usersOf(name).length > 0 ? [name] : [],
+  );
+  const columns = await Promise.all(textNames.map((name) => train.read(name)));
+  const factors = await Promise.all(columns.map((column) => factorOf(column, usersOf(column.name), dataset, test)));
 
   const levels: Levels = new Map(stated);
-  for (const { columns, texts } of mergeAlike([...factors.values()], dataset)) {
-    const order = columns.map((name) => stated.get(name)).find(Boolean);
-    const sorted = order ?? [...texts].sort();
-    for (const name of columns) if (!stated.has(name)) levels.set(name, sorted);
-    for (const feed of order ? [] : feeds) {
-      for (const column of feed.columns
-        .filter((name) => columns.includes(name))
-        .flatMap((name) => training.get(name) ?? [])) {
-        const isOutcome =
-          ordinal.outcomes.has(stemOf(feed.declaration.name)) ||
-          (ordinal.isUsed && responses.length === 1 && responses[0] === column.name);
-        refuseUnfitText(feed, column, isOutcome);
-      }
+  const sorted = new Set<string>();
+  for (const factor of mergeAlike(factors, dataset)) {
+    const order = factor.columns.map((name) => stated.get(name)).find(Boolean);
+    const shared = order ?? [...factor.texts].sort();
+    for (const name of factor.columns.filter((each) => !stated.has(each))) {
+      levels.set(name, shared);
+      if (!order) sorted.add(name);
     }
+  }
+
+  const { isUsed, outcomes } = ordinalUse(code);
+  for (const column of columns.filter(({ name }) => sorted.has(name))) {
+    const isTheResponse = isUsed && responses.join() === column.name;
+    for (const feed of usersOf(column.name))
+      refuseUnfitText(feed, column, isTheResponse || outcomes.has(stemOf(feed.declaration.name)));
   }
   return levels;
 }
