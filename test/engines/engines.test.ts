@@ -27,7 +27,7 @@ const DATA = { N: 4, y: [1, 2, 3, 6], M: 2, y_new: [2.5, -1], mode: 0 };
 const BRIEF = { chains: 1, iter_warmup: 100, iter_sampling: 20 };
 const logNormal = (y, mu) => -0.5 * (y - mu) ** 2 - 0.5 * Math.log(2 * Math.PI);
 
-let stan;
+let stan = null;
 beforeAll(async () => {
   stan = await startEngines();
   await prepareToolchain(stan.node.settings);

@@ -23,18 +23,26 @@ export function compilerFlags(settings: NodeSettings) {
   ];
   const compile: [string, ...string[]] = [
     join(settings.environment, "bin/clang++"),
-    ...["-std=c++17", "-O2", "-w", "-pthread", "-D_REENTRANT", "-DBOOST_DISABLE_ASSERTS", "-DTBB_INTERFACE_NEW"],
+    ...["-std=c++17", "-w", "-pthread", "-D_REENTRANT", "-DBOOST_DISABLE_ASSERTS", "-DTBB_INTERFACE_NEW"],
     ...includes.map((path) => `-I${path}`),
   ];
   const libraries = join(settings.environment, "lib");
   const mac = process.platform === "darwin";
   const link = [...(mac ? [] : ["-fuse-ld=lld"]), `-L${libraries}`, `-Wl,-rpath,${libraries}`, "-ltbb"];
   return {
+    stanc: join(cmdstan, "bin/stanc"),
     /** The host shares Eigen's objects with CmdStan's main.o, so it keeps that file's instruction set. */
-    compileHost: compile,
+    compileHost: [...compile, "-O2"] as const,
     linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", mac ? "-Wl,-e,___wrap_main" : "-Wl,--wrap=main"],
-    /** Hidden symbols keep a model's copies of Stan and Eigen apart from the host's. */
-    compileModel: [...compile, "-fPIC", "-fvisibility=hidden", "-fno-math-errno", ...vectorFlags(settings)] as const,
+    /**
+     * Eigen vectorizes its own loops, so -O1 samples as fast as -O2 and builds a quarter sooner. Stan makes its own
+     * checks of sizes and indices. Hidden symbols keep a model's copies of Stan and Eigen apart from the host's.
+     */
+    compileModel: [
+      ...compile,
+      ...["-O1", "-DEIGEN_NO_DEBUG", "-fno-math-errno", ...vectorFlags(settings)],
+      ...["-fPIC", "-fvisibility=hidden", "-Xclang", "-fno-pch-timestamp"],
+    ] as const,
     linkModel: ["-shared", ...link, ...SUNDIALS.map((name) => join(sundials, `lib/libsundials_${name}.a`))],
   };
 }

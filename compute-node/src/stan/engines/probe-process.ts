@@ -15,6 +15,7 @@ export interface Frame {
 }
 
 export interface ProbeProcess extends AsyncDisposable {
+  engine: Host["engine"];
   folder: string;
   /** One frame for each case. Throws if the process ends. */
   ask(query: object, cases: object[]): Promise<Frame[]>;
@@ -84,5 +85,5 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
     return frames;
   }
 
-  return { folder: worker.folder, ask, stop, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
+  return { engine: host.engine, folder: worker.folder, ask, stop, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
 }

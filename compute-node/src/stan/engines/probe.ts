@@ -1,6 +1,7 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { programError } from "./chain-log.ts";
 import { lastBlockOf, type Run } from "./host.ts";
+import { createLifter } from "./lift.ts";
 import type { Frame, ProbeProcess } from "./probe-process.ts";
 import type { Case, CaseResult, Layout, Probe, Program, Query } from "./types.ts";
 
@@ -51,10 +52,15 @@ export function createProbe(
   const toResult = ({ values, width, text }: Frame): CaseResult =>
     text ? { values, width, error: sealed ? SEALED_TEXT : text.replaceAll("Exception: ", "") } : { values, width };
 
+  const liftFor = createLifter(program);
+
   async function evaluate({ points, outputs }: Query, cases: Case[]): Promise<CaseResult[]> {
     const listed = "draws" in points && points.draws === "all" ? { draws: range(0, await drawCount()) } : points;
     const query = { ...listed, outputs, through: lastBlockOf(program, outputs) };
-    return (await withProcess((process) => process.ask(query, cases))).map(toResult);
+    const frames = await withProcess((process) =>
+      process.ask(process.engine === "stanli" ? { ...query, lifted: liftFor(outputs, cases) } : query, cases),
+    );
+    return frames.map(toResult);
   }
 
   async function* stream({ points, outputs }: Query): AsyncGenerator<CaseResult> {

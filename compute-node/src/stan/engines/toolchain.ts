@@ -77,7 +77,7 @@ export function createToolchain(settings: NodeSettings, run: Run) {
     };
   }
 
-  const modelSources = ["program.hpp", "prelude.hpp"];
+  const modelSources = ["program.hpp", "prelude.hpp", "common.stan"];
   return {
     flags,
     host: definePart({
@@ -91,6 +91,7 @@ export function createToolchain(settings: NodeSettings, run: Run) {
       name: "header",
       sources: modelSources,
       commands: [
+        [flags.stanc, "--name=common", "common.stan"],
         [
           ...flags.compileModel,
           "-fpch-instantiate-templates",

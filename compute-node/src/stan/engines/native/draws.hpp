@@ -13,6 +13,7 @@ class Draws {
   std::unordered_map<std::string, size_t> places;
   std::string line;
   std::vector<const char*> cells;
+  std::pair<size_t, std::streamoff> position{0, -1};
 
  public:
   std::vector<size_t> rows_in_file;
@@ -33,7 +34,6 @@ class Draws {
         }
         has_header = true;
       }
-      file.clear();
       rows_in_file.push_back(starts.size() - before);
     }
   }
@@ -50,7 +50,10 @@ class Draws {
 
   Numbers read(size_t row, const std::vector<size_t>& wanted) {
     const auto [file, start] = starts.at(row);
-    std::getline(files[file].seekg(start), line);
+    // A seek throws the stream's buffer away.
+    if (position != starts[row]) files[file].clear(), files[file].seekg(start);
+    std::getline(files[file], line);
+    position = {file, start + line.size() + 1};
     const size_t last = wanted.empty() ? 0 : *std::max_element(wanted.begin(), wanted.end());
     cells.assign(1, line.c_str());
     for (size_t comma = 0; cells.size() <= last; cells.push_back(&line[++comma])) {

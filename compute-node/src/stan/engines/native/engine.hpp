@@ -22,6 +22,8 @@ enum Exit { output_too_large = 3, beyond_stanli = 4 };
 struct Engine {
   virtual ~Engine() = default;
   virtual std::unique_ptr<Program> construct(const Variables& replaced) = 0;
+  /** Another program on the same data, whose every failure is an exception. Only an interpreter has one. */
+  virtual std::unique_ptr<Engine> variant(const Json& source) { return nullptr; }
 };
 
 inline void* open_library(const char* path) {

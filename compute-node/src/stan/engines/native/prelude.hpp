@@ -2,6 +2,37 @@
 #pragma once
 #include "program.hpp"
 
+// Boost calls these functions once at load, to suit threads before C++11, and so has them compiled into every model.
+namespace boost::math::detail {
+
+struct no_initializer {
+  static void force_instantiate() {}
+};
+
+#define NO_INITIALIZER(name) \
+  template <class, class>    \
+  struct name;               \
+  template <class Policy>    \
+  struct name<double, Policy> : no_initializer {}; \
+  template <class Policy>    \
+  struct name<long double, Policy> : no_initializer {};
+NO_INITIALIZER(igamma_initializer)
+NO_INITIALIZER(lgamma_initializer)
+NO_INITIALIZER(bessel_k0_initializer)
+NO_INITIALIZER(bessel_k1_initializer)
+
+template <class, class, class>
+struct owens_t_initializer;
+template <class Policy, class Tag>
+struct owens_t_initializer<double, Policy, Tag> : no_initializer {};
+
+template <class>
+struct bessel_j1_initializer;
+template <>
+struct bessel_j1_initializer<long double> : no_initializer {};
+
+}  // namespace boost::math::detail
+
 // Stan's own base class instantiates the log density sixteen times. This one instantiates nothing.
 #define STAN_MODEL_MODEL_BASE_CRTP_HPP
 #define USING_R
@@ -76,6 +107,17 @@ class Compiled final : public Program {
 };
 
 }  // namespace fermiac
+
+// stanc's C++ for common.stan, whose `final` methods have no base to override.
+#define final
+#define stan_model common_model
+#include "common.hpp"
+#undef stan_model
+#undef final
+
+inline fermiac::Program* instantiate_common(stan::io::var_context& data) {
+  return new fermiac::Compiled<common_model>(data, 0, nullptr);
+}
 
 #define FERMIAC_EXPORT(Model)                                                                    \
   extern "C" [[gnu::visibility("default")]] fermiac::Program* fermiac_construct(                 \

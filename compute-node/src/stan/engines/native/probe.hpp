@@ -2,8 +2,10 @@
 #pragma once
 #include <optional>
 
+#include "cases.hpp"
 #include "draws.hpp"
 #include "engine.hpp"
+#include "lifted.hpp"
 #include "output.hpp"
 
 namespace fermiac {
@@ -19,6 +21,8 @@ class Probe {
   std::optional<rapidjson::Document> data;
   std::vector<size_t> parameter_places;
   std::vector<Numbers> parameter_rows;
+  /** By the names of the lifted variables. Null once it has failed. */
+  std::map<std::string, std::unique_ptr<Lifted>> shortcuts;
 
   struct Result {
     Numbers values;
@@ -35,34 +39,7 @@ class Probe {
     write_all(replies, frame.data(), frame.size());
   }
 
-  static Json& cell(Json& value, size_t index) {
-    if (!value.IsArray()) {
-      if (index > 0) throw std::invalid_argument("A cell lies outside its variable.");
-      return value;
-    }
-    size_t stride = value.Size();
-    for (const Json* inner = &value; stride > 0 && (inner = &(*inner)[0])->IsArray();) stride *= inner->Size();
-    if (index >= stride) throw std::invalid_argument("A cell lies outside its variable.");
-    stride /= value.Size();
-    return cell(value[index / stride], index % stride);
-  }
-
-  Variables replacements(const Json& change) {
-    rapidjson::Document edited(rapidjson::kObjectType);
-    auto& memory = edited.GetAllocator();
-    if (change.HasMember("data")) edited.CopyFrom(change["data"], memory);
-    if (!change.HasMember("cells")) return to_variables(edited);
-    if (!data) data = parse(data_text);
-    for (const Json& edit : change["cells"].GetArray()) {
-      const Json& name = edit[0];
-      if (!edited.HasMember(name)) {
-        if (!data->HasMember(name)) throw std::invalid_argument("A cell names no variable of the data.");
-        edited.AddMember(Json(name, memory), Json((*data)[name], memory), memory);
-      }
-      cell(edited[name], edit[1].GetUint()).CopyFrom(edit[2], memory);
-    }
-    return to_variables(edited);
-  }
+  const Json& base_data() { return *(data ? data : data = parse(data_text)); }
 
   /** The places of the outputs in a row that goes on with the log density and its gradient. */
   static std::vector<size_t> select(const Names& columns, size_t dimension, const Names& outputs) {
@@ -149,11 +126,39 @@ class Probe {
     return result;
   }
 
+  Result evaluate_anew(const Json& query, const Json& change) {
+    const Variables replaced = replacements(change, [this]() -> const Json& { return base_data(); });
+    return evaluate(replaced.empty() ? base_program() : *engine.construct(replaced), query);
+  }
+
+  static bool agree(const Result& a, const Result& b) {
+    const auto close = [](double x, double y) {
+      return x == y || (std::isnan(x) && std::isnan(y)) || std::abs(x - y) <= 1e-10 * (1 + std::min(fabs(x), fabs(y)));
+    };
+    return b.text.empty() && std::equal(a.values.begin(), a.values.end(), b.values.begin(), b.values.end(), close);
+  }
+
+  /** A lifted program must first match the real one, and any case that it fails on is left to the real one. */
+  std::optional<Result> evaluate_lifted(const Json& query, const Json& change) try {
+    if (!query.HasMember("lifted") || !change.HasMember("cells") || change["cells"].Empty()) return {};
+    const auto [entry, is_new] = shortcuts.try_emplace(serialize(query["lifted"]["variables"]));
+    auto& lifted = entry->second;
+    if (is_new) lifted = std::make_unique<Lifted>(engine, query["lifted"], base_data());
+    if (!lifted || !lifted->assign(change["cells"])) return {};
+    Result result = evaluate(*lifted, query);
+    if (!result.text.empty()) return {};
+    if (lifted->trusted || (lifted->trusted = agree(result, evaluate_anew(query, change)))) return result;
+    lifted.reset();
+    return {};
+  } catch (const std::exception&) {
+    return {};
+  }
+
   Result answer(const Json& query, const Json& change) {
     try {
       if (query.HasMember("layout")) return layout();
-      const Variables replaced = replacements(change);
-      Result result = evaluate(replaced.empty() ? base_program() : *engine.construct(replaced), query);
+      if (auto quick = evaluate_lifted(query, change)) return *quick;
+      Result result = evaluate_anew(query, change);
       return query.HasMember("csv") ? append_csv(query, std::move(result)) : result;
     } catch (const std::exception& error) {
       return {{}, 0, describe(error)};

@@ -33,7 +33,7 @@ struct Stanli {
   std::string translate(const char* code) const {
     char error[4096] = "";
     char* mir = stanli_stan_to_mir_with_opts(code, nullptr, 0, 0, error, sizeof error);
-    if (!mir) leave(beyond_stanli, error);
+    if (!mir) throw std::runtime_error(error);
     std::string manifest = to_object({{"build_id", serialize(Json(rapidjson::StringRef(stanli_build_id())))},
                                       {"mir", serialize(Json(rapidjson::StringRef(mir)))},
                                       {"name", "\"model\""}});
@@ -50,17 +50,18 @@ enum Half { density, generator };
 
 class StanliEngine final : public Engine {
   const Json& source;
-  const std::string data;
+  const std::string& data;
   const unsigned seed;
   std::optional<Variables> variables;
   std::string manifests[2];
+  bool optional = false;
   static inline std::ostream* prints;
 
  public:
   const Stanli& api;
 
-  StanliEngine(const Stanli& api, const Json& source, std::string data, unsigned seed, std::ostream* stream)
-      : source(source), data(std::move(data)), seed(seed), api(api) {
+  StanliEngine(const Stanli& api, const Json& source, const std::string& data, unsigned seed, std::ostream* stream)
+      : source(source), data(data), seed(seed), api(api) {
     prints = stream;
     const auto print = [](const char* text, size_t size) {
       if (prints) prints->write(text, size).flush();
@@ -80,11 +81,20 @@ class StanliEngine final : public Engine {
     if (says({"out of range", "out of bounds", "must match", "mismatch", "size"})) throw std::out_of_range(message);
     const bool rejected = says({"but must", "but should", "is not a valid", "not symmetric", "not positive"});
     if (rejected || (source["rejects"].GetBool() && !says({"stanli", "mir:"}))) throw std::domain_error(message);
+    give_up(message);
+  }
+
+  [[noreturn]] void give_up(const std::string& message) const {
+    if (optional) throw std::runtime_error(message);
     leave(beyond_stanli, message);
   }
 
   void* build(Half half, const Variables& replaced) {
-    if (manifests[half].empty()) manifests[half] = api.translate(source["halves"][half].GetString());
+    try {
+      if (manifests[half].empty()) manifests[half] = api.translate(source["halves"][half].GetString());
+    } catch (const std::runtime_error& error) {
+      give_up(error.what());
+    }
     std::string text;
     if (!replaced.empty()) {
       if (!variables) variables = to_variables(parse(data));
@@ -103,6 +113,12 @@ class StanliEngine final : public Engine {
   }
 
   std::unique_ptr<Program> construct(const Variables& replaced) override;
+
+  std::unique_ptr<Engine> variant(const Json& other) override {
+    auto engine = std::make_unique<StanliEngine>(api, other, data, seed, prints);
+    engine->optional = true;
+    return engine;
+  }
 };
 
 class Interpreted final : public Program {
