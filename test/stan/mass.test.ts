@@ -31,8 +31,8 @@ function measure(training, logDensity, jitter, { bounds = [], ...options } = {})
 }
 
 const share = fc.integer({ min: 0, max: 999_999 }).map((k) => k / 1e6);
-const forAny = (check) =>
-  fc.assert(fc.property(share, share, fc.array(share, { minLength: 8, maxLength: 8 }), check), {
+const forAny = async (check) =>
+  await fc.assert(fc.property(share, share, fc.array(share, { minLength: 8, maxLength: 8 }), check), {
     seed: 1,
     numRuns: 60,
   });

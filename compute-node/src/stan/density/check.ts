@@ -37,6 +37,8 @@ export interface Finding {
   arrangement: Arrangement;
   /** Labels that the program accepts. */
   accepted: LabelTable;
+  /** The verdict rests on a sample of points, so the sealed pass takes another. */
+  needsAudit?: boolean;
 }
 
 const DRAWS = 4;
@@ -152,7 +154,10 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
 
     const distance = ({ total }: Measured) => (total > 1 ? 1 + Math.min(total, 1e300) : 1 - total);
     const suspects =
-      wrong?.sort((a, b) => distance(b) - distance(a)).slice(0, MOST_SUSPECTS).map(({ curve }) => curve) ??
+      wrong
+        ?.sort((a, b) => distance(b) - distance(a))
+        .slice(0, MOST_SUSPECTS)
+        .map(({ curve }) => curve) ??
       curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
     // What a later entry throws at a value hides this one's density there.
     const isLast = ({ curve }: Measured) =>
@@ -165,7 +170,10 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     const { total, error, curve } = fault;
     const verb = setting(curve).profile.whole ? "sums" : "integrates";
     if (!isTooMuch(fault) && Math.abs(total - 1) - error < TOLERANCE) {
-      return blame("not_checked", curve.entry, `is too irregular to tell whether it ${verb} to 1`);
+      return {
+        ...blame("not_checked", curve.entry, `is too irregular to tell whether it ${verb} to 1`),
+        needsAudit: true,
+      };
     }
     const shown = total < 1e6 ? Number(total.toPrecision(4)) : undefined;
     return blame(
@@ -175,5 +183,5 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
       shown,
     );
   }
-  return verdict("passed");
+  return { ...verdict("passed"), needsAudit: true };
 }

@@ -72,7 +72,9 @@ function shapeOf({ knots, total }: Integral, logs: number[], { lower, upper }: P
 }
 
 export function* measureMass(request: MassRequest): Inquiry<Mass> {
-  const { profile, reach, jitter, label, thorough = false } = request;
+  const { reach, jitter, label, thorough = false } = request;
+  // Every point is placed by the spread, so none is one that the model could know.
+  const profile = { ...request.profile, spread: request.profile.spread * (1 + (jitter[2] as number) / 4) };
   const { min, max, spread, ties } = profile;
   const labels = label === undefined ? [] : [label];
   const whole = profile.whole && labels.every(Number.isInteger);
@@ -103,7 +105,7 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   for (const decoy of decoys) isComb &&= yield* isSpike(logDensity, decoy, toothWidth(decoy));
   if (isComb && (!whole || max - min > MOST_ENUMERATED)) return UNBOUNDED;
 
-  const seeds = seedsFor(request, whole).filter((y) => !pointMasses.has(y));
+  const seeds = seedsFor({ ...request, profile }, whole).filter((y) => !pointMasses.has(y));
   if (whole) seeds.push(...places, ...places.map((y) => y + 1), ...(isComb ? wholeNumbers(min, max) : []));
   if (whole) seeds.push(...[lower, upper].filter(Number.isFinite));
   else

@@ -39,7 +39,7 @@ export async function sealedPass(node: ComputeNode, request: SealedRequest): Pro
       draws: drawCount,
       rowOf: (entry) => rowOfEntry(finding.arrangement, rows, entry),
     });
-    if (!scored || finding.check.status !== "passed" || finding.check.method === "proof") return scored;
+    if (!scored || !finding.needsAudit) return scored;
 
     const labels = createLabels(binding.labelSlots, rows, responses);
     const subject = createSubject(probe, labels, labels.read(data));
