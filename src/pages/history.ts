@@ -35,20 +35,21 @@ function scores({ entries, version }: HistoryView): Markup | undefined {
   if (points.length === 0) return undefined;
   return html`<figure>
 <div class="off-phones">${scoreChart(points, 900)}</div><div class="on-phones">${scoreChart(points, 340)}</div>
-<figcaption>Bars are one standard error, and the green line is the best so far. Grey runs cannot be the best; a
-triangle lies above the chart. Runs share their test rows, so ask <code>compare_runs</code> whether two differ.</figcaption>
+<figcaption>Bars are one standard error, and the green line is the best so far. Grey runs cannot be the best, and
+a triangle marks a score above the chart. Runs share their test rows, so ask <code>compare_runs</code> whether two differ.</figcaption>
 </figure>`;
 }
 
 export function historyPage(view: HistoryView): Page {
   const { dataset, entries, best, total } = view;
   const first = entries[0]?.iter ?? 1;
-  const table = html`<div class="scroll"><table>
+  const table = html`<div class="scroll"><table class="history">
 <thead><tr><th class="number">#</th><th class="number">NLPD</th><th>Run</th><th>Notes</th></tr></thead>
 <tbody>${entries.toReversed().map((entry) => row(entry, view))}</tbody></table></div>`;
-  const body = html`<h1>Evaluations on ${dataset}</h1>
+  const body = html`<h1>Evaluations</h1>
+<p class="muted">${dataset}</p>
 <div class="grid">
-${keyFigure("Best held-out NLPD", fixed(best?.nlpd, 4), best ? `run ${best.run_id}` : "no run counts yet")}
+${keyFigure("Best NLPD", fixed(best?.nlpd, 4), best ? `run ${best.run_id}` : "no run counts yet")}
 ${keyFigure("Evaluations", String(total), "failures included")}
 </div>
 ${scores(view)}

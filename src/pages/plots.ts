@@ -34,12 +34,19 @@ export interface Interval {
 export function intervalChart(variable: string, intervals: Interval[]): Markup {
   const short = (name: string) => name.slice(variable.length).slice(0, 9);
   return chart(`The median and 90% interval of ${variable}`, {
+    width: 280,
     height: 34 + 17 * intervals.length,
     marginTop: 6,
     marginBottom: 26,
-    marginLeft: 52,
+    marginLeft: intervals.length > 1 ? 48 : 16,
     x: { ticks: 4, tickFormat, grid: true, nice: true, label: null },
-    y: { domain: intervals.map(({ name }) => name), tickFormat: short, tickSize: 0, label: null },
+    y: {
+      domain: intervals.map(({ name }) => name),
+      tickFormat: short,
+      axis: intervals.length > 1 ? "left" : null,
+      tickSize: 0,
+      label: null,
+    },
     marks: [
       Plot.ruleY(intervals, { y: "name", x1: "q5", x2: "q95", stroke: ACCENT, strokeWidth: 2 }),
       Plot.dot(intervals, { y: "name", x: "q50", fill: ACCENT, r: 3.5 }),

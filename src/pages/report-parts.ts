@@ -13,12 +13,19 @@ figure.card figcaption { color: var(--text); font-weight: 600; }
 .grid { grid-template-columns: repeat(auto-fit, minmax(min(8.5rem, 100%), 1fr)); }
 .grid .card { padding: 0.7rem 0.9rem; }
 .figure { display: block; font-size: 1.35rem; font-weight: 620; font-variant-numeric: tabular-nums; }
+td.text { overflow-wrap: anywhere; }
 .legend span { margin-right: 0.75rem; white-space: nowrap; }
 .text { white-space: pre-wrap; }
-td.text { min-width: 16rem; }
 details { margin-top: 1rem; }
 .on-phones { display: none; }
-@media (max-width: 40rem) { .on-phones { display: block; } .off-phones { display: none; } }
+@media (min-width: 56rem) { .pairs .plot { font-size: 9px; } }
+@media (max-width: 40rem) {
+  .on-phones { display: block; }
+  .off-phones, .history thead { display: none; }
+  .history tr { display: grid; grid-template-columns: auto auto 1fr; border-bottom: 1px solid var(--line); }
+  .history td { border: none; }
+  .history td.text { grid-column: 1 / -1; padding-top: 0; }
+}
 `;
 
 export const fixed = (value: Statistic | null | undefined, decimals: number): string =>

@@ -25,7 +25,7 @@ function estimates({ statistics: { param_summary, param_summary_omitted }, withh
       const shown = all.slice(0, CELLS_IN_A_CHART);
       const total = all.length + Number(new Map(Object.entries(param_summary_omitted ?? {})).get(variable) ?? 0);
       const part = shown.length < total && html` <small>first ${shown.length} of ${total}</small>`;
-      return html`<figure class="card"><figcaption>${variable}${part}</figcaption>${intervalChart(variable, shown)}</figure>`;
+      return html`<figure class="card"><figcaption>${all.length === 1 ? all[0]?.name : variable}${part}</figcaption>${intervalChart(variable, shown)}</figure>`;
     });
   const rows = cells.map(([name, { mean, sd, q5, q50, q95 }]) => [name, mean, sd, q5, q50, q95]);
   return html`<h2>Intervals</h2>

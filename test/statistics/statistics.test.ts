@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import type { RunRequest } from "../../compute-node/src/stan/statistics/statistics.ts";
@@ -201,7 +202,7 @@ describe("workers", () => {
   test("are reused by their user and by no other", async () => {
     await describeRun(files, ["mu"]);
     const before = workersStarted();
-    await describeRun(files, ["mu"]);
+    await Promise.all([1, 2, 3].map(() => describeRun(files, ["mu"])));
     expect(workersStarted()).toBe(before);
     await describeRun(files, ["mu"], { user: "grace" });
     expect(workersStarted()).toBe(before + 1);
@@ -210,6 +211,7 @@ describe("workers", () => {
   test("stop on a cancel, follow no link, and recover", async () => {
     const cancel = new AbortController();
     const cancelled = describeRun(files, ["mu"], { signal: cancel.signal });
+    await setImmediate();
     cancel.abort(new Error("cancelled"));
     await expect(cancelled).rejects.toThrow("cancelled");
     symlinkSync(String(files[0]), join(folder, "link.csv"));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AppBridge } from "@modelcontextprotocol/ext-apps/app-bridge";
 import { type Browser, chromium, type Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { eventually, startProduct } from "../support/product.ts";
 import { heldOutLine, REGRESSION, succeeded, trainingLine, upload } from "./models.ts";
 
@@ -26,6 +26,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     await evaluate(heldOutLine().replace("| mu_test[i], sigma)", "$& + 1"), { notes: "Not a density" });
     historyUrl = (await product.call("get_run_history", { dataset: REGRESSION })).history_url;
   });
+  afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
   afterAll(() => Promise.all([browser.close(), product.stop()]));
 
   /** Fails on anything that the page logs, which includes breaches of its policy, and on any further request. */

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../../service.ts";
@@ -6,6 +9,8 @@ import { type StatisticsWorker, startWorker, type WorkerCall } from "./worker.ts
 const IDLE_MS = 10 * 60_000;
 /** Importing SciPy takes a core for half a second, which the node's own start needs more. */
 const FIRST_SPARE_DELAY_MS = 1000;
+/** A worker gets through this much in about the time that another takes to start. */
+const SHORT_QUEUE_BYTES = 30_000_000;
 
 export interface DrawFiles {
   user: string;
@@ -14,58 +19,85 @@ export interface DrawFiles {
   signal?: AbortSignal;
 }
 
-/** Warm workers. One that has served a user never serves another; a user's concurrent calls each get their own. */
-export function createStatisticsWorkers(node: ComputeNode) {
-  const idle = new Map<string, { worker: StatisticsWorker; timer: NodeJS.Timeout }>();
-  let spare: StatisticsWorker | undefined;
-  let stopped = false;
+/** One worker, started when first needed, and the calls that wait for it. */
+interface Lane {
+  queue: LimitFunction;
+  queuedBytes: number;
+  worker?: StatisticsWorker;
+  retirement?: NodeJS.Timeout;
+}
 
-  const spareTimer = setTimeout(() => {
-    if (idle.size === 0) spare ??= startWorker(node);
-  }, FIRST_SPARE_DELAY_MS).unref();
+const newLane = (): Lane => ({ queue: pLimit(1), queuedBytes: 0 });
+
+/** A call that is cancelled answers at once, without waiting for its turn. */
+async function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  if (!signal) return work;
+  const settled = new AbortController();
+  const aborted = once(signal, "abort", { signal: settled.signal }).then(() => Promise.reject(signal.reason));
+  return Promise.race([work, aborted]).finally(() => settled.abort());
+}
+
+/** Warm workers: up to two for each user, so that a small fit need not wait for a large one. None serves two users. */
+export function createStatisticsWorkers(node: ComputeNode) {
+  const lanes = new Map<string, [Lane, Lane]>();
+  let spare: StatisticsWorker | undefined;
+  const everyLane = () => [...lanes.values()].flat();
+
+  function keepOneWarm(): void {
+    if (!everyLane().some(({ worker }) => worker)) spare ??= startWorker(node);
+  }
+  const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS).unref();
   node.onStop(() => {
-    stopped = true;
-    clearTimeout(spareTimer);
+    clearTimeout(firstSpare);
     spare?.stop();
-    for (const { worker } of idle.values()) worker.stop();
+    for (const { worker, retirement } of everyLane()) {
+      clearTimeout(retirement);
+      worker?.stop();
+    }
   });
 
-  function take(user: string): StatisticsWorker {
-    clearTimeout(spareTimer);
-    const own = idle.get(user);
-    idle.delete(user);
-    clearTimeout(own?.timer);
-    if (own?.worker.alive()) return own.worker;
-    const worker = spare?.alive() ? spare : startWorker(node);
-    spare = undefined;
-    return worker;
+  function laneFor(user: string): Lane {
+    const [first, second] = lanes.get(user) ?? [newLane(), newLane()];
+    lanes.set(user, [first, second]);
+    return first.queuedBytes <= second.queuedBytes + SHORT_QUEUE_BYTES ? first : second;
   }
 
-  function giveBack(user: string, worker: StatisticsWorker): void {
-    if (stopped || idle.has(user) || !worker.alive()) {
-      worker.stop();
-      return;
+  function retireWhenIdle(lane: Lane): void {
+    clearTimeout(lane.retirement);
+    lane.retirement = setTimeout(() => {
+      if (lane.queue.activeCount > 0) return retireWhenIdle(lane);
+      lane.worker?.stop();
+      lane.worker = undefined;
+      keepOneWarm();
+    }, IDLE_MS).unref();
+  }
+
+  function workerOf(lane: Lane): StatisticsWorker {
+    if (!lane.worker?.alive()) {
+      lane.worker = spare?.alive() ? spare : startWorker(node);
+      spare = undefined;
     }
-    const retire = () => {
-      idle.delete(user);
-      worker.stop();
-      if (!stopped) spare ??= startWorker(node);
-    };
-    idle.set(user, { worker, timer: setTimeout(retire, IDLE_MS).unref() });
+    retireWhenIdle(lane);
+    return lane.worker;
   }
 
   return {
-    warm: (user: string): void => giveBack(user, take(user)),
+    warm: (user: string): void => void workerOf(laneFor(user)),
 
     async call<Value>({ user, ...call }: DrawFiles & WorkerCall, schema: z.ZodType<Value>): Promise<Value> {
-      const worker = take(user);
-      try {
-        const outcome = await worker.call(call);
-        if (!outcome.ok) throw FermiacError.from(outcome.error);
-        return schema.parse(outcome.value);
-      } finally {
-        giveBack(user, worker);
-      }
+      call.signal?.throwIfAborted();
+      const bytes = call.files.reduce((sum, path) => sum + statSync(path).size, 0);
+      const lane = laneFor(user);
+      lane.queuedBytes += bytes;
+      const turn = lane.queue(() => {
+        call.signal?.throwIfAborted();
+        return workerOf(lane).call(call);
+      });
+      const outcome = await unlessAborted(turn, call.signal).finally(() => {
+        lane.queuedBytes -= bytes;
+      });
+      if (!outcome.ok) throw FermiacError.from(outcome.error);
+      return schema.parse(outcome.value);
     },
   };
 }
