@@ -91,7 +91,9 @@ export async function createWrangler(folder: string, target: Target, signal: Abo
     /** Code and secrets go up as one version, so no Worker ever runs without its keys. Returns its origins. */
     async deploy(secrets: Record<string, string | undefined>): Promise<string[]> {
       writeFileSync(secretsPath, JSON.stringify(secrets), { mode: 0o600 });
-      await run(["deploy", "--secrets-file", secretsPath], "shown");
+      // By default a Durable Object keeps its old code for up to five minutes, beside the new Worker.
+      const atOnce = ["--durable-objects-code-update-mode", "immediate"];
+      await run(["deploy", "--secrets-file", secretsPath, ...atOnce], "shown");
       const reports = readFileSync(reportPath, "utf8").trim().split("\n");
       const targets: string[] | undefined = reports
         .map((line) => JSON.parse(line))

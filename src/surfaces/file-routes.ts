@@ -47,7 +47,9 @@ function wantedRange(header: string | undefined, size: number): { offset: number
 export async function serveObject(c: Context<App>, key: string, name = nameOf(key)): Promise<Response> {
   const headers = fileHeaders(name);
   headers.set("accept-ranges", "bytes");
-  const size = c.req.header("range") ? (await c.env.BUCKET.head(key))?.size : undefined;
+  const stored = c.req.header("range") ? await c.env.BUCKET.head(key) : null;
+  // A download that resumes after its dataset was replaced starts again, instead of joining halves of two files.
+  const size = [undefined, stored?.httpEtag].includes(c.req.header("if-range")) ? stored?.size : undefined;
   const range = size === undefined ? undefined : wantedRange(c.req.header("range"), size);
   if (range === null) return new Response(null, { status: 416, headers: { "content-range": `bytes */${size}` } });
   const object = await c.env.BUCKET.get(key, { range });
@@ -66,15 +68,17 @@ async function* archiveEntries(bucket: R2Bucket, objects: R2Object[], folder: st
   }
 }
 
+/** What the link signs. Its last segment is checked too, or it could pass a file off under any name. */
+function openLink(c: Context<App>, purpose: string, nameFor: (signed: string) => string): string {
+  const signed = createLinks(c.env.LINK_SECRET).verify(purpose, c.req.param("token") ?? "");
+  if (c.req.param("name") === nameFor(signed)) return signed;
+  throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
+}
+
 export const fileRoutes = new Hono<App>()
-  .get("/files/:token/:name", (c) => {
-    const key = createLinks(c.env.LINK_SECRET).verify("file", c.req.param("token"));
-    if (c.req.param("name") !== nameOf(key))
-      throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
-    return serveObject(c, key);
-  })
+  .get("/files/:token/:name", (c) => serveObject(c, openLink(c, "file", nameOf)))
   .get("/archives/:token/:name", async (c) => {
-    const prefix = createLinks(c.env.LINK_SECRET).verify("archive", c.req.param("token"));
+    const prefix = openLink(c, "archive", (signed) => `${nameOf(signed.slice(0, -1))}.zip`);
     const objects = await listObjects(c.env.BUCKET, prefix);
     if (objects.length === 0) throw gone();
     const name = nameOf(prefix.slice(0, -1));

@@ -11,6 +11,7 @@ import { readJson } from "./replies.ts";
 
 /** A JSON-RPC message wraps the arguments in two more levels. */
 const ENVELOPE_DEPTH = 2;
+const QUIET_MS = 2000;
 
 export const readMessage = (c: Context<App>): Promise<unknown> => readJson(c, LIMITS.argumentBytes, ENVELOPE_DEPTH);
 
@@ -25,21 +26,26 @@ function toToolResult({ result, isError, images = [] }: Reply): CallToolResult {
   };
 }
 
-function progressSender({ mcpReq }: ServerContext): ((progress: Progress) => void) | undefined {
+/** Passes a job's progress on, and repeats the latest while the job is quiet, so that a client sees that it is alive. */
+function progressSender({ mcpReq }: ServerContext): (Disposable & { send(progress: Progress): void }) | undefined {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let sent = 0;
-  return ({ stage, message, fraction }) => {
+  let repeat = setTimeout(() => send({ stage: "running" }), QUIET_MS);
+  function send(progress: Progress): void {
     // MCP wants every notification to be further along than the last.
-    sent = Math.max(sent + 0.001, (fraction ?? 0) * 99);
+    sent = Math.max(sent + 0.001, (progress.fraction ?? 0) * 99);
     const params = {
       progressToken,
       progress: Number(sent.toFixed(3)),
       total: Math.max(100, sent),
-      message: message ?? stage,
+      message: progress.message ?? progress.stage,
     };
     mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
-  };
+    clearTimeout(repeat);
+    repeat = setTimeout(() => send(progress), QUIET_MS);
+  }
+  return { send, [Symbol.dispose]: () => clearTimeout(repeat) };
 }
 
 /** Each client counts its requests from the same start, so `session` tells one user's clients apart. */
@@ -58,7 +64,8 @@ export function createMcpServer(c: Context<App>, session: string): Server {
   const server = new Server(PRODUCT, { capabilities: { tools: {}, ...extraCapabilities }, instructions: INSTRUCTIONS });
   server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(c)) as ListToolsResult["tools"] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
-    const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progressSender(context) };
+    using progress = progressSender(context);
+    const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progress?.send };
     return toToolResult(await callTool(c, params.name, params.arguments ?? {}, options));
   });
   addExtras(server, c);
