@@ -10,7 +10,7 @@ import { temporaryFolder } from "../support/product.ts";
 const folder = temporaryFolder();
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test("a capture keeps the beginning, the end and a whole copy, however the output is split", () => {
+test("a capture keeps the beginning, the end and a whole copy, however the output is split", async () => {
   const property = fc.property(fc.array(fc.integer({ min: 1, max: 40_000 }), { maxLength: 6 }), (sizes) => {
     using capture = new Capture(folder);
     const chunks = sizes.map((size, n) => Buffer.alloc(size, `${n}abcdef`));
@@ -22,10 +22,10 @@ test("a capture keeps the beginning, the end and a whole copy, however the outpu
       whole.slice(-16_000),
     ]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
-test("texts are clipped to their room, and short ones are left whole", () => {
+test("texts are clipped to their room, and short ones are left whole", async () => {
   const text = fc
     .tuple(fc.string({ unit: "binary", maxLength: 8 }), fc.nat(4000))
     .map(([unit, times]) => unit.repeat(times));
@@ -35,7 +35,7 @@ test("texts are clipped to their room, and short ones are left whole", () => {
     expect(sizes.reduce((sum, size) => sum + size) + 300 * Object.keys(clipped).length).toBeLessThanOrEqual(15_000);
     for (const name of Object.keys(clipped)) expect(jsonBytes(texts[name])).toBeGreaterThan(5000);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("a workspace file is opened through no link", async () => {

@@ -252,6 +252,38 @@ print("started"); time.sleep(600)`;
   });
 });
 
+describe("datasets and runs", () => {
+  test("a saved table is a dataset, and loads as it was saved", async () => {
+    const code = `table = pd.DataFrame({"site": ["a", "b,c", "007"], "n": [1, 2, 3], "y": [0.004, np.nan, 1 / 3]})
+name = save_dataset("saved", table.set_index("site"))
+pd.testing.assert_frame_equal(load_dataset(name), table)
+name`;
+    expect(await succeed(product, code)).toMatchObject({ result: "'_uploaded/saved'", files: [] });
+    expect((await product.call("get_data_summary", { dataset: "_uploaded/saved" })).n_train).toBe(3);
+    expect((await run(await product.addUser("stranger"), "load_dataset('_uploaded/saved')")).message).toContain(
+      "_uploaded/saved",
+    );
+  });
+
+  test("a run loads as labelled draws, from a folder that is read-only", async () => {
+    const stan_code = "parameters { vector[2] z; } model { z ~ std_normal(); }";
+    const { run_id, samples_path } = await product.call("sample", {
+      stan_code,
+      config: { chains: 2, iter_sampling: 50 },
+    });
+    expect((await succeed(product, `load_run("${run_id}").posterior.z.shape`)).result).toBe("(2, 50, 2)");
+    expect((await run(product, `open("${samples_path}/model.stan", "a")`)).message).toContain("Read-only");
+  });
+
+  test.each([
+    ["load_dataset('../x')", "list_datasets"],
+    ["save_dataset('a b', {'y': [1]})", "cannot name a dataset"],
+    ["load_run('0123456789ab')", "0123456789ab"],
+  ])("%s names its cause", async (code, cause) => {
+    expect((await run(product, code)).message).toContain(cause);
+  });
+});
+
 describe("routes and commands", () => {
   test("/execute answers 200 when the code fails and 400 when the request does", async () => {
     const failed = await post(product, "/execute", { code: "1 / 0" });

@@ -1,9 +1,17 @@
 // Answers `load_dataset`, `save_dataset` and `load_run`.
+import { link, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { datasetNameSchema } from "../../../src/protocol/datasets.ts";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
-import { runIdSchema } from "../../../src/protocol/names.ts";
+import { randomHex, runIdSchema } from "../../../src/protocol/names.ts";
+import { createDatasets } from "../datasets/datasets.ts";
 import type { ComputeNode } from "../service.ts";
 import { createRunStore } from "../stan/runs/run-store.ts";
 import type { KernelQuestion } from "./messages.ts";
+import { openWorkspaceFile } from "./workspace-files.ts";
+
+/** The kernel reads the file at once. After this, the link would only keep an evicted copy on the disk. */
+const READ_WITHIN_MS = 600_000;
 
 export interface Asker {
   user: string;
@@ -13,11 +21,25 @@ export interface Asker {
 
 async function respond(
   node: ComputeNode,
-  { user }: Asker,
+  { user, workspace, inbox }: Asker,
   question: KernelQuestion,
   signal: AbortSignal,
 ): Promise<string> {
-  if (question.name !== "load_run") throw new FermiacError("unsupported", "This node has no datasets.", "");
+  if (question.name === "load_dataset") {
+    if (!datasetNameSchema.safeParse(question.dataset).success) {
+      throw new FermiacError("unknown_dataset", "That cannot name a dataset.", "list_datasets shows the names.");
+    }
+    const cached = await node.use(createDatasets).parquetFile(user, question.dataset, signal);
+    const given = join(inbox, `${randomHex(16)}.parquet`);
+    // The kernel cannot write there, so it may share the cache's copy.
+    await link(cached, given);
+    setTimeout(() => rm(given, { force: true }), READ_WITHIN_MS).unref();
+    return given;
+  }
+  if (question.name === "save_dataset") {
+    await using file = await openWorkspaceFile(workspace, question.file);
+    return (await node.use(createDatasets).save(user, question.dataset, file, signal)).dataset;
+  }
   if (!runIdSchema.safeParse(question.run).success) {
     throw new FermiacError("unknown_run", "A run id is 12 hex digits.", "Use the run_id that sample returned.");
   }

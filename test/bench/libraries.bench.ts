@@ -1,0 +1,83 @@
+import { rmSync } from "node:fs";
+import { startProduct, temporaryFolder } from "../support/product.ts";
+import { median, peerEnvironment, race, time } from "./harness.ts";
+import { startPeer } from "./peer.ts";
+
+/** A function that both servers can call. */
+const kwargs = { arr_or_dtype: "object" };
+const isPeerTool = ({ name }) => name.endsWith("is-object-dtype");
+
+async function call(product, tool, args) {
+  const result = await product.call(tool, args);
+  if (result.status !== "ok") throw new Error(result.message);
+  return result;
+}
+
+async function startOurs() {
+  const product = await startProduct({ args: ["pandas"] });
+  const { tools } = await (await product.mcp()).listTools();
+  const callOnce = () => call(product, "call_function", { function: "pandas.api.types.is_object_dtype", kwargs });
+  await callOnce();
+  return { product, tools, callOnce, [Symbol.asyncDispose]: product.stop };
+}
+
+async function startTheirs(bin, cwd) {
+  const peer = await startPeer(
+    bin,
+    (port) => ["allbemcp", "start", "pandas", "--host", "127.0.0.1", "--port", port],
+    cwd,
+  );
+  const { tools } = await peer.client.listTools();
+  const callOnce = () => peer.call(tools.find(isPeerTool).name, kwargs);
+  await callOnce();
+  return { ...peer, tools, callOnce };
+}
+
+async function timeStart(start) {
+  const started = performance.now();
+  await using _server = await start();
+  return performance.now() - started;
+}
+
+async function largeTable(bench, product) {
+  const code = "big = pd.DataFrame(np.random.rand(10**6, 10))\ndef table(): return big.copy(deep=False)";
+  await call(product, "execute_python", { code });
+  const times = [];
+  for (let round = 0; round < 20; round++)
+    times.push(await time(() => call(product, "call_function", { function: "table" })));
+  const { object_id } = await call(product, "call_function", { function: "table" });
+  await call(product, "execute_python", { code: `assert np.shares_memory(${object_id}[0], big[0])` });
+  bench.report("Handle and preview of a million-row DataFrame, not copied", median(times), "ms", { atMost: 50 });
+}
+
+export default async function (bench) {
+  const bin = peerEnvironment(["allbemcp"]);
+  const folder = temporaryFolder();
+  // Each fills its caches first: allbemcp keeps the server that it generates in its working folder.
+  const starts = { ours: [], theirs: [], theirsFirst: await timeStart(() => startTheirs(bin, folder)) };
+  await timeStart(startOurs);
+  for (let round = 0; round < 3; round++) {
+    starts.ours.push(await timeStart(startOurs));
+    starts.theirs.push(await timeStart(() => startTheirs(bin, folder)));
+  }
+  const [ourStart, theirStart] = [median(starts.ours), median(starts.theirs)];
+  bench.report("Command to first pandas result: speed-up over allbemcp", theirStart / ourStart, "x", {
+    atLeast: 2,
+    detail: `${Math.round(ourStart)} ms against ${Math.round(theirStart)} ms (its first start: ${Math.round(starts.theirsFirst)} ms)`,
+  });
+
+  await using ours = await startOurs();
+  await using theirs = await startTheirs(bin, folder);
+  const [ourSize, theirSize] = [ours, theirs].map(({ tools }) => Buffer.byteLength(JSON.stringify(tools)));
+  bench.report("tools/list for pandas, built-in tools too: size relative to allbemcp", ourSize / theirSize, "x", {
+    atMost: 0.1,
+    detail: `${ourSize} bytes against ${theirSize}`,
+  });
+  const calls = await race({ ours: ours.callOnce, theirs: theirs.callOnce }, { rounds: 1000, warmUp: 1000 });
+  bench.report("A call: time relative to allbemcp, which calls in process", calls.ours / calls.theirs, "x", {
+    atMost: 1.5,
+    detail: `${calls.ours.toFixed(2)} ms against ${calls.theirs.toFixed(2)} ms`,
+  });
+  await largeTable(bench, ours.product);
+  rmSync(folder, { recursive: true });
+}
