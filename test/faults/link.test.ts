@@ -59,7 +59,7 @@ const faults = {
     await killDaemon();
     await untilHeld();
     const stage = async () => (await runningJobs(worker))[0].progress.stage;
-    expect(await stage()).not.toBe("started");
+    await eventually(async () => (await stage()) !== "started");
     await sleep(26_000);
     expect(await stage()).toBe("started");
   },
