@@ -95,6 +95,10 @@ export const profileSchema = z.object({
 });
 export type Profile = z.infer<typeof profileSchema>;
 
+/** `start` is the file's first five bytes, as text. */
+export const formatOfTable = (start: string): Profile["format"] =>
+  start.startsWith("PK\x03\x04") ? "xlsx" : start === "PAR1\x15" ? "parquet" : "csv";
+
 export const storedDatasetSchema = z.object({ ref: datasetRefSchema, profile: profileSchema });
 export type StoredDataset = z.infer<typeof storedDatasetSchema>;
 

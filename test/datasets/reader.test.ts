@@ -159,6 +159,8 @@ test("any table that is written is read back", async () => {
 
 test("any text is either read or refused with a message", async () => {
   const text = fc.string({ unit: fc.constantFrom(...'xy01,,;."\n\n\r #-'), maxLength: 40 });
-  const property = fc.asyncProperty(text, async (content) => expect(await refusalOf(read(content))).toMatch(/\.$/));
+  const property = fc.asyncProperty(text, async (content) => {
+    expect(await refusalOf(read(content))).toMatch(/\.$/);
+  });
   await fc.assert(property, { seed: 2, numRuns: 300 });
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
-import type { DatasetRef, Profile } from "../../../src/protocol/datasets.ts";
+import { type DatasetRef, formatOfTable } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
 import type { ReadRequest } from "./reader/read-table.ts";
 import { performInChild } from "./reader/run-work.ts";
@@ -34,10 +34,8 @@ export function stampOf(path: string): string | undefined {
   return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : undefined;
 }
 
-async function formatOf(path: string): Promise<Profile["format"]> {
-  const magic = (await buffer(createReadStream(path, { end: 4 }))).toString("latin1");
-  return magic.startsWith("PK\x03\x04") ? "xlsx" : magic === "PAR1\x15" ? "parquet" : "csv";
-}
+const formatOf = async (path: string) =>
+  formatOfTable((await buffer(createReadStream(path, { end: 4 }))).toString("latin1"));
 
 /** Marks a cache entry as in use, which keeps it from eviction. */
 function touch(path: string): boolean {
