@@ -1,14 +1,11 @@
 // Fits for fault tests: each has its own seed, so none joins another.
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { eventually } from "../support/product.ts";
 
 export const DATASET = "benchmarks/regression_1d";
 
-const REGRESSION = `
-data { int N_train; int N_test; vector[N_train] x_train; vector[N_train] y_train; vector[N_test] x_test; vector[N_test] y_test; }
-parameters { real a; real b; real<lower=0> sigma; }
-model { a ~ normal(0, 10); b ~ normal(0, 10); sigma ~ exponential(1); y_train ~ normal(a + b * x_train, sigma); }
-generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | a + b * x_test[i], sigma); }`;
+const REGRESSION = readFileSync(new URL("../../examples/models/regression.stan", import.meta.url), "utf8");
 
 let nextSeed = 1;
 
