@@ -1,11 +1,10 @@
-// Wrangler, run in a folder of its own: it writes beside its configuration, and this package may be read-only.
+// What a deploy asks of wrangler.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { packageRoot } from "../bootstrap/places.js";
-import { QUIET_WRANGLER, wranglerConfig, wranglerProgram } from "../local/worker-build.ts";
+import { portableConfiguration, QUIET_WRANGLER, wranglerProgram } from "../local/worker-build.ts";
 
 export interface Target {
   /** Of both the Worker and its bucket. */
@@ -18,13 +17,11 @@ const NO_SUCH_WORKER = /Worker ".+" not found/;
 const NOT_LOGGED_IN = /set a CLOUDFLARE_API_TOKEN|wrangler login/;
 
 async function configurationFor({ name, domain }: Target) {
-  const { experimental_readRawConfig } = await import("wrangler");
-  const { rawConfig } = experimental_readRawConfig({ config: wranglerConfig });
+  const base = await portableConfiguration();
   return {
-    ...rawConfig,
+    ...base,
     name,
-    main: join(packageRoot, rawConfig.main ?? ""),
-    r2_buckets: rawConfig.r2_buckets?.map((bucket: object) => ({ ...bucket, bucket_name: name })),
+    r2_buckets: base.r2_buckets?.map((bucket: object) => ({ ...bucket, bucket_name: name })),
     routes: domain ? [{ pattern: domain, custom_domain: true }] : undefined,
     // Nodes and connectors that know this address go on working when a domain is added.
     workers_dev: true,

@@ -1,9 +1,10 @@
 // The Worker on workerd with no node, a clock that tests can move, and a stand-in for the internet.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { convertV4MiniflareOptions, Miniflare, Response } from "miniflare";
+import { Response } from "miniflare";
+import { startWorker } from "../../cli/local/worker.ts";
 import { ensureWorkerBuild } from "../../cli/local/worker-build.ts";
-import { connectAs } from "../support/product.ts";
+import { connectAs, temporaryFolder } from "../support/product.ts";
 
 export const SECRETS = {
   ADMIN_KEY: "admin-key-of-this-test-only",
@@ -24,44 +25,48 @@ export default worker;
 `;
 
 /** `documents` maps URLs to the JSON that the Worker finds there. */
-export async function startLoneWorker({ documents = {}, bindings = {} } = {}) {
-  const folder = await ensureWorkerBuild();
-  const modules = readdirSync(folder)
-    .filter((name) => !name.endsWith(".map"))
+export async function startLoneWorker({ documents = {} } = {}) {
+  const [folder, stateDir, host] = [await ensureWorkerBuild(), temporaryFolder(), "127.0.0.1"];
+  const built = readdirSync(folder)
+    .filter((name) => /\.(js|txt|html)$/.test(name))
     .map((name) => ({ type: name.endsWith(".js") ? "ESModule" : "Text", path: join(folder, name) }));
-  const optionsWith = (changes, port = 0) =>
-    convertV4MiniflareOptions({
-      ...JSON.parse(readFileSync(join(folder, "options.json"), "utf8")),
-      name: "fermiac",
-      modulesRoot: folder,
-      modules: [{ type: "ESModule", path: join(folder, "clock.js"), contents: WITH_CLOCK }, ...modules],
-      bindings: { ...SECRETS, ...bindings, ...changes },
-      cf: false,
-      telemetry: { enabled: false },
-      outboundService: ({ url }) =>
-        url in documents ? Response.json(documents[url]) : new Response(null, { status: 404 }),
-      unsafeDirectSockets: [
-        { host: "127.0.0.1", port },
-        { host: "127.0.0.1", port: 0, entrypoint: "Clock" },
-      ],
+  const start = (secrets, port) =>
+    startWorker({
+      stateDir,
+      host,
+      port,
+      secrets,
+      extra: {
+        modules: [{ type: "ESModule", path: join(folder, "clock.js"), contents: WITH_CLOCK }, ...built],
+        outboundService: ({ url }) =>
+          url in documents ? Response.json(documents[url]) : new Response(null, { status: 404 }),
+        unsafeDirectSockets: [
+          { host, port },
+          { host, port: 0, entrypoint: "Clock" },
+        ],
+      },
     });
-  const miniflare = new Miniflare(optionsWith({}));
+  let miniflare = await start(SECRETS, 0);
   const { origin: url, port } = await miniflare.unsafeGetDirectURL("fermiac");
   const admin = connectAs(url, SECRETS.ADMIN_KEY);
   return {
     url,
     bucket: () => miniflare.getR2Bucket("BUCKET"),
-    createKey: async (user, kind = "user") =>
-      (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user, kind }) })).json(),
+    createKey: async (user) =>
+      (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user }) })).json(),
     revokeKey: (id) => admin.fetch(`/admin/keys/${id}`, { method: "DELETE" }),
     async advance(seconds) {
-      await fetch(await miniflare.unsafeGetDirectURL("fermiac", "Clock"), {
-        method: "POST",
-        body: `${seconds * 1000}`,
-      });
+      const clock = await miniflare.unsafeGetDirectURL("fermiac", "Clock");
+      await fetch(clock, { method: "POST", body: String(seconds * 1000) });
     },
     /** Keeps the storage, and sets the clock right again. */
-    redeploy: (changes) => miniflare.setOptions(optionsWith(changes, Number(port))),
-    stop: () => miniflare.dispose(),
+    async redeploy(changes) {
+      await miniflare.dispose();
+      miniflare = await start({ ...SECRETS, ...changes }, Number(port));
+    },
+    async stop() {
+      await miniflare.dispose();
+      rmSync(stateDir, { recursive: true });
+    },
   };
 }
