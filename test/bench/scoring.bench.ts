@@ -1,7 +1,8 @@
 // From the MCP call to the score: everything but the sampler.
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { entry, lineRow, makeRows, NORMAL, program, split, startWith } from "../stan/fixtures.ts";
 import { environmentPrefix } from "../support/product.ts";
 import { median, memoryOf, time } from "./harness.ts";
@@ -40,7 +41,7 @@ for seed in range(3):
     model.sample("data.json", seed=seed, show_progress=False).summary()
     print(1000 * (time.perf_counter() - started))`;
 
-function stockRefit(folder, { train, test }) {
+async function stockRefit(folder, { train, test }) {
   const columns = (rows, suffix) =>
     ["x", "y", "group"].map((name) => [`${name}_${suffix}`, rows.map((row) => row[name])]);
   const data = { N_train: train.length, N_test: test.length, J: GROUPS };
@@ -50,12 +51,10 @@ function stockRefit(folder, { train, test }) {
     JSON.stringify({ ...data, ...Object.fromEntries([...columns(train, "train"), ...columns(test, "test")]) }),
   );
   const activated = `export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"; for script in "$0"/etc/conda/activate.d/*.sh; do . "$script"; done >&2; exec python -c "$1"`;
-  const output = execFileSync("bash", ["-c", activated, environmentPrefix, CMDSTANPY], {
+  const { stdout } = await promisify(execFile)("bash", ["-c", activated, environmentPrefix, CMDSTANPY], {
     cwd: folder,
-    encoding: "utf8",
-    stdio: "pipe",
   });
-  return median(output.trim().split("\n").map(Number));
+  return median(stdout.trim().split("\n").map(Number));
 }
 
 export default async function (bench) {
@@ -106,7 +105,7 @@ export default async function (bench) {
       detail,
     });
 
-    const [ours, stock] = [await score(HIERARCHICAL, "grouped", 3), stockRefit(product.stateDir, grouped)];
+    const [ours, stock] = [await score(HIERARCHICAL, "grouped", 3), await stockRefit(product.stateDir, grouped)];
     const sides = `${Math.round(ours)} ms against ${Math.round(stock)} ms`;
     bench.report("a hierarchical refit, against CmdStanPy's sample and summary", stock / ours, "x", {
       atLeast: 2,

@@ -158,7 +158,7 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
         ?.sort((a, b) => distance(b) - distance(a))
         .slice(0, MOST_SUSPECTS)
         .map(({ curve }) => curve) ??
-      curvesOf([rows - 1, ...highestRows(rows, 2, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
+      curvesOf([rows - 1, ...highestRows(rows, 1, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
     // What a later entry throws at a value hides this one's density there.
     const isLast = ({ curve }: Measured) =>
       (isIndependent || curve.row === rows - 1) && slot === arrangement.order.at(-1)?.slot;

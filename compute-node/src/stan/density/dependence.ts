@@ -26,7 +26,7 @@ interface Trial {
   mayMove(row: number, place: number): boolean;
 }
 
-const RANDOM_CUTS = 12;
+const RANDOM_CUTS = 8;
 
 /** `others` are more labels that the program is known to accept, should those made here not be. */
 export async function findDependence(
@@ -95,8 +95,10 @@ export async function findDependence(
   // Any two rows differ in some bit of their numbers, so these trials part every pair both ways.
   const bits = Array.from({ length: Math.ceil(Math.log2(rows)) }, (_, bit) => 1 << bit);
   const halves = bits.flatMap((bit) => [0, bit].map((value) => (row: number) => (row & bit) === value));
+  const partings = halves.map((isIn): Trial => ({ isChanged: (_, row) => isIn(row), mayMove: isIn }));
+  // A series shows itself at the first trial.
   const isIndependent =
-    (await firstWrong(halves.map((isIn) => ({ isChanged: (_, row) => isIn(row), mayMove: isIn })))) === undefined;
+    (await firstWrong(partings.slice(0, 1))) === undefined && (await firstWrong(partings.slice(1))) === undefined;
 
   /** Changes everything from one place of one row on, or from that place in every row. */
   const cut = (place: number, at?: number): Trial => {
