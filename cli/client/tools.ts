@@ -510,6 +510,140 @@ export interface Tools {
       [k: string]: unknown;
     };
   };
+  compare_runs: {
+    input: {
+      /**
+       * @minItems 2
+       * @maxItems 30
+       */
+      run_ids: string[];
+    };
+    output: {
+      metric: "nlpd" | "loo";
+      message: string;
+      ranking: {
+        run_id: string;
+        nlpd?: number;
+        elpd?: number;
+        se: number | null;
+        notes?: string;
+        diff: number;
+        diff_se: number | null;
+        diff_mcse: number;
+        verdict: "best" | "worse" | "indistinguishable";
+      }[];
+      set_apart: {run_id: string; nlpd?: number; elpd?: number; se: number | null; notes?: string; reason: string}[];
+      status: "ok";
+    };
+  };
+  check_predictions: {
+    input: {
+      run_id: string;
+      /**
+       * @default "y_rep"
+       */
+      variable?: string;
+      observed?: string;
+    };
+    output: {
+      variable: string;
+      observed: string | null;
+      n_values: number;
+      n_draws: number;
+      misfits: string[];
+      statistics: {
+        [k: string]: {
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+        };
+      };
+      coverage?: {
+        [k: string]: {
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+        };
+      };
+      pit?: {share_by_tenth: number[]; p_value: number};
+      run_id: string;
+      message: string;
+      plot_url: string;
+      status: "ok";
+    };
+  };
+  predict: {
+    input: {run_id: string; data: {[k: string]: unknown}; stan_code?: string};
+    output: {
+      status: "ok";
+      run_id: string;
+      runtime_sec: number;
+      engine: "cmdstan" | "stanli";
+      engine_reason: string;
+      compile_cached: boolean;
+      param_summary: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          q5: number | "NaN" | "Infinity" | "-Infinity";
+          q50: number | "NaN" | "Infinity" | "-Infinity";
+          q95: number | "NaN" | "Infinity" | "-Infinity";
+        };
+      };
+      param_summary_omitted?: {[k: string]: number};
+      r_hat_max: number | "NaN" | "Infinity" | "-Infinity" | null;
+      n_divergences: number | null;
+      ess_bulk_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      ess_tail_min: number | "NaN" | "Infinity" | "-Infinity" | null;
+      converged: boolean | null;
+      sampler_diagnostics: {
+        per_chain: {
+          chain: number;
+          n_divergences: number;
+          n_max_treedepth: number;
+          e_bfmi: number | "NaN" | "Infinity" | "-Infinity";
+          step_size: number | "NaN" | "Infinity" | "-Infinity";
+          mean_accept_stat: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        worst_parameters: {
+          name: string;
+          r_hat: number | "NaN" | "Infinity" | "-Infinity";
+          ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
+          ess_tail: number | "NaN" | "Infinity" | "-Infinity";
+        }[];
+        flags: string[];
+      };
+      loo?: {
+        elpd: number;
+        se: number;
+        p_loo: number;
+        n_high_k: number;
+        mcse: number;
+        max_k: number | "NaN" | "Infinity" | "-Infinity";
+      };
+      nlpd?: number;
+      nlpd_se?: number | null;
+      nlpd_mcse?: number;
+      density_check?: {
+        status: "passed" | "failed" | "not_checked";
+        method: "proof" | "numerical";
+        reason?: string;
+        row?: number;
+        total?: number;
+      };
+      improved?: boolean;
+      logs_path: string;
+      samples_path: string;
+      logs_url: string;
+      samples_url: string;
+      report_url: string;
+      [k: string]: unknown;
+    };
+  };
   execute_python: {
     input: {
       code: string;
