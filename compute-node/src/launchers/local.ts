@@ -4,13 +4,18 @@ import type { ComputeNode } from "../service.ts";
 import { type Claim, createCores } from "./cores.ts";
 import type { Launcher } from "./step.ts";
 
+const STARTING_MS = 100;
+
 /** Holds a core for a process that may be yet to start. */
 export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) {
   let process: Sandboxed | undefined;
   let paused = false;
   const pause = (now: boolean) => {
     paused = now;
-    process?.signalAll(paused ? "SIGSTOP" : "SIGCONT");
+    const send = () => process?.signalAll(paused ? "SIGSTOP" : "SIGCONT");
+    send();
+    // A sandbox that is still starting has no program to stop yet.
+    if (paused) setTimeout(send, STARTING_MS).unref();
   };
   const core = await node.use(createCores).claim({ ...claim, pause });
   return {

@@ -1,4 +1,5 @@
 import { DEFAULT_STAN_CONFIG } from "../../../../src/protocol/stan-config.ts";
+import { createLauncher } from "../../launchers/launcher.ts";
 import type { ComputeNode } from "../../service.ts";
 import { createBuilds } from "./builds.ts";
 import { openModel } from "./model.ts";
@@ -18,6 +19,7 @@ export function createEngines(node: ComputeNode): Engines {
 
   async function warm(): Promise<void> {
     stanc.warm();
+    node.use(createLauncher);
     await toolchain.host.ready();
     toolchain.hosts.stanli.warm();
     await toolchain.header.ready();

@@ -13,6 +13,8 @@ import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import { objectionToStanli } from "./routing.ts";
 import type { FitRequest, Model, Probe, ProbeRequest } from "./types.ts";
 
+const STANLI_FAULTS = ["sampling_failed", "memory_limit"];
+
 const unsupported = (reason: string) =>
   new FermiacError("engine_unsupported", `${reason}.`, 'Set config.engine to "auto" or "cmdstan".');
 
@@ -74,7 +76,7 @@ export function openModel(run: Run, folders: string[]): Model {
   }
 
   const isStanliFault = (error: unknown, name: EngineName): error is FermiacError =>
-    name === "stanli" && !signal.aborted && error instanceof FermiacError && error.code !== "output_too_large";
+    name === "stanli" && !signal.aborted && error instanceof FermiacError && STANLI_FAULTS.includes(error.code);
 
   async function fit(request: FitRequest) {
     await writeFile(request.logFile, "", { flag: "a" });

@@ -19,3 +19,7 @@ export function objectionToStanli(program: Program, config: StanConfig): Objecti
   }
   return undefined;
 }
+
+/** With and without its constants, a density is one function. */
+export const libraryCalls = ({ functions, distributions }: Program): string[] =>
+  [...functions, ...distributions].map((name) => name.replace(/_lup([dm]f)$/, "_lp$1"));
