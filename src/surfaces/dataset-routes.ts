@@ -12,7 +12,7 @@ import { createLinks } from "../storage/links.ts";
 import { type App, callOperation } from "./context.ts";
 import { serveObject } from "./file-routes.ts";
 import { httpReply, readJson } from "./replies.ts";
-import { checkDeclaredSize, discardBody, receiveForm } from "./upload-form.ts";
+import { openForm } from "./upload-form.ts";
 
 /** An operation's result, with its error thrown. */
 async function ask(c: Context<App>, operation: string, args: unknown): Promise<Result> {
@@ -39,10 +39,10 @@ function checkedName(name: string): string {
 /** With no name, the file's own is taken. */
 async function upload(c: Context<App>, given: string | undefined, link?: string): Promise<Reply> {
   const key = newUploadKey(c.get("user"));
-  checkDeclaredSize(c.req.raw);
+  const form = openForm(c.req.raw);
   try {
     await ask(c, "check_upload", { name: given === undefined ? undefined : checkedName(given), link });
-    const { notes, fileName } = await receiveForm(c.req.raw, c.env.BUCKET, key);
+    const { notes, fileName } = await form.receive(c.env.BUCKET, key);
     const name =
       given ??
       (fileName
@@ -52,7 +52,7 @@ async function upload(c: Context<App>, given: string | undefined, link?: string)
         "train");
     return await callOperation(c, "submit_upload", { name, key, notes, link });
   } catch (error) {
-    await discardBody(c.req.raw);
+    await form.discardRest();
     throw error;
   }
 }

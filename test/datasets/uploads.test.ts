@@ -126,6 +126,18 @@ describe("POST /dataset/{name}", () => {
     expect(await uploadKeys()).toEqual(before);
   });
 
+  test("a boundary is found wherever it falls between two reads, in any client's spelling", async () => {
+    const headers = { "content-type": 'multipart/form-data; charset=utf-8; boundary="e=dge"' };
+    const head = (name) => `\r\n--e=dge\r\ncontent-disposition: form-data; name="${name}"\r\n\r\n`;
+    for (const slack of [-1, 0, 1, 5, 8, 9, 10, 11, 30, 64]) {
+      const start = `A preamble${head("train")}x,y\n1,`;
+      const value = "2".padEnd(256 * 1024 - 2 - start.length - slack);
+      const body = `${start}${value}${head("dataset_md")}response_col: x\r\n--e=dge--\r\nAn epilogue`;
+      const answer = await (await worker.fetch("/dataset/edge", { method: "POST", headers, body })).json();
+      expect(answer).toMatchObject({ sha256: hash("sha256", `x,y\n1,${value}`), response_cols: ["x"] });
+    }
+  });
+
   test("a file of several R2 parts arrives byte for byte", async () => {
     const train = `t,y\n${Array.from({ length: 60_000 }, (_, at) => `${at},${"\r--".repeat(60)}${at % 7}\n`).join("")}`;
     expect(await post("parts", { train })).toMatchObject({ n_train: 60_000, sha256: hash("sha256", train) });
