@@ -7,7 +7,7 @@ const CACHE_MS = 2000;
 const MOST_CACHED = 1000;
 
 /** The OAuth provider's tokens are `subject:grant:secret`. */
-const TOKEN_SHAPE = /^[\w-]{1,64}:[\w-]{1,64}:[\w-]{1,64}$/;
+const TOKEN_SHAPE = /^([\w-]{1,64}):([\w-]{1,64}):[\w-]{1,64}$/;
 
 const cache = new Map<string, { identity: Identity; expires: number }>();
 
@@ -21,9 +21,10 @@ export async function identify(env: Env, secret: string): Promise<Identity | und
   const secretHash = hashSecret(secret);
   const cached = cache.get(secretHash);
   if (cached && cached.expires > Date.now()) return cached.identity;
+  const [, keyId, grantId] = secret.match(TOKEN_SHAPE) ?? [];
   const identity =
     findConfiguredKey(env, secretHash) ??
-    (await (TOKEN_SHAPE.test(secret) ? authOf(env).findToken(secret) : authOf(env).findKey(secretHash)));
+    (await (keyId && grantId ? authOf(env).findToken(keyId, grantId, secretHash) : authOf(env).findKey(secretHash)));
   if (!identity) return undefined;
   if (cache.size >= MOST_CACHED) cache.clear();
   cache.set(secretHash, { identity, expires: Math.min(Date.now() + CACHE_MS, identity.token?.expires ?? Infinity) });

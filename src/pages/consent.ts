@@ -34,7 +34,7 @@ ${refusal && html`<p class="notice bad" role="alert">${refusal.message} ${refusa
   <input type="hidden" name="form_token" value="${formToken}">
   <label for="key">Your Fermiac key</label>
   <input id="key" name="key" type="password" autocomplete="current-password" required autofocus>
-  <small>The app never sees the key. The operator makes one with <code>fermiac key create</code>.</small>
+  <p><small>The app never sees your key. If you have none, ask the operator.</small></p>
   <div class="actions">
     <button class="primary" name="decision" value="allow">Allow</button>
     <button name="decision" value="deny" formnovalidate>Deny</button>

@@ -1,39 +1,60 @@
 // Streamable HTTP: MCP 2026-07-28 and the 2025 revisions.
-import { isLegacyRequest, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import {
+  isJsonContentType,
+  PROTOCOL_VERSION_META_KEY,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from "@modelcontextprotocol/server";
 import { createMcpHandler } from "agents/mcp/server";
 import { type Context, Hono } from "hono";
+import { z } from "zod";
 import { requireUser } from "../auth/guards.ts";
-import type { App } from "./context.ts";
-import { createMcpServer, passOnCancellation, readMessage } from "./mcp-server.ts";
+import { type App, callTool } from "./context.ts";
+import { callIdOf, createMcpServer, passOnCancellation, readMessage, toToolResult } from "./mcp-server.ts";
 
 const SESSION_HEADER = "mcp-session-id";
 
-/** What is read of a message before the SDK has checked it. */
-type Unchecked = { method?: unknown; params?: { _meta?: { progressToken?: unknown } } } | null;
+const absent = z.never().optional();
+const plainCallSchema = z.strictObject({
+  jsonrpc: z.literal("2.0"),
+  id: z.union([z.string(), z.int()]),
+  method: z.literal("tools/call"),
+  params: z.strictObject({
+    name: z.string(),
+    arguments: z.record(z.string(), z.unknown()).default({}),
+    _meta: z.object({ progressToken: absent, [PROTOCOL_VERSION_META_KEY]: absent }).optional(),
+  }),
+});
 
-/** The SDK's handler answers every 2025 request with an event stream, which is slower, and is needed only for progress. */
-async function answerInJson(c: Context<App>, session: string, parsedBody: unknown): Promise<Response> {
-  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-  await createMcpServer(c, session).connect(transport);
-  return transport.handleRequest(c.req.raw, { parsedBody });
+/**
+ * A faultless 2025 tool call that asks for no progress. It needs no server and no event stream, which together cost as
+ * much as the rest of a quick call. Everything else is left to the SDK.
+ */
+function asPlainCall(c: Context<App>, message: unknown) {
+  const isPlain =
+    SUPPORTED_PROTOCOL_VERSIONS.includes(c.req.header("mcp-protocol-version") ?? "") &&
+    isJsonContentType(c.req.header("content-type")) &&
+    c.req.header("accept")?.includes("application/json");
+  return isPlain ? plainCallSchema.safeParse(message).data : undefined;
 }
 
-function answerInAnyForm(c: Context<App>, session: string, parsedBody: unknown): Promise<Response> {
+async function answerWithSdk(c: Context<App>, session: string, parsedBody: unknown): Promise<Response> {
   // The guard has checked the origin.
   const options = { route: new URL(c.req.url).pathname, allowedOriginHostnames: "*", corsOptions: false } as const;
-  return createMcpHandler(() => createMcpServer(c, session), options).fetch(c.req.raw, { parsedBody });
+  const response = await createMcpHandler(() => createMcpServer(c, session), options).fetch(c.req.raw, { parsedBody });
+  // The id only tells one user's clients apart. It is stored nowhere, so it never expires and may be left out.
+  if ((parsedBody as { method?: unknown } | null)?.method === "initialize")
+    response.headers.set(SESSION_HEADER, crypto.randomUUID());
+  return response;
 }
 
 export const mcpRoutes = new Hono<App>()
   .post("/mcp", requireUser, async (c) => {
-    const message = (await readMessage(c)) as Unchecked;
+    const message = await readMessage(c);
     const session = c.req.header(SESSION_HEADER) ?? c.get("keyId");
     if (await passOnCancellation(c, session, message)) return c.body(null, 202);
-    const needsNoStream = typeof message?.method === "string" && message.params?._meta?.progressToken === undefined;
-    const answer = needsNoStream && (await isLegacyRequest(c.req.raw, message)) ? answerInJson : answerInAnyForm;
-    const response = await answer(c, session, message);
-    // The id only tells one user's clients apart. It is stored nowhere, so it never expires and may be left out.
-    if (message?.method === "initialize") response.headers.set(SESSION_HEADER, crypto.randomUUID());
-    return response;
+    const call = asPlainCall(c, message);
+    if (!call) return answerWithSdk(c, session, message);
+    const reply = await callTool(c, call.params.name, call.params.arguments, { callId: callIdOf(session, call.id) });
+    return c.json({ jsonrpc: "2.0", id: call.id, result: toToolResult(reply) });
   })
   .all("/mcp", requireUser, (c) => c.body(null, 405, { allow: "POST" }));

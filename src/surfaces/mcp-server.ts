@@ -15,7 +15,7 @@ const QUIET_MS = 2000;
 
 export const readMessage = (c: Context<App>): Promise<unknown> => readJson(c, LIMITS.argumentBytes, ENVELOPE_DEPTH);
 
-function toToolResult({ result, isError, images = [] }: Reply): CallToolResult {
+export function toToolResult({ result, isError, images = [] }: Reply): CallToolResult {
   return {
     content: [
       { type: "text", text: JSON.stringify(result) },
@@ -49,7 +49,7 @@ function progressSender({ mcpReq }: ServerContext): (Disposable & { send(progres
 }
 
 /** Each client counts its requests from the same start, so `session` tells one user's clients apart. */
-const callIdOf = (session: string, requestId: unknown): string => JSON.stringify([session, requestId]);
+export const callIdOf = (session: string, requestId: unknown): string => JSON.stringify([session, requestId]);
 
 /** If `message` cancels a request, stops the job that the request started, wherever that request is being served. */
 export async function passOnCancellation(c: Context<App>, session: string, message: unknown): Promise<boolean> {

@@ -9,9 +9,6 @@ import type { OAuthStore } from "./store.ts";
 const TOKEN_SECONDS = 3600;
 const IDLE_GRANT_SECONDS = 90 * 24 * 3600;
 
-/** Tokens are looked up the same way whichever origin issued them. */
-const ANY_ISSUER = "http://localhost";
-
 export interface ProviderServices {
   settings: Settings;
   store: OAuthStore;
@@ -56,21 +53,11 @@ export function createProvider(services: ProviderServices) {
       onError() {},
     });
 
-  const tokens = serverAt(ANY_ISSUER).getOAuthApi(env);
   const signIn = createSignIn(services, (origin) => serverAt(origin).getOAuthApi(env));
 
-  return {
-    async fetch(request: Request, context: DurableObjectState): Promise<Response> {
-      const { origin, pathname } = new URL(request.url);
-      if (pathname === OAUTH_PATHS.authorize) return signIn.fetch(request);
-      return serverAt(origin).fetch(request, env, context as unknown as ExecutionContext);
-    },
-
-    async findToken(token: string): Promise<Identity | undefined> {
-      const found = await tokens.unwrapToken(token);
-      const key = found && findKeyById(found.userId);
-      if (!key) return undefined;
-      return { ...key, token: { origin: new URL(String(found.audience)).origin, expires: found.expiresAt * 1000 } };
-    },
+  return async (request: Request, context: DurableObjectState): Promise<Response> => {
+    const { origin, pathname } = new URL(request.url);
+    if (pathname === OAUTH_PATHS.authorize) return signIn.fetch(request);
+    return serverAt(origin).fetch(request, env, context as unknown as ExecutionContext);
   };
 }
