@@ -81,6 +81,10 @@ export const PROVEN = {
   "negative binomial": ["counts", formula("neg_binomial_2_log_lpmf(y | a + b * x, s)", { y: ints })],
   ordinal: ["grades", formula("ordered_logistic_lpmf(y | b * x, cuts)", { y: ints, parameters: "ordered[3] cuts;" })],
   "a five-part simplex": ["grades", formula("categorical_lpmf(y | p)", { y: ints, parameters: "simplex[5] p;" })],
+  "a softmax": [
+    "grades",
+    formula("categorical_logit_lpmf(y | v * x)", { y: ints, parameters: "vector<lower=-3, upper=3>[4] v;" }),
+  ],
   binomial: ["trials", formula("binomial_logit_lpmf(y | n, a + b * x)", { y: ints, data: both(ints, "n") })],
   "one step ahead": ["series", scoredAs("normal_lpdf(y_test[i] | b * (i == 1 ? y_train[N_train] : y_test[i - 1]), s)")],
 };

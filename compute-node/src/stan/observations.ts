@@ -45,16 +45,24 @@ export async function observationsOf(code: string, binding: Binding): Promise<Ob
     : { slots: [], rows: 0, responses: [] };
 }
 
-export function responseFields(
-  { slots, responses }: Observations,
-  { data }: Binding,
-): Pick<Run, "response_variables" | "response_digest"> {
-  const own = responses.flatMap((response) => slots.filter(({ column }) => column === response));
+export function responseFields(code: string, binding: Binding): Pick<Run, "response_variables" | "response_digest"> {
+  const { data, columns, responses, labelSlots, nTrain } = binding;
+  const inline = nTrain > 0 ? undefined : inlineSlot(code, binding);
+  const valuesOf = (variable: string) => numbersIn(data)(variable)?.values ?? new Float64Array();
+  const fed = Object.entries(columns).filter(
+    ([name]) => valuesOf(name).length > 0 && !labelSlots.some(({ variable }) => variable === name),
+  );
+  const places = responses.map((response) =>
+    fed.flatMap(([variable, feed]) => {
+      const names = [feed].flat();
+      return names.includes(response) ? [{ variable, width: names.length, offset: names.indexOf(response) }] : [];
+    }),
+  );
+  if (inline) places.push([inline]);
   const digest = createHash("sha256");
-  for (const { variable, width, offset } of own.filter(({ column }, at) => column !== own[at - 1]?.column)) {
-    const values = numbersIn(data)(variable)?.values ?? new Float64Array();
-    digest.update(width === 1 ? values : values.filter((_, at) => at % width === offset));
+  for (const { variable, width, offset } of places.flatMap((each) => each.slice(0, 1))) {
+    digest.update(width === 1 ? valuesOf(variable) : valuesOf(variable).filter((_, at) => at % width === offset));
   }
-  const response_variables = [...new Set(own.map(({ variable }) => variable))];
-  return { response_variables, response_digest: own.length > 0 ? digest.digest("hex") : undefined };
+  const response_variables = [...new Set(places.flat().map(({ variable }) => variable))];
+  return { response_variables, response_digest: response_variables.length > 0 ? digest.digest("hex") : undefined };
 }

@@ -29,19 +29,20 @@ export async function sample(node: ComputeNode, args: SampleArgs, job: Job): Pro
     args.dataset && node.use(createDatasets).open(args.dataset, job.signal),
   ]);
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const observations = await observationsOf(code, binding);
   const plan: RunPlan = {
     kind: "sample",
     args,
     program,
     binding,
-    observations,
     withheld: [],
     loo: looFor(code, binding),
     startedAt,
   };
   return makeRun(node, job, plan, async ({ model, fit }) => {
     const statistics = await (await fit(model)).statistics;
-    return { statistics, density_check: statistics.loo && provenOnTraining(program, observations) };
+    return {
+      statistics,
+      density_check: statistics.loo && provenOnTraining(program, await observationsOf(code, binding)),
+    };
   });
 }

@@ -37,7 +37,7 @@ export interface Finding {
   arrangement: Arrangement;
   /** Labels that the program accepts. */
   accepted: LabelTable;
-  /** The verdict rests on a sample of points, so the sealed pass takes another. */
+  /** The verdict does not cover every row and draw, so the sealed pass looks again. */
   needsAudit?: boolean;
 }
 
@@ -115,7 +115,9 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
 
   if ("blank" in found)
     return blame("failed", found.blank, "is NaN: it is never assigned, or its formula has no value");
-  if (await isProven(request, accepted)) return verdict("passed", { method: "proof" });
+  if (await isProven(request, accepted)) {
+    return { ...verdict("passed", { method: "proof" }), needsAudit: request.proof?.needsAudit };
+  }
   if ("throws" in found)
     return verdict("not_checked", { reason: "The program throws an exception at every stand-in for the labels." });
   const { subject, entries } = found;

@@ -89,7 +89,7 @@ function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
   const prints = (text = "") => /\bprint\b/.test(text);
   const { functions } = splitBlocks(code);
   const isSampled = (name: string) =>
-    !trace.variables.has(name) && (name in program.parameters || name in transformedParameters);
+    !trace.variables.has(name) && Object.hasOwn({ ...program.parameters, ...transformedParameters }, name);
   const overloadsLibrary = program.functions.some((name) => trace.functions.has(name));
   return {
     withheld: outputs.filter((name) => trace.variables.has(name)),

@@ -2,11 +2,14 @@
 import { isPlain, type Names, shapeOf } from "./shapes.ts";
 import { type Expression, isName } from "./tree.ts";
 
-/** Families that Stan computes without harmful rounding at any arguments. Others are checked numerically. */
+/** Families whose rounding errors are understood. Others are checked numerically. */
 const CONTINUOUS =
   /^(normal|lognormal|student_t|cauchy|logistic|double_exponential|gumbel|skew_normal|exponential|weibull|gamma|inv_gamma|beta|beta_proportion|uniform)_lpdf$/;
 const DISCRETE =
   /^(bernoulli|bernoulli_logit|binomial|binomial_logit|poisson|poisson_log|neg_binomial_2|neg_binomial_2_log|categorical|categorical_logit|ordered_logistic)_lpmf$/;
+
+/** At enormous arguments these subtract near-equal terms, and the rounding can be steered. */
+const CANCELLING = /^(categorical_logit|neg_binomial_2_log)_lpmf$/;
 
 /** What must also be so for the proof to hold. */
 export interface Conditions {
@@ -14,6 +17,8 @@ export interface Conditions {
   needsContinuousResponse: boolean;
   /** Rounding ruins the constant of a Student's t with enormous degrees of freedom, in the model's favour. */
   degreesOfFreedom: Set<string>;
+  /** Only the sealed pass can tell that rounding gave nothing away. */
+  needsAudit?: boolean;
 }
 
 export const MOST_DEGREES_OF_FREEDOM = 1e9;
@@ -55,6 +60,7 @@ export function isProperDensity(expression: Expression, site: Site, conditions: 
   }
   if (CONTINUOUS.test(name)) conditions.needsContinuousResponse = true;
   else if (!DISCRETE.test(name)) return false;
+  if (CANCELLING.test(name)) conditions.needsAudit = true;
   if (name === "student_t_lpdf" && !limitsFreedom(rest[0], conditions)) return false;
   const isOneValue = (part: Expression, index: number) =>
     name.startsWith("categorical") ||

@@ -6,12 +6,12 @@ import { type FailedRun, RUN_ASSETS, RUN_VERSION, type Run, type RunInputs } fro
 import type { SampleArgs } from "../../../../src/protocol/stan.ts";
 import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/statistics.ts";
 import type { ComputeNode, Job } from "../../service.ts";
-import { writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import { LOG_LIK } from "../density/subject.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { FitRequest, Model, Program } from "../engines/types.ts";
-import { type Observations, responseFields } from "../observations.ts";
+import { responseFields } from "../observations.ts";
+import { writeUnlabelled } from "../score/data-files.ts";
 import { createStatistics } from "../statistics/statistics.ts";
 import { briefBinding, briefWarnings } from "./brief.ts";
 import { createRunStore } from "./run-store.ts";
@@ -24,7 +24,6 @@ export interface RunPlan {
   args: SampleArgs;
   program: Program;
   binding: Binding;
-  observations: Observations;
   withheld: string[];
   /** Asks for PSIS-LOO, should `log_lik` have this many entries. */
   loo?: { rows: number; entries: number };
@@ -39,29 +38,34 @@ export interface Workshop {
   model: Model;
   /** Samples, and starts to store and summarise the draws. With no `dataFile`, the data is the run's own. */
   fit(sampler: Model, request?: Partial<FitRequest>): Promise<{ files: string[]; statistics: Promise<RunStatistics> }>;
-  /** Fixes the run's time and engine as they are now, so that nothing which follows can show in them. */
+  /** Fixes the run's time, engine and progress as they are now, so that nothing which follows can show in them. */
   stopClock(): void;
 }
 
 export type Findings = Pick<Run, "statistics" | "score" | "density_check">;
 
+type Clock = Pick<Run, "engine" | "engine_reason" | "compile_cached" | "runtime_sec">;
+
 export async function makeRun(
   node: ComputeNode,
   job: Job,
-  { kind, args, program, binding, observations, withheld, loo, startedAt }: RunPlan,
+  { kind, args, program, binding, withheld, loo, startedAt }: RunPlan,
   work: (workshop: Workshop) => Promise<Findings>,
 ): Promise<Run | FailedRun> {
   const { config } = args;
   await using draft = await node.use(createRunStore).draft(job);
   const path = (asset: string) => join(draft.folder, asset);
-  await using model = node.use(createEngines).open({ job, program, config, folders: [draft.folder] });
+  let stopped: Clock | undefined;
+  const progress: Job["progress"] = (update) => stopped || job.progress(update);
+  await using model = node
+    .use(createEngines)
+    .open({ job: { ...job, progress }, program, config, folders: [draft.folder] });
 
   const inputs: RunInputs = { version: RUN_VERSION, columns: args.columns, data: args.data, coding: binding.coding };
-  const labelled = new Set(binding.labelSlots.map(({ variable }) => variable));
   await Promise.all([
     writeFile(path(RUN_ASSETS.model), args.code),
     writeFile(path(RUN_ASSETS.inputs), JSON.stringify(inputs)),
-    writeStanData(path(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !labelled.has(name)))),
+    writeUnlabelled(path(RUN_ASSETS.data), binding),
   ]);
   draft.store([RUN_ASSETS.model, RUN_ASSETS.inputs, RUN_ASSETS.data]);
 
@@ -72,12 +76,11 @@ export async function makeRun(
     ...program.generatedQuantities,
   }).filter((name) => !withheld.includes(name));
   let sampled: { by: Model; statistics: Promise<RunStatistics> } | undefined;
-  function readClock() {
+  function readClock(): Clock {
     const { engine, engineReason, compileCached } = sampled?.by ?? model;
     const runtime_sec = Math.round(performance.now() - startedAt) / 1000;
     return { engine, engine_reason: engineReason, compile_cached: compileCached && model.compileCached, runtime_sec };
   }
-  let stopped: ReturnType<typeof readClock> | undefined;
 
   async function fit(sampler: Model, request: Partial<FitRequest> = {}) {
     const places = {
@@ -116,7 +119,7 @@ export async function makeRun(
       ...base,
       ...findings,
       ...briefBinding(binding),
-      ...responseFields(observations, binding),
+      ...responseFields(args.code, binding),
       config,
       ...(stopped ?? readClock()),
       versions: await node.use(readVersions),

@@ -2,25 +2,24 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import type { DensityCheck, FailedRun, Run } from "../../../../src/protocol/runs.ts";
+import { type DensityCheck, type FailedRun, RUN_ASSETS, type Run } from "../../../../src/protocol/runs.ts";
 import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan.ts";
 import { createDatasets } from "../../datasets/datasets.ts";
 import type { ComputeNode, Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { checkDensity, type Finding } from "../density/check.ts";
-import { createLabels, type LabelTable } from "../density/labels.ts";
+import { createLabels } from "../density/labels.ts";
 import { LOG_LIK } from "../density/subject.ts";
 import { createEngines } from "../engines/engines.ts";
 import { analyseFlow } from "../flow/analyse.ts";
 import { requireScorable } from "../log-lik.ts";
-import { observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
-import { makeRun, type Workshop } from "../runs/make-run.ts";
+import { makeRun } from "../runs/make-run.ts";
 import { createRunStore } from "../runs/run-store.ts";
 import { createStatistics } from "../statistics/statistics.ts";
+import { fitBlind } from "./fit-blind.ts";
 import { sealedPass } from "./sealed.ts";
 import { createShadowScorer } from "./shadow.ts";
-import { acceptsStandIns, requireBlindPosterior, samplingStandIns, writeWithLabels } from "./stand-ins.ts";
 
 const densityFailure = (density_check: DensityCheck): FermiacError =>
   new FermiacError(
@@ -58,37 +57,15 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
   await using scratch = await node.folders.scratch();
   const dataFile = join(scratch.path, "data.json");
 
-  async function sampleBlind({ model, folder, fit }: Workshop) {
-    const subject = { model, program, flow, binding, labels, seed: config.seed };
-    const tried = flow.mayAffectPosterior ? await requireBlindPosterior(subject, dataFile) : undefined;
-    const given = tried ?? (samplingStandIns(labels, config.seed).next().value as LabelTable);
-    if (!tried) await writeWithLabels(dataFile, binding, given);
-    // The cut program is safer and quicker, but on CmdStan it would be a second build.
-    const isCut = model.engine === "stanli" || flow.mayAffectPosterior || !(await acceptsStandIns(model, dataFile));
-    if (!isCut) {
-      const silencePrints = flow.mayPrint || !/\bprint\b/.test(code);
-      return { given, ...(await fit(model, { dataFile, omit: withheld, silencePrints })) };
-    }
-    const { blind } = flow;
-    await using sampler = engines.open({
-      job: { ...job, signal: model.signal },
-      program: blind,
-      config,
-      folders: [folder],
-    });
-    const omit = withheld.filter((name) => name in blind.transformedParameters || name in blind.generatedQuantities);
-    return {
-      given,
-      ...(await fit(sampler, { dataFile, omit, silencePrints: flow.mayPrint && flow.mayAffectPosterior })),
-    };
-  }
-
   let checked: { finding: Finding; drawCount: number } | undefined;
-  const observations = await observationsOf(code, binding);
-  const plan = { kind: "evaluation", args, program, binding, observations, withheld, startedAt } as const;
+  const plan = { kind: "evaluation", args, program, binding, withheld, startedAt } as const;
   const run = await makeRun(node, job, plan, async (workshop) => {
-    const { model, runId, stopClock } = workshop;
-    const { given, files: drawFiles, statistics } = await sampleBlind(workshop);
+    const { model, folder, runId, stopClock } = workshop;
+    const {
+      given,
+      files: drawFiles,
+      statistics,
+    } = await fitBlind(node, job, workshop, { ...plan, flow, labels, dataFile });
     const drawCount = countDraws(config);
 
     job.progress({ stage: "checking log_lik" });
@@ -110,7 +87,8 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
     job.progress({ stage: "scoring" });
     stopClock();
     await node.hub.ask(unsealQuestion, { jobId: job.id }, model.signal);
-    const scored = await sealedPass(node, { model, program, binding, heldOut, drawFiles, ...checked });
+    const unlabelled = join(folder, RUN_ASSETS.data);
+    const scored = await sealedPass(node, { model, program, binding, heldOut, unlabelled, drawFiles, ...checked });
     job.signal.throwIfAborted();
     if (!scored) throw sealedFailure();
     await writeFile(node.use(createRunStore).heldOutRowsPath(job.user, runId), scored.rowScores);

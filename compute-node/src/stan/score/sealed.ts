@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { HeldOut } from "../../datasets/dataset.ts";
 import type { ComputeNode } from "../../service.ts";
 import { realLabels } from "../binding/labels.ts";
-import { writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import { auditDensity } from "../density/audit.ts";
 import type { Finding } from "../density/check.ts";
@@ -11,6 +10,7 @@ import { settingOf } from "../density/curves.ts";
 import { createLabels } from "../density/labels.ts";
 import { createSubject, LOG_LIK, rowOfEntry } from "../density/subject.ts";
 import type { Model, Program } from "../engines/types.ts";
+import { writeLabelled } from "./data-files.ts";
 import { reduceLogLik, type Scored } from "./reduce.ts";
 
 export interface SealedRequest {
@@ -18,6 +18,8 @@ export interface SealedRequest {
   program: Program;
   binding: Binding;
   heldOut: HeldOut;
+  /** The binding's data file without its labels. */
+  unlabelled: string;
   drawFiles: string[];
   drawCount: number;
   finding: Finding;
@@ -31,7 +33,7 @@ export async function sealedPass(node: ComputeNode, request: SealedRequest): Pro
     await using scratch = await node.folders.scratch();
     const dataFile = join(scratch.path, "data.json");
     const data = await realLabels(binding, heldOut);
-    await writeStanData(dataFile, data);
+    await writeLabelled(dataFile, request.unlabelled, binding, data);
     await using probe = model.probe({ dataFile, drawFiles, sealed: true });
     const scored = await reduceLogLik(probe.stream({ points: { draws: "all" }, outputs: [LOG_LIK] }), {
       rows,

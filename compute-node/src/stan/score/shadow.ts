@@ -9,6 +9,7 @@ import { createDatasets } from "../../datasets/datasets.ts";
 import type { ComputeNode, Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { createEngines } from "../engines/engines.ts";
+import { writeUnlabelled } from "./data-files.ts";
 import { type SealedRequest, sealedPass } from "./sealed.ts";
 
 const SHADOW_FILE = "shadow-scores.jsonl";
@@ -33,7 +34,8 @@ export function createShadowScorer(node: ComputeNode) {
     const job = { id: `${id}-shadow`, user, signal, progress: () => {} };
     await using model = node.use(createEngines).open({ job, program: request.program, config });
     const drawFiles = sampleAssets(run).map((asset) => join(run.samples_path, asset));
-    // The shadow rows may not bind, as when they hold a level that the run never saw.
+    await using scratch = await node.folders.scratch();
+    const unlabelled = join(scratch.path, "data.json");
     const scored = await bind({
       mode: "evaluate",
       code,
@@ -43,7 +45,11 @@ export function createShadowScorer(node: ComputeNode) {
       heldOut,
       coding: request.binding.coding,
     }).then(
-      (binding) => sealedPass(node, { ...request, model, binding, heldOut, drawFiles }),
+      async (binding) => {
+        await writeUnlabelled(unlabelled, binding);
+        return sealedPass(node, { ...request, model, binding, heldOut, unlabelled, drawFiles });
+      },
+      // The shadow rows may not bind, as when they hold a level that the run never saw.
       () => undefined,
     );
     const line = {

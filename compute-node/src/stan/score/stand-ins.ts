@@ -1,9 +1,5 @@
-// Step 1: the sampler sees stand-ins for the labels, and a posterior that depends on them is refused.
-import { rm } from "node:fs/promises";
+// Tries a program on stand-ins for the labels, before any sampling.
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { fillSlots } from "../binding/labels.ts";
-import { writeStanData } from "../binding/stan-data.ts";
-import type { Binding } from "../binding/types.ts";
 import { changesTo, type Labels, type LabelTable } from "../density/labels.ts";
 import { isSame, LOG_LIK } from "../density/subject.ts";
 import type { Model, Probe, Program } from "../engines/types.ts";
@@ -16,13 +12,6 @@ const RADII = [0.1, 0.5, 1, 2];
 /** The same for the same seed, so that a run can be repeated. */
 export const samplingStandIns = (labels: Labels, seed: number): Generator<LabelTable> =>
   labels.standIns((row) => ((seed + row + 1) * GOLDEN_RATIO) % 1);
-
-export function writeWithLabels(path: string, binding: Binding, table: LabelTable): Promise<void> {
-  return writeStanData(
-    path,
-    fillSlots(binding, ({ column }) => table.get(column) ?? []),
-  );
-}
 
 /** The size of the sampler's space, unless the program throws at the probe's data. */
 async function dimensionOf(probe: Probe, signal: AbortSignal): Promise<number | undefined> {
@@ -58,39 +47,28 @@ function dependsOnLabels({ posteriorLine }: Flow, { slots }: Labels): FermiacErr
 }
 
 /**
- * Compares the log density under very different stand-ins, and leaves some that the program accepts in `dataFile`.
- * A dependence that this misses is harmless to the score: the sampler still never sees a real label.
+ * Refuses a program whose log density differs under very different stand-ins, and says whether it accepts `given`,
+ * which are those in `dataFile`. A dependence that this misses is harmless: the sampler still sees no real label.
  */
 export async function requireBlindPosterior(
-  {
-    model,
-    program,
-    flow,
-    binding,
-    labels,
-    seed,
-  }: { model: Model; program: Program; flow: Flow; binding: Binding; labels: Labels; seed: number },
+  model: Model,
   dataFile: string,
-): Promise<LabelTable | undefined> {
-  for (const table of samplingStandIns(labels, seed)) {
-    await rm(dataFile, { force: true });
-    await writeWithLabels(dataFile, binding, table);
-    await using probe = model.probe({ dataFile });
-    const size = await dimensionOf(probe, model.signal);
-    if (size === undefined) continue;
-    const tables = [table, ...labels.unlike(table), ...labels.standIns(Math.random)];
-    const unconstrained = RADII.map((radius) => Array.from({ length: size }, () => radius * (2 * Math.random() - 1)));
-    const results = await probe.evaluate(
-      { points: { unconstrained }, outputs: ["lp__", ...Object.keys(program.parameters)] },
-      tables.map((each) => labels.toCase(changesTo(each))),
-    );
-    // Stand-ins that throw wherever the parameters are say nothing of the posterior.
-    const isAccepted = results.map(({ values }) => values.some((value) => !Number.isNaN(value)));
-    const [first, ...others] = results.filter((_, index) => isAccepted[index]).map(({ values }) => values);
-    const differs = (values: Float64Array) => values.some((value, at) => !isSame(value, first?.[at]));
-    const sizes = new Set(results.map(({ width }) => width).filter((width) => width > 0));
-    if (sizes.size > 1 || others.some(differs)) throw dependsOnLabels(flow, labels);
-    if (isAccepted[0]) return table;
-  }
-  return undefined;
+  given: LabelTable,
+  { program, flow, labels }: { program: Program; flow: Flow; labels: Labels },
+): Promise<boolean> {
+  await using probe = model.probe({ dataFile });
+  const size = await dimensionOf(probe, model.signal);
+  if (size === undefined) return false;
+  const tables = [given, ...labels.unlike(given), ...labels.standIns(Math.random)];
+  const unconstrained = RADII.map((radius) => Array.from({ length: size }, () => radius * (2 * Math.random() - 1)));
+  const results = await probe.evaluate(
+    { points: { unconstrained }, outputs: ["lp__", ...Object.keys(program.parameters)] },
+    tables.map((table) => labels.toCase(changesTo(table))),
+  );
+  // Stand-ins that throw wherever the parameters are say nothing of the posterior.
+  const accepted = results.filter(({ values }) => values.some((value) => !Number.isNaN(value)));
+  const differs = accepted.some(({ values }) => values.some((value, at) => !isSame(value, accepted[0]?.values[at])));
+  const sizes = new Set(results.map(({ width }) => width).filter((width) => width > 0));
+  if (differs || sizes.size > 1) throw dependsOnLabels(flow, labels);
+  return accepted[0] === results[0];
 }
