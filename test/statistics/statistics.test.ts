@@ -163,8 +163,8 @@ describe("summaries", () => {
     expect(traces.cells.map(({ name }) => name).sort()).toEqual(["far", "lp__", "tiny"]);
   });
 
-  test("fit any budget and account for every cell", () =>
-    fc.assert(
+  test("fit any budget and account for every cell", async () => {
+    await fc.assert(
       fc.asyncProperty(fc.nat(16_000), fc.integer({ min: 1, max: 2000 }), async (summaryBytes, from) => {
         const report = [`y_rep[${from}:2000]`, "far"];
         const summary = await statistics.summary({ user: "ada", files, report, summaryBytes });
@@ -173,7 +173,8 @@ describe("summaries", () => {
         expect(Object.keys(summary.param_summary).length + omitted).toBe(2002 - from);
       }),
       { seed: 1, numRuns: 25 },
-    ));
+    );
+  });
 
   test("name an unknown variable or cell, and the worker carries on", async () => {
     const ask = (name: string) => statistics.summary({ user: "ada", files, report: [name], summaryBytes: 999 });

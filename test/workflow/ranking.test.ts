@@ -17,14 +17,15 @@ test("a difference counts only beyond two paired standard errors and the Monte C
   expect(standings(contender([1]), contender([9]))[1]).toMatchObject({ diff_se: null, verdict: "indistinguishable" });
 });
 
-test("what all runs find hard alike changes no difference", () =>
-  fc.assert(
+test("what all runs find hard alike changes no difference", async () => {
+  await fc.assert(
     fc.property(numbers, numbers, numbers, (a, b, shared) => {
       const harder = (shares: number[]) => contender(shares.map((share, row) => share + Number(shared[row])));
       expect(standings(harder(a), harder(b))).toEqual(standings(contender(a), contender(b)));
     }),
     { seed: 1 },
-  ));
+  );
+});
 
 test("log densities give the same posterior only if they differ by one finite constant", () => {
   expect(differByConstant([-1, -5, Number.NaN], [-11, -15, Number.NaN])).toBe(true);

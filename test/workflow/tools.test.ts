@@ -199,6 +199,13 @@ describe("predict", () => {
       hint: expect.stringContaining("vector[N_test] x_test"),
     });
     expect((await predict(scored.run_id, { x_test: [1, 2], N_test: 3 })).message).toContain("x_test");
+    const scoreOnly = heldOutLine()
+      .replace(/.*(y_rep|mu_test =).*/g, "")
+      .replace("mu_test[i]", "alpha + beta * x_test[i]");
+    expect(await predict(scored.run_id, { x_test: [1] }, scoreOnly)).toMatchObject({
+      message: expect.stringContaining("without y_test"),
+      hint: expect.stringContaining("y_pred = normal_rng"),
+    });
   });
 });
 

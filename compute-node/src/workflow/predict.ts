@@ -50,26 +50,30 @@ async function originalFingerprint(
   return await fingerprint(model, local.run, { dataFile, drawFiles: local.sampleFiles }, local.run.parameters);
 }
 
-/** What to generate. A program that is unchanged does not repeat what the new data cannot have changed. */
-function chooseOutputs(program: Program, binding: Binding, reached: string[] | undefined) {
+const nothingToPredict = (message: string, advice: string): FermiacError =>
+  new FermiacError("nothing_to_predict", message, `${advice} with lines such as: ${STAN_LINES.predict}`);
+
+/** What to generate. `reached` is what the new data may change, and is known only if the program is the run's own. */
+function chooseOutputs({ run, data }: PredictArgs, program: Program, binding: Binding, reached?: string[]) {
   const missing = [...new Set(binding.labelSlots.map(({ variable }) => variable))];
   const withheld = missing.length > 0 && binding.nTest > 0 ? followInputs(program, missing).reached : [];
   const possible = Object.keys(program.generatedQuantities).filter((name) => !withheld.includes(name));
-  const fresh = possible.filter((name) => reached?.includes(name));
-  const outputs = fresh.length > 0 ? fresh : possible;
-  const needed = withheld.length > 0 ? ` that can be computed without ${missing.join(", ")}` : "";
-  if (outputs.length === 0 || (reached?.length && fresh.length === 0)) {
-    throw new FermiacError(
-      "nothing_to_predict",
-      `The program has no generated quantities for the new data${needed}.`,
-      `Pass stan_code with the same parameters and model, and lines such as: ${STAN_LINES.predict}`,
-    );
+  const isFresh = (name: string) => !reached || Object.keys(data).length === 0 || reached.includes(name);
+  if (!possible.some(isFresh)) {
+    const needed = withheld.length > 0 ? ` that can be computed without ${missing.join(", ")}` : "";
+    const message = `The program has no generated quantities for the new data${needed}.`;
+    throw nothingToPredict(message, "Pass stan_code with the same parameters and model, and");
   }
+  // Writing the training rows' outputs again would take longer than the prediction itself.
+  const isBulky = (name: string) =>
+    /^log_lik$|_rep$/.test(name) || Object.hasOwn(run.statistics.param_summary_omitted ?? {}, name);
+  const outputs = possible.filter((name) => isFresh(name) || !isBulky(name));
   const all = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
   return { outputs, withheld, missing, omit: all.filter((name) => !outputs.includes(name)) };
 }
 
-export async function predict(node: ComputeNode, job: Job, { run, data, code }: PredictArgs): Promise<Run> {
+export async function predict(node: ComputeNode, job: Job, args: PredictArgs): Promise<Run> {
+  const { run, data, code } = args;
   const started = performance.now();
   const [engines, store, statistics] = [node.use(createEngines), node.use(createRunStore), node.use(createStatistics)];
   statistics.warm(job.user);
@@ -99,7 +103,7 @@ export async function predict(node: ComputeNode, job: Job, { run, data, code }: 
   }
 
   job.progress({ stage: "generating" });
-  const { outputs, withheld, missing, omit } = chooseOutputs(program, binding, flow?.reached);
+  const { outputs, withheld, missing, omit } = chooseOutputs(args, program, binding, flow?.reached);
   const generated = await model.generate({ ...files, outputFolder: join(draft.folder, RUN_ASSETS.samples), omit });
   const inputs = await local.readInputs();
   const asset = (name: string) => join(draft.folder, name);
@@ -112,6 +116,10 @@ export async function predict(node: ComputeNode, job: Job, { run, data, code }: 
   draft.store(generated.files.map((path) => relative(draft.folder, path)));
   const draws = { user: job.user, files: generated.files, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
+  if (Object.keys(summary.param_summary).length === 0) {
+    const message = `With this data, ${outputs.join(", ")} would be empty.`;
+    throw nothingToPredict(message, `Give ${changed.join(", ") || "the new rows"} in data, or pass stan_code`);
+  }
 
   const { score, density_check, notes, rationale, ...inherited } = run;
   return {

@@ -32,7 +32,7 @@ for name in sorted(model.src_info()["inputs"].keys() - data.keys()):
     print(f"{name} holds stand-ins: what is computed from it, such as log_lik, means nothing.")
 
 fit = getattr(model, settings["method"])(data=data, output_dir=folder / "rerun", **settings["arguments"])
-print(fit.summary() if settings["method"] == "sample" else fit)
+print(fit.draws_pd().agg(["mean", "std"]).T.to_string(max_rows=200) if settings["method"] == "sample" else fit)
 `;
 
 /** A method of `CmdStanModel` and its keywords. */

@@ -78,5 +78,5 @@ def summarise_generated(chains: Sequence[Lines], report: list[str], summary_byte
     files = ChainFiles(chains)
     present = [name for name in report if name in files.variables]
     favoured = [name for name in present if name != "log_lik" and not name.endswith("_rep")]
-    plan = SummaryPlan(files, present, summary_bytes, favoured or None)
+    plan = SummaryPlan(files, sorted(present, key=lambda name: name not in favoured), summary_bytes, favoured or None)
     return Answer(plan.summarise(files.read(plan.columns)) if present else {"param_summary": {}})
