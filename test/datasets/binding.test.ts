@@ -113,6 +113,15 @@ describe("groups", () => {
     );
   });
 
+  test("stated levels recode numbers and booleans too", async () => {
+    const columns = { site: { levels: [205, 101] }, ok: { levels: ["true", "false"] } };
+    const { json } = await bound("int N; array[N] int site, ok;", {
+      train: "site,ok,y\n101,TRUE,1\n205,FALSE,2\n",
+      columns,
+    });
+    expect(json).toMatchObject({ site: [2, 1], ok: [1, 2] });
+  });
+
   test("a team has one code at home and away", async () => {
     const train = "home,away,y\nAyr,Bath,1\nCork,Ayr,2\n";
     expect((await bound("int N, J; array[N] int<lower=1, upper=J> home, away;", { train })).json).toEqual({
@@ -158,12 +167,17 @@ describe("nothing is coerced", () => {
     ["int N; array[N] int site;", { columns: { site: { levels: ["b"] } } }, /row 2\) is "a", not one of the levels/],
     ["int N_train;", { data: { n_train: 2 } }, /Did you mean "N_train"/],
     ["matrix[2, 2] m;", { data: { m: [[1, 2], [3]] } }, /m\[2\] has 1 values/],
+    [
+      "int N; matrix[N, 10001] X;",
+      { train: `y\n${"1\n".repeat(10_000)}`, columns: { X: Array(10_001).fill("y") } },
+      /limit of 100000000/,
+    ],
     ["real c;", { data: { c: [1] } }, /declared with a single number/],
     ["real c;", { data: { c: null } }, /c is null/],
     [SIZES, { test: TEST, data: { N_test: 1 } }, /cannot set "N_test"/],
     ["int N;", { notes: "response_col: z" }, /names "z" under response_cols/],
     ["int N;", { notes: "max_evaluations: few" }, /not a whole number/],
-  ])("%s %j", async (block, request, cause) => expect(await refusalOf(bound(block, request))).toMatch(cause));
+  ])("%s (%#)", async (block, request, cause) => expect(await refusalOf(bound(block, request))).toMatch(cause));
 
   test("a Data Interface is checked against the columns", async () => {
     const admit = async (block) =>

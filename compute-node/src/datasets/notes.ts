@@ -15,6 +15,8 @@ export interface Notes {
 export const badNotes = (message: string, hint: string): FermiacError =>
   new FermiacError("invalid_dataset_md", message, hint);
 
+const MOST_RESPONSES = 100;
+
 /** A setting may be dressed in Markdown: a bullet, bold or backticks. */
 const SETTING = /^[ \t>*+`-]*(response_col|sealed_col|max_evaluation)s?[*`]*[ \t]*:\**(.*)$/gim;
 
@@ -46,7 +48,7 @@ function capIn(value: string): number {
 function interfaceIn(text: string): string | undefined {
   const section = text.split(/^#+[ \t]*Data Interface.*$/im)[1]?.split(/^#{1,2} /m)[0];
   const code = section?.split(/^[ \t]*```.*$/m)[1];
-  return code && (/^\s*data\s*\{/m.test(code) ? code : `data {${code}\n}`);
+  return code && (/^[ \t]*data\s*\{/m.test(code) ? code : `data {${code}\n}`);
 }
 
 export function readNotes(text: string, columns: string[]): Notes {
@@ -54,6 +56,12 @@ export function readNotes(text: string, columns: string[]): Notes {
   const valuesOf = (wanted: string) => settings.filter(({ key }) => key === wanted).map(({ value }) => value);
   const listed = (key: string) => [...new Set(valuesOf(key).flatMap((value) => columnsIn(`${key}s`, value, columns)))];
   const [named, caps] = [listed("response_col"), valuesOf("max_evaluation").map(capIn)];
+  if (named.length > MOST_RESPONSES) {
+    throw badNotes(
+      `dataset.md names ${named.length} responses, over the limit of ${MOST_RESPONSES}.`,
+      "Put the table in long form, with a row for each value.",
+    );
+  }
   return {
     responses: named.length > 0 ? named : columns.includes("y") ? ["y"] : columns.slice(-1),
     sealed: listed("sealed_col"),

@@ -12,6 +12,7 @@ import type { Column, ColumnInfo } from "./table.ts";
 
 /** Short enough never to be the part of a summary that is cut. */
 const BLOCK_CHARACTERS = 3000;
+const MOST_SUGGESTED_LEVELS = 10_000;
 const ID_NAME = /(^|_)(id|idx|group)$/i;
 
 type Shape = "codes" | "ids" | "int" | "real";
@@ -31,7 +32,8 @@ function fits({ values, texts }: Column, shape: Shape, training: ColumnInfo): bo
 }
 
 async function declare(column: ColumnInfo, stem: string, { labels }: Dataset, test?: HeldOut): Promise<string[]> {
-  const { name, n_missing } = column.summary;
+  const { name, n_missing, n_levels = 0 } = column.summary;
+  if (n_levels > MOST_SUGGESTED_LEVELS) return [`// ${stem} is left out: it has ${n_levels} different texts.`];
   const shape = shapeOf(column.summary, labels.has(name));
   const fitsTest = async (rows: HeldOut) =>
     rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));

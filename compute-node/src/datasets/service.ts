@@ -7,6 +7,7 @@ import { createWatcher } from "./watcher.ts";
 
 /** Large datasets appear as they are read, rather than keep the node from all other work. */
 const ANNOUNCE_WAIT_MS = 10_000;
+const RESCAN_MS = [0, 500];
 
 export async function startDatasetService(node: ComputeNode): Promise<Service> {
   const [cache, datasets, watcher] = [node.use(createTableCache), node.use(createDatasets), createWatcher(node)];
@@ -18,7 +19,7 @@ export async function startDatasetService(node: ComputeNode): Promise<Service> {
       signal,
     );
     // Test rows that were placed first are checked once the Hub has the upload.
-    if (read.staged) watcher.scanSoon();
+    for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;
   });
   return {

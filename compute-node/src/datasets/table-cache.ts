@@ -14,7 +14,7 @@ import { perform, type Work } from "./reader/work.ts";
 import { openTable, TABLE_VERSION, type Table } from "./table.ts";
 
 /** Up to these sizes the work takes milliseconds, far less than starting a process. */
-const SMALL = { textBytes: 1024 * 1024, cells: 100_000 };
+const SMALL = { textBytes: 256 * 1024, cells: 100_000 };
 const CHUNK = { highWaterMark: 1024 * 1024 };
 /** No user can have this name. */
 const SHARED = ".shared";

@@ -39,9 +39,10 @@ export interface Table extends TableInfo {
   read(name: string): Promise<Column>;
   /** The first values of a column, without the cost of its texts. */
   head(name: string, rows: number): Promise<Float64Array>;
+  texts(name: string): Promise<string[]>;
 }
 
-export const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(await readFile(path, "utf8"));
+const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(await readFile(path, "utf8"));
 
 export async function openTable(folder: string): Promise<Table> {
   const info = await readJsonFile<TableInfo>(join(folder, TABLE_FILES.info));
@@ -61,12 +62,13 @@ export async function openTable(folder: string): Promise<Table> {
     return values;
   }
 
+  const texts = (name: string) => readJsonFile<string[]>(join(folder, TABLE_FILES.texts(names.indexOf(name))));
+
   async function read(name: string): Promise<Column> {
-    const [index, values] = [names.indexOf(name), await head(name, info.rows)];
-    const column = { ...(info.columns[index] as ColumnInfo), name, values };
-    if (column.notation !== "text") return column;
-    return { ...column, texts: await readJsonFile(join(folder, TABLE_FILES.texts(index))) };
+    const values = await head(name, info.rows);
+    const column = { ...(info.columns[names.indexOf(name)] as ColumnInfo), name, values };
+    return column.notation === "text" ? { ...column, texts: await texts(name) } : column;
   }
 
-  return { ...info, folder, names, read, head };
+  return { ...info, folder, names, read, head, texts };
 }

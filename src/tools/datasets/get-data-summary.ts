@@ -4,12 +4,17 @@ import type { Result } from "../../protocol/replies.ts";
 import { type Call, defineTool, ok, READS } from "../tool.ts";
 import { resolveEntry } from "./resolve.ts";
 
+const WIDE = 30;
+
 /** The last digits of a long sum are noise. */
 const rounded = (value: number | null | undefined) => (value ? Number(value.toPrecision(12)) : value);
 
 export function summarizeDataset({ hub, user, origin }: Call, name: string): Result {
   const { ref, test, holdings, profile } = resolveEntry(hub, user, name);
   const { rows, columns, responses, sealed, maxEvaluations, dataBlock, remarks } = profile();
+  // A result that is too long loses its last columns, which must not be the responses.
+  const rank = ({ name }: { name: string }) => Number(columns.length > WIDE && !responses.includes(name));
+  const ordered = columns.toSorted((a, b) => rank(a) - rank(b));
   const checked = test?.against === ref.version ? test : undefined;
   const problems = [holdings[0]?.problem, test?.problem && `In test.csv: ${test.problem}`].filter(Boolean);
   return {
@@ -24,7 +29,7 @@ export function summarizeDataset({ hub, user, origin }: Call, name: string): Res
     stan_data_block: checked?.dataBlock ?? dataBlock,
     ...(remarks.length + problems.length > 0 && { remarks: [...remarks, ...problems] }),
     columns: Object.fromEntries(
-      columns.map(({ name, ...column }) => [name, { ...column, mean: rounded(column.mean), sd: rounded(column.sd) }]),
+      ordered.map(({ name, ...column }) => [name, { ...column, mean: rounded(column.mean), sd: rounded(column.sd) }]),
     ),
     dataset_md: ref.notes,
     train_url: `${origin}/train/${ref.name.split("/").map(encodeURIComponent).join("/")}`,

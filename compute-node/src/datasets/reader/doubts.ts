@@ -7,7 +7,7 @@ import { quote } from "./source.ts";
 
 const WITH_UNIT = /^[-(]?[$€£¥] ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*( ?[%$€£¥]| [\p{L}°/²³]{1,4})$/u;
 const UNSORTABLE_DATE = /^\d{1,2}[/. -](\d{1,2}|\p{L}{3,9})[/. -]\d{2,4}\b|^\p{L}{3,9} \d{1,2},? \d{4}\b/u;
-const MOST_COMPARED = 10_000;
+const COMPARED = { texts: 10_000, characters: 100 };
 
 function lookAlikes(texts: string[]): string[] | undefined {
   const plain = (text: string) =>
@@ -16,7 +16,12 @@ function lookAlikes(texts: string[]): string[] | undefined {
       .toLowerCase()
       .replace(/['‘’]|\.$/g, "")
       .replace(/[\s\p{Pd}]+(?=\p{L})/gu, " ");
-  return [...Map.groupBy(texts.slice(0, MOST_COMPARED), plain).values()].find(({ length }) => length > 1);
+  return [
+    ...Map.groupBy(
+      texts.slice(0, COMPARED.texts).filter(({ length }) => length <= COMPARED.characters),
+      plain,
+    ).values(),
+  ].find(({ length }) => length > 1);
 }
 
 function suspicion(texts: string[]): string | undefined {

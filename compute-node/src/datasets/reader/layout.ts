@@ -1,9 +1,12 @@
 // Finds the table within a file: its header, and which rows are data.
+import { byteLength, formatBytes } from "../../../../src/protocol/limits.ts";
 import { isNumeric, kindOf, tidy } from "./cells.ts";
 import { badTable, type Cell, placeOf, type Row, type Source } from "./source.ts";
 
 const MOST_COLUMNS = 5000;
 const LONGEST_NAME = 200;
+/** Keeps a table's profile within one row of the Hub's storage. */
+const HEADER_BYTES = 200 * 1024;
 const PREAMBLE_ROWS = 200;
 
 export interface Layout {
@@ -66,6 +69,9 @@ export async function findLayout(source: Source): Promise<Layout> {
   }
   const long = layout.names.findIndex(({ length }) => length > LONGEST_NAME);
   if (long >= 0) throw badTable(`The name of column ${long + 1} is over ${LONGEST_NAME} characters.`, "Shorten it.");
+  if (byteLength(layout.names.join("")) > HEADER_BYTES) {
+    throw badTable(`The column names together are over the limit of ${formatBytes(HEADER_BYTES)}.`, "Shorten them.");
+  }
   return layout;
 }
 

@@ -1,6 +1,7 @@
 // Keeps heavy or hostile files away from the daemon's own thread and memory.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { errorResultSchema, FermiacError } from "../../../../src/protocol/errors.ts";
@@ -9,10 +10,13 @@ import { badTable } from "./source.ts";
 import type { Work } from "./work.ts";
 
 const LONGEST_MS = 30 * 60_000;
+/** Ample for an honest file, while a few KB that unpack to billions of cells fail within seconds. */
+const HEAP = { bytes: 512 * 2 ** 20, perFileByte: 500 };
 
 export async function performInChild(node: ComputeNode, work: Work, signal?: AbortSignal): Promise<void> {
   using guard = node.watchdog.guard([work.folder]);
-  const heap = `--max-old-space-size=${Math.floor(node.settings.limits.memoryBytes / 2 ** 20)}`;
+  const needed = work.action === "read" ? HEAP.bytes + HEAP.perFileByte * statSync(work.path).size : Infinity;
+  const heap = `--max-old-space-size=${Math.floor(Math.min(needed, node.settings.limits.memoryBytes) / 2 ** 20)}`;
   const child = spawn(process.execPath, [...process.execArgv, heap, join(import.meta.dirname, "child.ts")], {
     // What a parser says as it crashes may quote a label.
     stdio: ["pipe", "pipe", "ignore", "ipc"],
@@ -27,7 +31,10 @@ export async function performInChild(node: ComputeNode, work: Work, signal?: Abo
   const [[code], refusal] = await ended.finally(() => signal?.throwIfAborted());
   guard.signal.throwIfAborted();
   if (code !== 0) {
-    throw badTable("The file could not be read: it is damaged, or too large for this node.", "Save it again, as CSV.");
+    throw badTable(
+      "The file could not be read: it is damaged, or too large for this node.",
+      "Save it again as CSV, with no stray cells outside the table.",
+    );
   }
   if (refusal) throw FermiacError.from(errorResultSchema.parse(JSON.parse(refusal)));
 }

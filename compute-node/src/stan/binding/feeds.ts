@@ -8,6 +8,8 @@ import { quote } from "../../datasets/reader/source.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import { badData } from "./checks.ts";
 
+const MOST = { values: 100_000_000, levels: 1_000_000 };
+
 export interface Feed {
   declaration: Declaration;
   rows: "train" | "test";
@@ -103,4 +105,29 @@ export function checkWidth({ declaration, columns }: Feed): void {
     `${declaration.name} has one dimension, but stands for the columns ${listNames(columns)}.`,
     "Declare a variable for each column, or a matrix.",
   );
+}
+
+/** The daemon holds what it binds, so one call must not be able to fill its memory. */
+export function checkAmount(feeds: Feed[], { train }: Dataset, testRows: number): void {
+  const values = feeds.reduce(
+    (sum, { rows, columns }) => sum + columns.length * (rows === "train" ? train.rows : testRows),
+    0,
+  );
+  const used = new Set(feeds.flatMap(({ columns }) => columns));
+  const levels = train.columns.reduce(
+    (sum, { summary }) => sum + (used.has(summary.name) ? (summary.n_levels ?? 0) : 0),
+    0,
+  );
+  for (const [what, amount] of [
+    ["values", values],
+    ["levels", levels],
+  ] as const) {
+    if (amount <= MOST[what]) continue;
+    const message = `The data block would load ${amount} ${what}, over the limit of ${MOST[what]}.`;
+    throw new FermiacError(
+      "too_large",
+      message,
+      "Use fewer rows or columns: aggregate them in execute_python, and call save_dataset.",
+    );
+  }
 }

@@ -1,7 +1,7 @@
 // Codes for text. They come from training rows and test features, so no label can shift them.
 import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
 import { listNames } from "../../datasets/naming.ts";
-import { ABSENT } from "../../datasets/reader/cells.ts";
+import { ABSENT, KIND, kindOf, numberOf } from "../../datasets/reader/cells.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Column } from "../../datasets/table.ts";
 import { tokenize } from "../syntax/tokens.ts";
@@ -13,7 +13,10 @@ export type Levels = Map<string, string[]>;
 /** The column as numbers for Stan: NaN for a cell that is missing or is not among the levels. */
 export function codedValues({ values, texts }: Column, levels: string[] | undefined): Float64Array {
   if (!levels) return values;
-  const codes = new Map(levels.map((level, at) => [texts ? level : Number(level), at + 1]));
+  const keyOf = (level: string) =>
+    texts ? level : numberOf(level, kindOf(level), kindOf(level) === KIND.boolean ? "boolean" : "point");
+  const codes = new Map(levels.map((level, at) => [keyOf(level), at + 1]));
+  codes.delete(NaN);
   const byIndex = texts?.map((text) => codes.get(text));
   return values.map((value) => (byIndex ? byIndex[value] : codes.get(value)) ?? NaN);
 }

@@ -1,7 +1,7 @@
 // Everything that a variable's value may come from, gathered before any variable is bound.
 import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
 import type { Declaration } from "../syntax/declarations.ts";
-import { badColumns, checkWidth, type Feed, type Feeds, findFeeds } from "./feeds.ts";
+import { badColumns, checkAmount, checkWidth, type Feed, type Feeds, findFeeds } from "./feeds.ts";
 import { dimsOf } from "./given.ts";
 import { findLevels, type Levels } from "./levels.ts";
 import { readOverrides } from "./overrides.ts";
@@ -26,7 +26,7 @@ export interface Sources {
 function givenTestRows(declarations: Declaration[], given: Map<string, unknown>): number {
   const stated = given.get("N_test");
   const sized = declarations.find(({ name, sizes }) => given.has(name) && sizes[0]?.text === "N_test");
-  return typeof stated === "number" ? stated : (dimsOf(sized && given.get(sized.name))[0] ?? 0);
+  return typeof stated === "number" ? Math.max(0, stated) : (dimsOf(sized && given.get(sized.name))[0] ?? 0);
 }
 
 function feedsOf(declarations: Declaration[], { dataset, columns = {} }: BindRequest): Feeds {
@@ -44,8 +44,10 @@ export async function gatherSources(declarations: Declaration[], request: BindRe
   const coding = mode === "sample" ? undefined : request.coding;
   const { given, warnings } = readOverrides(request, declarations);
   const { byVariable: feeds, stated } = feedsOf(declarations, request);
+  const nTest = test?.rows ?? givenTestRows(declarations, given);
   const inUse = feedsInUse({ feeds, given });
   for (const feed of inUse) checkWidth(feed);
+  if (dataset) checkAmount(inUse, dataset, nTest);
 
   const kept = new Map(Object.entries(coding?.levels ?? {}));
   const uncoded = inUse.filter(({ columns }) => !columns.every((column) => kept.has(column)));
@@ -61,7 +63,7 @@ export async function gatherSources(declarations: Declaration[], request: BindRe
     feeds,
     levels: new Map([...found, ...kept]),
     counts: new Map(Object.entries(coding?.counts ?? {})),
-    nTest: test?.rows ?? givenTestRows(declarations, given),
+    nTest,
     warnings,
   };
 }

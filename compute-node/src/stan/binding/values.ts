@@ -10,9 +10,6 @@ import { readGiven } from "./given.ts";
 import { feedsInUse, type Sources } from "./sources.ts";
 import type { StanData } from "./stan-data.ts";
 
-/** Bounds what a bare `N_test` in a prediction's data can make the daemon allocate. */
-const MOST_PREDICTED_ROWS = 1_000_000;
-
 /** `feed` is set when the value stands for columns of the dataset. */
 export type Found = Checked & { feed?: Feed };
 
@@ -49,7 +46,7 @@ function withoutTestRows(declaration: Declaration, sources: Sources, data: StanD
   }
   const feed = feeds.get(declaration.name);
   const isLabel = feed?.columns.every((column) => dataset?.labels.has(column));
-  if (mode !== "predict" || !feed || !isLabel || !(nTest > 0 && nTest <= MOST_PREDICTED_ROWS)) return undefined;
+  if (mode !== "predict" || !feed || !isLabel || nTest <= 0) return undefined;
   return { ...plain(declaration, blankFor(feed, nTest)), isSlot: () => true, feed };
 }
 
