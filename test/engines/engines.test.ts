@@ -197,6 +197,16 @@ describe("auto", () => {
     expect([fit.draws("mu"), fit.draws("share.1")]).toEqual([[expect.closeTo(3, 3)], [expect.closeTo(1 / 7, 3)]]);
   });
 
+  test("outputs that stanli would drop are not lost", async () => {
+    const code = "parameters { vector[2] v; } model { v ~ std_normal(); } generated quantities { real size1 = norm1(v); }";
+    const fit = await stan.fit(code, {}, BRIEF);
+    expect(fit.engine).toBe("cmdstan");
+    expect(fit.draws("size1")[0]).toBeCloseTo(Math.abs(fit.draws("v.1")[0]) + Math.abs(fit.draws("v.2")[0]));
+    await using opened = await stan.open(code);
+    const query = { points: { unconstrained: [[1, -2]] }, outputs: ["size1"] };
+    expect([...(await opened.model.probe(opened.files).evaluate(query, [{}]))[0].values]).toEqual([3]);
+  });
+
   test("moves to CmdStan when stanli fails, where asking for stanli is an error", async () => {
     const code = 'parameters { real a; } model { a ~ normal(0, 1); if (a > 1e300) fatal_error("far"); }';
     const fit = await stan.fit(code, {}, BRIEF);

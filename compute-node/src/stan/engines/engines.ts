@@ -30,7 +30,6 @@ export function createEngines(node: ComputeNode): Engines {
 
   return {
     check: stanc.check,
-    versions: () => toolchain.versions,
 
     anticipate(user, program) {
       if (!asksForCmdStan.has(user) && !objectionToStanli(program, DEFAULT_STAN_CONFIG)) return;

@@ -7,7 +7,7 @@ import { createLauncher } from "../../launchers/launcher.ts";
 import { collect } from "../../launchers/step.ts";
 import { type ChainLog, type ChainProgress, createChainLog, explainFailure } from "./chain-log.ts";
 import { commandsFor, DRAWS_FILE, drawsPerChain } from "./commands.ts";
-import { EXIT, type Host, lastBlockOf, type Run, toRequest } from "./host.ts";
+import { EXIT_OUTPUT_TOO_LARGE, type Host, lastBlockOf, type Run, toRequest } from "./host.ts";
 import type { Fit, FitRequest } from "./types.ts";
 
 /** A typical number with its comma. */
@@ -81,7 +81,7 @@ export async function fitOn(run: Run, host: Host, request: FitRequest): Promise<
     if (finished.code === 0 && written) return report(chain, { phase: "done" });
     if (signal.aborted) return;
     const lastLine = log.text().trim().split("\n").at(-1);
-    if (finished.code === EXIT.outputTooLarge) checkOutputSize(run, Number(lastLine), rows);
+    if (finished.code === EXIT_OUTPUT_TOO_LARGE) checkOutputSize(run, Number(lastLine), rows);
     throw explainFailure(log.text(), finished.code);
   }
 

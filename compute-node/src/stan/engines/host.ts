@@ -3,10 +3,9 @@ import type { EngineName, StanConfig } from "../../../../src/protocol/stan-confi
 import type { Inputs, Recipe } from "../../launchers/recipe.ts";
 import type { Guard } from "../../sandbox/watchdog.ts";
 import type { ComputeNode } from "../../service.ts";
-import { type BlockName, splitBlocks } from "../syntax/blocks.ts";
 import type { Program, RunJob } from "./types.ts";
 
-export const EXIT = { outputTooLarge: 3, beyondStanli: 4 } as const;
+export const EXIT_OUTPUT_TOO_LARGE = 3;
 
 /** A program made ready for one engine. */
 export interface Host {
@@ -43,13 +42,4 @@ export function lastBlockOf(program: Program, variables: string[]): number {
     0,
     blocks.findLastIndex((block) => variables.some((name) => Object.hasOwn(block, name))),
   );
-}
-
-export function stanliSource({ code }: Program): object {
-  const blocks = splitBlocks(code);
-  const without = (name: BlockName) => {
-    const block = blocks[name];
-    return block ? code.slice(0, block.bodyStart) + code.slice(block.bodyEnd) : code;
-  };
-  return { halves: [without("generated quantities"), without("model")], rejects: /\breject\b/.test(code) };
 }

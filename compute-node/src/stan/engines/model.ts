@@ -6,11 +6,12 @@ import type { EngineName } from "../../../../src/protocol/stan-config.ts";
 import { createBuilds, unlessAborted } from "./builds.ts";
 import { fitOn } from "./fit.ts";
 import { generateWith } from "./generate.ts";
-import { type Host, type Run, stanliSource } from "./host.ts";
+import type { Host, Run } from "./host.ts";
 import { createNodeToolchain } from "./node-toolchain.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import { objectionToStanli } from "./routing.ts";
+import { stanliSource } from "./stanli-source.ts";
 import type { FitRequest, Model, Probe, ProbeRequest } from "./types.ts";
 
 const STANLI_FAULTS = ["sampling_failed", "memory_limit"];

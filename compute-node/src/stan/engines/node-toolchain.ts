@@ -27,20 +27,18 @@ export function createNodeToolchain(node: ComputeNode) {
   const { host, header, flags } = toolchain;
   const program = join(host.folder, "host");
   const { environment } = node.settings;
-  const find = (pattern: string) => globSync(pattern, { cwd: environment })[0] ?? "missing";
-  const versionOf = (pattern: string) => /-(\d+(?:\.\d+)+)/.exec(find(pattern))?.[1] ?? "missing";
-  const library = join(environment, find("lib/python3.*/site-packages/stanli/_bin/libstanli.*"));
+  const [library = "missing"] = globSync("lib/python3.*/site-packages/stanli/_bin/libstanli.*", { cwd: environment });
   return {
     host,
     header,
     stopping: signal,
-    versions: {
-      cmdstan: versionOf("conda-meta/cmdstan-[0-9]*"),
-      stanli: versionOf("lib/python3.*/site-packages/stanli-*.dist-info"),
-    },
     hosts: {
       cmdstan: createRecipe(node, { command: [program], readable: [host.folder] }),
-      stanli: createRecipe(node, { command: [program, library], readable: [host.folder] }, SPARE_HOSTS),
+      stanli: createRecipe(
+        node,
+        { command: [program, join(environment, library)], readable: [host.folder] },
+        SPARE_HOSTS,
+      ),
     },
     compiler: createRecipe(node, {
       command: [

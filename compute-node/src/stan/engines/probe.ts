@@ -1,8 +1,8 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { programError } from "./chain-log.ts";
 import { lastBlockOf, type Run } from "./host.ts";
-import { createLifter } from "./lift.ts";
 import type { Frame, ProbeProcess } from "./probe-process.ts";
+import { createLifter } from "./stanli-source.ts";
 import type { Case, CaseResult, Layout, Probe, Program, Query } from "./types.ts";
 
 const BLOCK_NUMBERS = 250_000;

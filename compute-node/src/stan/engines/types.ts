@@ -24,8 +24,6 @@ export interface Program {
 export interface Engines {
   /** Throws `stan_syntax_error` with `line`, `column` and `excerpt`. Answers are remembered for each user. */
   check(user: string, code: string, options?: { pedantic?: boolean; signal?: AbortSignal }): Promise<Program>;
-  /** The installed versions, for a run's record. */
-  versions(): Record<EngineName, string>;
   /** Gets ready in the background for a fit that is likely to follow. Never throws. */
   anticipate(user: string, program: Program): void;
   /**

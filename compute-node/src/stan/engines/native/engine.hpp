@@ -10,8 +10,8 @@
 
 namespace fermiac {
 
-/** The host's own exit codes, which `host.ts` knows too. */
-enum Exit { output_too_large = 3, beyond_stanli = 4 };
+/** The exit code that `host.ts` tells from other failures. */
+constexpr int output_too_large = 3;
 
 [[noreturn]] inline void leave(int code, const std::string& message) {
   std::cerr << "\n" << message << std::endl;

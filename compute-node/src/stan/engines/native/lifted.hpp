@@ -1,8 +1,6 @@
-// A program in which some data variables have become its last parameters: see `lift.ts`. New values for them then
+// A program in which some data variables have become its last parameters: see `stanli-source.ts`. New values for them then
 // need no new model, which stanli takes microseconds for each row to build.
 #pragma once
-#include <cmath>
-
 #include "engine.hpp"
 
 namespace fermiac {
@@ -10,7 +8,6 @@ namespace fermiac {
 class Lifted final : public Program {
   struct Variable {
     size_t start, size;
-    bool whole;
   };
 
   rapidjson::Document source;
@@ -37,23 +34,23 @@ class Lifted final : public Program {
         inner(engine->construct({})),
         all_columns(inner->columns(Through::generated)),
         parameter_columns(inner->columns(Through::parameters)) {
-    for (const Json& variable : source["variables"].GetArray()) {
-      const Json& value = data[variable["name"]];
+    for (const Json& name : source["variables"].GetArray()) {
+      const Json& value = data[name];
       const size_t start = base.size();
       if (!value.IsArray()) base.push_back(number(value));
       for (unsigned i = 0; value.IsArray() && i < value.Size(); ++i) base.push_back(number(value[i]));
-      variables[variable["name"].GetString()] = {start, base.size() - start, variable["whole"].GetBool()};
+      variables[name.GetString()] = {start, base.size() - start};
     }
     if (base.size() > parameter_columns.size()) throw std::invalid_argument("The data has the wrong size.");
     parameter_columns.resize(parameter_columns.size() - base.size());
   }
 
-  /** False if a cell is one that the data block would refuse outright. */
+  /** False if a cell lies outside its variable. */
   bool assign(const Json& cells) {
     values = base;
     for (const Json& cell : cells.GetArray()) {
       const Variable& variable = variables.at(cell[0].GetString());
-      if (cell[1].GetUint() >= variable.size || (variable.whole && !cell[2].IsInt())) return false;
+      if (cell[1].GetUint() >= variable.size) return false;
       values[variable.start + cell[1].GetUint()] = number(cell[2]);
     }
     return true;

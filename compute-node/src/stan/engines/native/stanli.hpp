@@ -1,6 +1,7 @@
 // stanli through the BridgeStan interface of its shared library.
 #pragma once
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "engine.hpp"
@@ -45,15 +46,19 @@ struct Stanli {
 /**
  * stanli prepares every block for each set of data and runs generated quantities for every row, asked for or not.
  * So a program is two: one without generated quantities and one without a model block, each built when first needed.
+ * For changed data, which means a new build each time, the second also goes without the data that it does not read.
  */
-enum Half { density, generator };
+enum Variant { density, generator, lean_generator };
+
+/** The last generated quantity of every variant: see `stanli-source.ts`. */
+constexpr const char* end_mark = "fermiac_end_";
 
 class StanliEngine final : public Engine {
   const Json& source;
   const std::string& data;
   const unsigned seed;
   std::optional<Variables> variables;
-  std::string manifests[2];
+  std::string manifests[3];
   bool optional = false;
   static inline std::ostream* prints;
 
@@ -86,29 +91,37 @@ class StanliEngine final : public Engine {
 
   [[noreturn]] void give_up(const std::string& message) const {
     if (optional) throw std::runtime_error(message);
-    leave(beyond_stanli, message);
+    leave(1, message);
   }
 
-  void* build(Half half, const Variables& replaced) {
+  std::string data_for(Variant& variant, const Variables& replaced) {
+    if (replaced.empty()) return data;
+    if (!variables) variables = to_variables(parse(data));
+    const Names unread = strings(source["unread"]);
+    const auto is_replaced = [&](const std::string& name) { return replaced.count(name) > 0; };
+    if (variant == generator && std::none_of(unread.begin(), unread.end(), is_replaced)) variant = lean_generator;
+    Variables merged = replaced;
+    for (const auto& variable : *variables) {
+      if (variant != lean_generator || !std::count(unread.begin(), unread.end(), variable.first)) merged.insert(variable);
+    }
+    return to_object(merged);
+  }
+
+  void* build(Variant variant, const Variables& replaced) {
+    std::string text = data_for(variant, replaced);
     try {
-      if (manifests[half].empty()) manifests[half] = api.translate(source["halves"][half].GetString());
+      if (manifests[variant].empty()) manifests[variant] = api.translate(source["variants"][variant].GetString());
     } catch (const std::runtime_error& error) {
       give_up(error.what());
     }
-    std::string text;
-    if (!replaced.empty()) {
-      if (!variables) variables = to_variables(parse(data));
-      Variables merged = replaced;
-      merged.insert(variables->begin(), variables->end());
-      text = to_object(merged);
-    } else {
-      text = data;
-    }
     const char* separator = text.find('"') == std::string::npos ? "" : ",";
-    text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[half] + separator);
+    text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[variant] + separator);
+    // stanli's last resort walks the syntax tree, which costs a sampler far more than a C++ build would.
+    variant == density ? setenv("STANLI_NO_INTERPRETER", "1", 1) : unsetenv("STANLI_NO_INTERPRETER");
     char* error = nullptr;
     void* model = api.bs_model_construct(text.c_str(), seed, &error);
     if (!model) raise(error);
+    if (!std::strstr(api.bs_param_names(model, true, true), end_mark)) give_up("it cannot compute the outputs");
     return model;
   }
 
@@ -129,7 +142,7 @@ class Interpreted final : public Program {
   void* rng = nullptr;
   char* error = nullptr;
 
-  void* half(Half which) { return halves[which] ? halves[which] : halves[which] = engine.build(which, replaced); }
+  void* half(Variant which) { return halves[which] ? halves[which] : halves[which] = engine.build(which, replaced); }
   void* either() { return halves[generator] ? halves[generator] : half(density); }
   void check(int status) {
     if (status != 0) engine.raise(error);
@@ -152,6 +165,7 @@ class Interpreted final : public Program {
     std::istringstream list(api.bs_param_names(all ? half(generator) : either(), through >= Through::transformed, all));
     Names names;
     for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+    if (all) names.pop_back();
     return names;
   }
 
@@ -186,6 +200,7 @@ class Interpreted final : public Program {
     if (!rng) seed(1);
     row.resize(api.bs_param_num(model, transformed, all));
     if (!row.empty()) check(api.bs_param_constrain(model, transformed, all, point.data(), row.data(), rng, &error));
+    if (all) row.pop_back();
   }
 
   void unconstrain(const Numbers& parameters, Numbers& point) override {
