@@ -4,9 +4,11 @@ import { execFile } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { packageRoot } from "../../cli/bootstrap/places.js";
+import { saveRecord } from "../../cli/deploy/record.ts";
 import { fermiac, fermiacArguments, temporaryFolder } from "../support/product.ts";
+import { SECRETS, startLoneWorker } from "./lone-worker.ts";
 import { startMockCloudflare } from "./mock-cloudflare.ts";
 
 const folder = temporaryFolder();
@@ -81,4 +83,14 @@ test("a rotation that fails is finished by the next deploy, and changes only tha
   const { stdout } = await deploy("first");
   expect(account.secrets).toEqual({ ...before, OWNER_KEY: expect.not.stringContaining(before.OWNER_KEY) });
   expect(stdout).toContain(`Owner's key    ${account.secrets.OWNER_KEY}`);
+});
+
+test("`fermiac key` finds the admin key of a Worker that was deployed from here, and sends it to no other", async () => {
+  const worker = await startLoneWorker();
+  onTestFinished(worker.stop);
+  const stateDir = join(folder, "third");
+  saveRecord(stateDir, "lab", { version: 1, urls: [worker.url], secrets: SECRETS, unsent: [] });
+  const create = (url) => fermiac(["key", "create", "ada", "--url", url, "--state-dir", stateDir], { env: loggedOut });
+  expect((await create(worker.url)).stdout).toMatch(/^fmc_\w+\n$/);
+  expect((await create(cloudflare.url)).stderr).toContain("Give the admin key");
 });

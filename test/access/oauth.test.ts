@@ -155,6 +155,13 @@ describe("the consent page", () => {
 });
 
 describe("clients", () => {
+  test("a flood of registrations pushes out only those that nobody is signed in to", async () => {
+    const unused = await createApp(worker.url);
+    await app.signIn(OWNER_KEY);
+    for (let count = 0; count < 1000; count++) await createApp(worker.url);
+    expect([(await app.openPage()).status, (await unused.openPage()).status]).toEqual([200, 400]);
+  });
+
   test("one with a metadata document signs in without registering, under its domain", async () => {
     const published = await createApp(worker.url, { clientId: DOCUMENT_URL });
     expect((await published.openPage()).text).toMatch(/Published app.*from publisher\.example/);
