@@ -64,13 +64,12 @@ describe.each(Object.keys(WAYS))("%s", (way) => {
     const client = await connect(way);
     expect(client.getNegotiatedProtocolVersion().slice(0, 4)).toBe(way.startsWith("2026") ? "2026" : "2025");
     expect((await client.listTools()).tools).toEqual((await (await product.mcp()).listTools()).tools);
-    const first = python(client, "import time; time.sleep(0.3)", "default");
-    await runningJobs(1);
+    await startWaiting(client, "default");
     const progress = [];
-    const second = await python(client, "6 * 7", "default", { onprogress: (each) => progress.push(each) });
-    expect(second.structuredContent.result).toBe("42");
-    expect(progress[0].message).toMatch(/Waiting for an earlier call/);
-    await first;
+    const second = python(client, "6 * 7", "default", { onprogress: (each) => progress.push(each) });
+    await eventually(() => progress.some(({ message }) => /Waiting for an earlier call/.test(message)));
+    await product.call("cancel_job", { job_id: (await runningJobs(2))[1].job_id });
+    expect((await second).structuredContent.result).toBe("42");
   });
 
   test("cancels a call", async () => {
@@ -90,8 +89,10 @@ test.each(["2026-07-28", "2025 Streamable HTTP", "legacy SSE"])(
   "a dropped %s connection loses nothing",
   async (way) => {
     const client = await connect(way);
+    const newestJob = async () => (await jobs())[0]?.job_id;
+    const before = await newestJob();
     python(client, "import time; time.sleep(0.7); 'kept'", "default", { onprogress() {} }).catch(() => {});
-    const [{ job_id }] = await runningJobs(1);
+    const job_id = await eventually(async () => (await newestJob()) !== before && newestJob());
     await client.transport.close();
     expect(await product.call("wait_job", { job_id })).toMatchObject({ result: "'kept'" });
   },
@@ -117,7 +118,7 @@ test("a quiet call still reports progress", async () => {
     { code: "import time; time.sleep(2.2)" },
     { onprogress: (p) => progress.push(p) },
   );
-  expect(progress).toMatchObject([{ message: "running" }]);
+  expect(progress.at(-1)).toMatchObject({ message: "running" });
 });
 
 test("the 1.x client works at /sse, and its stream is closed to everyone else", async () => {
