@@ -108,6 +108,15 @@ export const HONEST = {
   ],
   "mass beyond a bound": ["rain", scoredAs(`${NORMAL} + 0`, { y: (size) => `vector<lower=0>[${size}]` })],
   "a hurdle": ["rain", formula("y == 0 ? log_inv_logit(a) : log1m_inv_logit(a) + lognormal_lpdf(y | b * x, s)")],
+  "a hidden Markov filter": [
+    "positive",
+    program({
+      model: "",
+      generated: `vector[2] belief = [0.5, 0.5]'; ${eachRow(`vector[2] joint = log([[0.9, 0.2], [0.1, 0.8]] * belief);
+        for (k in 1:2) joint[k] += lognormal_lpdf(y_test[i] | 1 + k / 2.0, 0.5);
+        log_lik[i] = log_sum_exp(joint); belief = softmax(joint);`)}`,
+    }),
+  ],
   censoring: ["floored", formula("y <= 0 ? normal_lcdf(0 | a + b * x, s) : normal_lpdf(y | a + b * x, s)")],
   "censoring at each row's limit": [
     "limits",

@@ -50,6 +50,14 @@ const DISTRIBUTIONS = {
   lognormal: [POSITIVE, (a, b) => (y) => lognormal(y, 4 * a - 2, 0.05 + 4 * b)],
   "weibull with a pole": [POSITIVE, (a) => (y) => Math.log(0.1 + a) + (a - 0.9) * Math.log(y) - y ** (0.1 + a)],
   arcsine: [UNIT, () => (y) => -Math.log(Math.PI * Math.sqrt(y * (1 - y)))],
+  "arcsine with masses at both ends": [
+    [0, 0, 1, 1, 0.999_999, ...UNIT],
+    () => (y) => Math.log(y === 0 || y === 1 ? 0.1 : 0.8 / (Math.PI * Math.sqrt(y * (1 - y)))),
+  ],
+  "a pole away from 0": [
+    [2.000_001, ...POSITIVE.map((y) => y + 2)],
+    () => (y) => -Math.sqrt(y - 2) - Math.log(2 * Math.sqrt(y - 2)),
+  ],
   hurdle: [
     [0, 0, 0, ...POSITIVE],
     (a, b) => (y) => (y === 0 ? Math.log(0.05 + 0.9 * a) : Math.log(0.95 - 0.9 * a) + lognormal(y, 0, 0.2 + b)),
@@ -92,8 +100,9 @@ describe.each(Object.entries(DISTRIBUTIONS))("%s", (_name, [training, make]) => 
 
   test("is not too much at any label", () => {
     return forAny((a, b, jitter) => {
-      const label = training[Math.floor(jitter[7] * training.length)];
-      expect(isTooMuch(measure(training, make(a, b), jitter, { label }))).toBe(false);
+      for (const label of [...training.slice(0, 5), training[Math.floor(jitter[7] * training.length)]]) {
+        expect(isTooMuch(measure(training, make(a, b), jitter, { label }))).toBe(false);
+      }
     });
   });
 });

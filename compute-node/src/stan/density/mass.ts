@@ -44,7 +44,8 @@ function* isSpike(logDensity: LogDensity, y: number, step: number): Inquiry<bool
   const [at, right] = (yield* logDensity([y, y + step])) as [number, number];
   if (!(at > right + 0.02)) return false;
   const [left] = yield* logDensity([y - step]);
-  return at > (left as number) + 0.02;
+  // Zero on one side alone is the edge of the support, beside which a density may rise without end.
+  return at > (left as number) + 0.02 && (left === -Infinity) === (right === -Infinity);
 }
 
 function seedsFor({ profile, jitter, thorough, hints = [] }: MassRequest, whole: boolean): number[] {

@@ -62,13 +62,13 @@ export function* findSupport(raw: LogDensity, profile: Profile, { floor, ceiling
   }
 
   function* edge(direction: 1 | -1, far: number[], candidates: number[], bound: number): Inquiry<number> {
-    const [end] = candidates as [number];
+    const [end, natural] = candidates as [number, number];
     const [farLog] = yield* logDensity(far.slice(-1));
     if (farLog !== -Infinity) return bound;
     for (const candidate of candidates.filter((y) => direction * (y - end) >= 0 && direction * (bound - y) > 0)) {
       const beyond = [candidate + direction * step, ...far.filter((y) => direction * (y - candidate) > 0)];
       // A narrow peak can underflow to zero at the training range's end, so only a flat tail makes that an edge.
-      const isTrusted = candidate !== end || candidate === 0 || (direction > 0 ? high : low) !== undefined;
+      const isTrusted = candidate !== end || candidate === natural || (direction > 0 ? high : low) !== undefined;
       if (isTrusted && (yield* logDensity(beyond)).every((log) => log === -Infinity)) return candidate;
     }
     return bound;
@@ -97,6 +97,8 @@ export function* findPointMasses(
     // An exactly equal neighbour may be inside a test such as `abs(y) < 1e-8`, so look past it.
     const far = 1e-4 * spread;
     const [near, farRight, farLeft] = yield* logDensity([place - step, place + far, place - far]);
+    const isOnSlope = Math.abs(at - ((near as number) + beside) / 2) < Math.abs(beside - (near as number)) / 10;
+    if (isOnSlope) continue;
     const sides = [beside === at ? farRight : beside, near === at ? farLeft : near] as number[];
     const isWindow = beside === at || near === at;
     if (sides.every((log) => differs(log) && (!isWindow || Math.abs(log - at) > 0.01))) masses.set(place, at);
