@@ -1,5 +1,6 @@
 // A folder that reruns a run with plain CmdStanPy.
 import { z } from "zod";
+import { formatOfTable } from "../../protocol/datasets.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { RUN_ASSETS, type RunRecord, sampleAssets } from "../../protocol/runs.ts";
 import type { Bundle } from "../../protocol/workflow.ts";
@@ -49,9 +50,6 @@ function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arg
     parameters.length > 0 ? { inits, iter_warmup, adapt_delta, max_treedepth, metric } : { fixed_param: true };
   return { method: "sample", arguments: { seed, chains, iter_sampling, thin, ...nuts } };
 }
-
-const formatOfTable = (magic: string) =>
-  magic.startsWith("PK\x03\x04") ? "xlsx" : magic === "PAR1\x15" ? "parquet" : "csv";
 
 /** The training file is kept as it was sent, so only its first bytes tell what kind it is. */
 async function trainingFile(bucket: R2Bucket, key: string): Promise<{ object: R2Object; path: string }[]> {
