@@ -49,8 +49,12 @@ test("fits go where there is room, and a cancel leaves no process", async () => 
 test("a silent node counts as offline within 45 s, and its fit ends once, on another", async () => {
   const { dataset, stan_code } = newFit();
   link.failWrites = true;
+  await holder.stop();
+  await worker.untilNodes(1);
   const jobId = await begin(worker, "sample", { dataset, stan_code });
   await eventually(() => link.failedWrites > 0, 90_000);
+  holder = await holder.restart();
+  await worker.untilNodes(2);
   Object.assign(link, { mute: true, refuse: true });
   await worker.untilNodes(1, 45_000);
   expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ code: "no_node" });
