@@ -36,21 +36,20 @@ function checkedName(name: string): string {
   );
 }
 
-/** With no name, the file's own is taken. */
-async function upload(c: Context<App>, given: string | undefined, link?: string): Promise<Reply> {
-  const key = newUploadKey(c.get("user"));
+function nameOfFile(fileName: string): string {
+  const stem = fileName.replace(/\.\w+$/, "");
+  return stem.replace(/[^\w-]+/g, "_").slice(0, 64) || "train";
+}
+
+/** `target` may refuse. With no name from it, the file's own is taken. */
+async function upload(c: Context<App>, target: () => { name?: string; link?: string }): Promise<Reply> {
   const form = openForm(c.req.raw);
   try {
+    const { name: given, link } = target();
     await ask(c, "check_upload", { name: given === undefined ? undefined : checkedName(given), link });
+    const key = newUploadKey(c.get("user"));
     const { notes, fileName } = await form.receive(c.env.BUCKET, key);
-    const name =
-      given ??
-      (fileName
-        .replace(/\.\w+$/, "")
-        .replace(/[^\w-]+/g, "_")
-        .slice(0, 64) ||
-        "train");
-    return await callOperation(c, "submit_upload", { name, key, notes, link });
+    return await callOperation(c, "submit_upload", { name: given ?? nameOfFile(fileName), key, notes, link });
   } catch (error) {
     await form.discardRest();
     throw error;
@@ -63,11 +62,13 @@ function openLink(c: Context<App>): { link: string; name?: string } {
     .verify("upload", c.req.param("token") ?? "")
     .split("/");
   c.set("user", user);
-  return { link, name: name || undefined };
+  return { link, name: name || c.req.query("name") };
 }
 
 export const datasetRoutes = new Hono<App>()
-  .post("/dataset/:name{.+}", requireUser, async (c) => uploadReply(c, await upload(c, c.req.param("name"))))
+  .post("/dataset/:name{.+}", requireUser, async (c) =>
+    uploadReply(c, await upload(c, () => ({ name: c.req.param("name") }))),
+  )
   .get("/train/:dataset{.+}", requireUser, async (c) => {
     const { ref, profile } = await storedDataset(c, c.req.param("dataset"));
     const file = c.req.query("file") ?? "train.csv";
@@ -91,8 +92,7 @@ export const datasetRoutes = new Hono<App>()
     }
   })
   .post("/upload/:token", async (c) => {
-    const { link, name } = openLink(c);
-    const reply = await upload(c, name ?? c.req.query("name"), link);
+    const reply = await upload(c, () => openLink(c));
     if (reply.result.status !== "ok" || !c.req.header("accept")?.includes("text/html")) return uploadReply(c, reply);
     return pageResponse(uploadReport(await storedDataset(c, reply.result.dataset)));
   })

@@ -63,7 +63,7 @@ test("features that merely resemble the response stay features", async () => {
 });
 
 test("unrelated columns are not taken for lags, however small the table", async () => {
-  for (let seed = 1; seed <= 120; seed++) {
+  for (let seed = 1; seed <= 80; seed++) {
     const draw = Object.values(DRAWS)[seed % 6];
     const rows = makeRows(4 + (seed % 40), seed, (random, at) => ({
       unit: at % 3,

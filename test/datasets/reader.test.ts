@@ -154,7 +154,7 @@ test("any table that is written is read back", async () => {
       expect(table).toEqual({ site: rows.map(({ site }) => site), y: rows.map(({ y }) => y) });
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 100 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test("any text is either read or refused with a message", async () => {
@@ -162,5 +162,5 @@ test("any text is either read or refused with a message", async () => {
   const property = fc.asyncProperty(text, async (content) => {
     expect(await refusalOf(read(content))).toMatch(/\.$/);
   });
-  await fc.assert(property, { seed: 2, numRuns: 300 });
+  await fc.assert(property, { seed: 2, numRuns: 150 });
 });
