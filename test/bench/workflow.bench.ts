@@ -15,22 +15,24 @@ const predicting = (code) =>
 async function fitTwo(product, rows) {
   const x = Array.from({ length: rows }, normal);
   const dataset = await upload(product, `rows_${rows}`, { x, y: x.map((value) => value + normal()) });
-  const fit = async (slope) =>
-    succeeded(await product.call("sample", { dataset, stan_code: predicting(trainingLine({ slope })) }));
-  return { x, line: await fit("beta"), flat: await fit("0") };
+  const fit = async (stan_code) => succeeded(await product.call("sample", { dataset, stan_code }));
+  const rival = trainingLine({ slope: "0" })
+    .replace("y_rep, ", "")
+    .replace(/y_rep = .*/, "");
+  return { x, line: await fit(predicting(trainingLine())), flat: await fit(rival) };
 }
 
-/** The milliseconds of each tool on a run of 4,000 draws: its first call, and the median of those after. */
-async function timeTools(product, { x, line, flat }, rounds) {
+/** A call of each tool on a run of 4,000 draws. */
+function toolsOn(product, { x, line, flat }) {
   const { run_id } = line;
   const call = (name, args) => async () => succeeded(await product.call(name, args));
-  const tools = {
+  return {
     compare_runs: call("compare_runs", { run_ids: [run_id, flat.run_id] }),
     check_predictions: call("check_predictions", { run_id }),
-    "predict, as many new rows": call("predict", { run_id, data: { x_test: x } }),
-    "the report": async () => (await fetch(line.report_url)).text(),
+    "predict 10 new rows": call("predict", { run_id, data: { x_test: x.slice(0, 10) } }),
+    "predict 1,000 new rows": call("predict", { run_id, data: { x_test: x.slice(0, 1000) } }),
+    "The report": async () => (await fetch(line.report_url)).text(),
   };
-  return { first: await race(tools, { rounds: 1 }), later: await race(tools, { rounds }) };
 }
 
 async function benchStatistics(bench, name, run, rows, atMost) {
@@ -61,18 +63,19 @@ export default async (bench) => {
 
     const runs = await fitTwo(product, 1000);
     await benchStatistics(bench, "1,000 rows (8 million values)", runs.line, 1000, 4000);
-    const small = await timeTools(product, runs, 3);
-    for (const [name, ms] of Object.entries(small.later)) {
-      bench.report(`${name}, 4,000 draws and 1,000 rows`, ms, "ms", { atMost: 1000 });
-      bench.report("  its first call", small.first[name], "ms", { atMost: 1000 });
+    const first = await race(toolsOn(product, runs), { rounds: 1 });
+    const small = await race(toolsOn(product, runs), { rounds: 3 });
+    for (const [name, ms] of Object.entries(small)) {
+      bench.report(`${name}, on 4,000 draws of 1,000 rows`, ms, "ms", { atMost: 1000 });
+      bench.report("  its first call", first[name], "ms", { atMost: 1000 });
     }
     const page = await (await fetch(runs.line.report_url)).arrayBuffer();
     bench.report("The report's size", page.byteLength / 1000, "KB", { atMost: 1000 });
 
-    const large = await timeTools(product, await fitTwo(product, 10_000), 1);
-    for (const [name, ms] of Object.entries(large.later)) {
+    const large = await race(toolsOn(product, await fitTwo(product, 10_000)), { rounds: 1 });
+    for (const [name, ms] of Object.entries(large)) {
       const detail = `${ms.toFixed(0)} ms`;
-      bench.report(`${name}, ten times the rows`, ms / small.later[name], "x", { atMost: 10, detail });
+      bench.report(`${name}, on ten times the rows`, ms / small[name], "x", { atMost: 10, detail });
     }
     bench.report("The daemon's peak memory", memoryOf(product.daemonPid(), "VmHWM"), "MB", { atMost: 500 });
   } finally {
