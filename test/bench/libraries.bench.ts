@@ -1,4 +1,6 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { cacheFolder } from "../../cli/bootstrap/places.js";
 import { startProduct, temporaryFolder } from "../support/product.ts";
 import { median, peerEnvironment, race, time } from "./harness.ts";
 import { startPeer } from "./peer.ts";
@@ -53,18 +55,23 @@ async function largeTable(bench, product) {
 export default async function (bench) {
   const bin = peerEnvironment(["allbemcp"]);
   const folder = temporaryFolder();
-  // Each fills its caches first: allbemcp keeps the server that it generates in its working folder.
-  const starts = { ours: [], theirs: [], theirsFirst: await timeStart(() => startTheirs(bin, folder)) };
-  await timeStart(startOurs);
-  for (let round = 0; round < 3; round++) {
+  // The first start of each reads the library; later ones use what it kept.
+  rmSync(join(cacheFolder, "library-tools"), { recursive: true, force: true });
+  const starts = { ours: [], theirs: [] };
+  for (let round = 0; round < 4; round++) {
     starts.ours.push(await timeStart(startOurs));
     starts.theirs.push(await timeStart(() => startTheirs(bin, folder)));
   }
-  const [ourStart, theirStart] = [median(starts.ours), median(starts.theirs)];
-  bench.report("Command to first pandas result: speed-up over allbemcp", theirStart / ourStart, "x", {
-    atLeast: 2,
-    detail: `${Math.round(ourStart)} ms against ${Math.round(theirStart)} ms (its first start: ${Math.round(starts.theirsFirst)} ms)`,
-  });
+  for (const [which, pick] of Object.entries({
+    first: (times) => times[0],
+    later: (times) => median(times.slice(1)),
+  })) {
+    const [ourStart, theirStart] = [pick(starts.ours), pick(starts.theirs)];
+    bench.report(`Command to a pandas result, ${which} start: speed-up over allbemcp`, theirStart / ourStart, "x", {
+      atLeast: 2,
+      detail: `${Math.round(ourStart)} ms against ${Math.round(theirStart)} ms`,
+    });
+  }
 
   await using ours = await startOurs();
   await using theirs = await startTheirs(bin, folder);

@@ -104,6 +104,7 @@ describe("listing", () => {
     expect((await names("read a csv file"))[0]).toBe("pandas.read_csv");
     expect((await names("drop duplicate rows")).slice(0, 3)).toContain("pandas.DataFrame.drop_duplicates");
     expect((await names("eigenvalues", "numpy")).slice(0, 4)).toContain("numpy.linalg.eigvals");
+    expect((await names("matrix multiplication", "torch")).slice(0, 10).join()).toMatch(/torch\.(mm|matmul)\b/);
     const exact = await product.call("inspect_library", { library: "pandas", query: "merge_asof" });
     expect(exact.functions[0].signature).toContain("tolerance");
     expect(exact.docs).toContain("Parameters");

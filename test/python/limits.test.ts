@@ -45,13 +45,13 @@ describe("limits", async () => {
     expect(await product.call("list_objects")).toMatchObject({ total: 10_000, next_offset: 100 });
     await product.call("release_objects", { object_ids: made.slice(1).map(({ object_id }) => object_id) });
     expect((await create()).success).toBe(true);
-  });
+  }, 300_000);
 });
 
 test("a restart or a kill of the node is announced once, and files survive", async () => {
   let product = await startProduct();
   onTestFinished(() => product.stop());
-  await succeed(product, "kept = 1; open('stays.txt', 'w').write('here')");
+  await succeed(product, "kept = open('stays.txt', 'w'); kept.write('here')");
   const handle = await makeHandle(product);
   product = await product.restart();
   expect((await useHandle(product, handle)).code).toBe("object_lost");

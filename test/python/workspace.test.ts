@@ -34,7 +34,7 @@ describe("state", () => {
 
   test("a reset clears variables, patches and processes, keeps files, and reseeds", async () => {
     const draw = "import math, subprocess; np.random.rand()";
-    const before = await succeed(product, `open('kept.txt', 'w').write('k'); ${draw}`, fresh);
+    const before = await succeed(product, `unclosed = open('kept.txt', 'w'); unclosed.write('k'); ${draw}`, fresh);
     await succeed(product, "x = 1; math.pi = 3; subprocess.Popen(['sleep', '701'])");
     expect((await product.call("reset_environment")).message).toMatch(/cleared/);
     const after = await succeed(product, draw);
@@ -154,6 +154,8 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
     ["def f(): f()\nf()", "RecursionError"],
     ["x = (", "SyntaxError"],
     ["%time 1 / 0", "ZeroDivisionError"],
+    ["%pip --version", "fermiac start NAME"],
+    ["%time 1\nexit(2)", "SystemExit: 2"],
     ["import sys; sys.stdout.close(); raise ValueError('\\ud800')", "ValueError"],
     ["class Bad:\n  def __repr__(self): raise KeyError\nBad()", "KeyError"],
   ])("fails on %j and keeps its kernel", async (code, error) => {

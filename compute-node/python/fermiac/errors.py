@@ -27,7 +27,7 @@ def shorten(text: str, most: int) -> str:
 def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, [each for each in known if not each.startswith("_")], n=1)
+    nearest = get_close_matches(name, [each for each in known if not each.startswith("_")], n=1, cutoff=0.7)
     return f"Did you mean {nearest[0]}?" if nearest else otherwise
 
 

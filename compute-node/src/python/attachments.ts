@@ -32,7 +32,7 @@ export async function attach({ hub }: ComputeNode, job: Job, workspace: string, 
 
   const unlinked = (path: string, why: string) => void attachments.cut.push(`${path.slice(-100)} has no link: ${why}.`);
   for (const path of paths) {
-    const file = await openWorkspaceFile(workspace, path).catch(() => unlinked(path, "it is no longer a file"));
+    const file = await openWorkspaceFile(workspace, path).catch(() => unlinked(path, "it could not be opened"));
     if (!file) continue;
     const { size } = await file.stat();
     if (size > room) {

@@ -10,12 +10,15 @@ import type { ComputeNode } from "../service.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
 
+const RESET_WAIT_MS = 3000;
 const ENVIRONMENT = {
   MPLBACKEND: "module://fermiac.kernel.plot_backend",
   // C code and subprocesses then print as they go.
   PYTHONUNBUFFERED: "1",
   PYTHONDONTWRITEBYTECODE: "1",
   COLUMNS: "160",
+  // The sandbox has no /etc/passwd, and libraries ask for a name.
+  USER: "fermiac",
 };
 
 export interface KernelMounts {
@@ -126,6 +129,18 @@ export class Kernel {
     if (!this.isAlive) return this.ended;
     this.send(message);
     return this.#nextReply();
+  }
+
+  /** Ends the kernel's process in good order, which closes the code's open files, and forks a new one. */
+  async reset(): Promise<void> {
+    const stuck = setTimeout(() => this.kill(kernelDied("The kernel did not reset.")), RESET_WAIT_MS);
+    await this.request({ op: "reset" });
+    clearTimeout(stuck);
+    this.killStrays();
+    for (const pipe of [this.stdout, this.stderr]) {
+      pipe.drain();
+      pipe.take()[Symbol.dispose]();
+    }
   }
 
   /** As Ctrl-C does, it reaches the code's subprocesses too. */

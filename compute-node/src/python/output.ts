@@ -8,7 +8,7 @@ import { formatBytes, LIMITS } from "../../../src/protocol/limits.ts";
 import { randomHex } from "../../../src/protocol/names.ts";
 
 const EDGE_BYTES = LIMITS.resultBytes;
-const SPILLED_BYTES = 32 * 1024 * 1024;
+const SPILLED_BYTES = 8 * 1024 * 1024;
 /** No pipe holds more, so reading this much takes everything that was written before now. */
 const PIPE_BYTES = 1024 * 1024;
 

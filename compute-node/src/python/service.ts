@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { OWNER, randomHex } from "../../../src/protocol/names.ts";
 import {
   aliasesTask,
@@ -8,6 +9,7 @@ import {
 } from "../../../src/protocol/python.ts";
 import { watchForAddedLibraries } from "../libraries/added.ts";
 import { createLibraries } from "../libraries/libraries.ts";
+import { locate } from "../libraries/load.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
 import { createSpares } from "./spares.ts";
 import { Workspace } from "./workspace.ts";
@@ -18,12 +20,15 @@ const BLANK_WORKSPACES = 2;
 function createWorkspaces(node: ComputeNode, prefix: string) {
   const open = new Map<string, Workspace>();
   let states = 0;
+  node.onStop(async () => {
+    await Promise.all(Array.from(open.values(), (workspace) => workspace.close("The node stopped.")));
+  });
   return (user: string, name: string): Workspace => {
     const key = `${user}/${name}`;
     const known = open.get(key);
     if (known) return known;
     const blank = [...open.values()].filter((workspace) => workspace.user === user && workspace.isBlank);
-    for (const workspace of blank.slice(0, -BLANK_WORKSPACES)) workspace.close("The kernel held nothing.");
+    for (const workspace of blank.slice(0, -BLANK_WORKSPACES)) void workspace.close("The kernel held nothing.");
     const workspace = new Workspace(node, user, name, {
       newStateId: () => `${prefix}-${++states}`,
       forget: () => open.get(key) === workspace && open.delete(key),
@@ -50,9 +55,11 @@ export async function startPythonService(node: ComputeNode): Promise<Service> {
   let aliases: Awaited<ReturnType<typeof describeAliases>> | undefined;
   let hasAnnounced = false;
 
-  await libraries.add(settings.libraries, settings);
   // With a library named, Python is what the node is for. Otherwise its start must not slow the node's.
-  if (settings.libraries.length > 0) warm();
+  const mountsAreKnown = !settings.libraries.some((name) => isAbsolute(locate(name, settings.workingDir)));
+  if (settings.libraries.length > 0 && mountsAreKnown) warm();
+  await libraries.add(settings.libraries, settings);
+  if (!mountsAreKnown) warm();
   watchForAddedLibraries(node);
 
   const handlers = [

@@ -1,6 +1,6 @@
 // Keeps a warm kernel for each active user. Its mounts are that user's own, so it is never another's.
-import { renameSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { opendirSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { createLibraries } from "../libraries/libraries.ts";
 import type { ComputeNode } from "../service.ts";
 import { Kernel, kernelDied } from "./kernel.ts";
@@ -12,13 +12,17 @@ interface Spare {
   expiry: NodeJS.Timeout;
 }
 
+function isEmpty(folder: string): boolean {
+  using entries = opendirSync(folder, { bufferSize: 1 });
+  return entries.readSync() === null;
+}
+
 export function createSpares(node: ComputeNode) {
   const libraries = node.use(createLibraries);
   const spares = new Map<string, Spare>();
   const start = (user: string, workspace: string) => Kernel.start(node, { user, workspace, ...libraries.mounts() });
 
-  async function drop(user: string): Promise<void> {
-    const spare = await remove(user);
+  async function dispose(spare: Awaited<Spare["started"]> | undefined): Promise<void> {
     if (!spare) return;
     spare.kernel.kill(kernelDied("The spare was not needed."));
     await spare.kernel.discard();
@@ -41,25 +45,26 @@ export function createSpares(node: ComputeNode) {
         .then(async ({ path }) => ({ kernel: await start(user, path), folder: path }));
       started.catch(() => remove(user)).catch(() => {});
       const seconds = Math.min(LONGEST_WAIT_SECONDS, node.settings.limits.idleSeconds);
-      spares.set(user, { started, expiry: setTimeout(() => void drop(user), seconds * 1000).unref() });
+      spares.set(user, { started, expiry: setTimeout(() => void remove(user)?.then(dispose), seconds * 1000).unref() });
     },
 
     /** A sandbox's mounts are fixed, so a spare can serve only a workspace with no files, whose place its own folder takes. */
     async kernelFor(user: string, folder: string): Promise<Kernel> {
-      const offered = spares.get(user);
-      const spare = await offered?.started.catch(() => undefined);
-      if (!spare || spares.get(user) !== offered) return start(user, folder);
-      if (!spare.kernel.isAlive || !libraries.areVisibleTo(spare.kernel)) {
-        void drop(user);
-        return start(user, folder);
+      const spare = isEmpty(folder) ? await remove(user)?.catch(() => undefined) : undefined;
+      if (spare && libraries.areVisibleTo(spare.kernel)) {
+        // Until then, bubblewrap may still be looking for the folder under its first name.
+        await spare.kernel.whenReady();
+        if (
+          spare.kernel.isAlive &&
+          (await rename(spare.folder, folder).then(
+            () => true,
+            () => false,
+          ))
+        )
+          return spare.kernel;
       }
-      try {
-        renameSync(spare.folder, folder);
-      } catch {
-        return start(user, folder);
-      }
-      remove(user);
-      return spare.kernel;
+      void dispose(spare);
+      return start(user, folder);
     },
   };
 }

@@ -15,7 +15,6 @@ import { answerKernel } from "./questions.ts";
 import { resultOf } from "./results.ts";
 import { createSpares } from "./spares.ts";
 
-const RESET_WAIT_MS = 3000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Session {
@@ -60,11 +59,12 @@ export class Workspace {
     return !this.#isBusy && !this.#session?.stateId;
   }
 
-  close(reason: string): void {
+  async close(reason: string): Promise<void> {
     if (this.#isBusy) return void this.#idle.refresh();
     clearTimeout(this.#idle);
-    this.#session?.kernel.kill(kernelDied(reason));
     this.#owner.forget();
+    if (this.#session?.stateId) await this.#session.kernel.reset();
+    this.#session?.kernel.kill(kernelDied(reason));
   }
 
   /** Starts the kernel ahead of its first call. */
@@ -116,16 +116,8 @@ export class Workspace {
   async #reset(): Promise<void> {
     const session = this.#session;
     if (!session?.stateId) return;
-    const { kernel } = session;
     [session.stateId, session.sources] = [null, undefined];
-    const stuck = setTimeout(() => kernel.kill(kernelDied("The kernel did not reset.")), RESET_WAIT_MS);
-    await kernel.request({ op: "reset" });
-    clearTimeout(stuck);
-    kernel.killStrays();
-    for (const pipe of [kernel.stdout, kernel.stderr]) {
-      pipe.drain();
-      pipe.take()[Symbol.dispose]();
-    }
+    await session.kernel.reset();
   }
 
   async #perform({ request, resetFirst, timeoutSeconds, stream }: WorkspaceArgs, job: Job): Promise<WorkspaceResult> {

@@ -61,7 +61,7 @@ export const workspaceJobEnd = onJobEnd(workspaceTask, (outcome, job, { sql }) =
   const before = stored?.node_id === job.nodeId ? stored : undefined;
   if (!outcome.ok) {
     const isLost = outcome.error.code === "node_stopped" || (outcome.error.code === "node_lost" && !before?.kernel);
-    if (before?.live && !before.kernel && isLost) saveWorkspace(sql, { ...before, live: 0 });
+    if (before?.live && !before.kernel) saveWorkspace(sql, { ...before, live: 0 });
     return errorReply({ ...outcome.error, ...(isLost && { state_lost: true }) });
   }
   const { result, images } = outcome.value;

@@ -18,7 +18,7 @@ def source_lines(source: str) -> list[str]:
 def _global_names(code: CodeType, is_module: bool = True) -> tuple[set[str], set[str]]:
     """The global names that are read, and those that are bound. The compiler has settled each name's scope."""
     uses: dict[str, set[str]] = {name: set() for name in ("LOAD_NAME", "LOAD_GLOBAL", "STORE_NAME", "STORE_GLOBAL")}
-    for instruction in dis.get_instructions(code):
+    for instruction in dis.get_instructions(code) if not ALIASES.keys().isdisjoint(code.co_names) else ():
         if instruction.opname in uses:
             uses[instruction.opname].add(instruction.argval)
     # What a class body stores is its own.
@@ -34,14 +34,10 @@ def _global_names(code: CodeType, is_module: bool = True) -> tuple[set[str], set
 
 def missing_aliases(tree: ast.Module, workspace: Container[str]) -> list[str]:
     """The aliases that the code reads and that neither it nor the workspace binds."""
-    named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    candidates = [alias for alias in ALIASES if alias in named and alias not in workspace]
-    if not candidates:
-        return []
     with warnings.catch_warnings(action="ignore"):
         code = compile(tree, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     read, bound = _global_names(code)
-    return [alias for alias in candidates if alias in read and alias not in bound]
+    return [alias for alias in ALIASES if alias in read and alias not in bound and alias not in workspace]
 
 
 def existing_imports(tree: ast.Module) -> list[str]:

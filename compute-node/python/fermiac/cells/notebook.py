@@ -14,10 +14,14 @@ from traitlets.config import Config
 
 
 def to_python(source: str) -> str:
-    transformer = TransformerManager()
+    transformer = TransformerManager()  # type: ignore[no-untyped-call]
     # Dropping them would shift the user's line numbers.
     transformer.cleanup_transforms.remove(leading_empty_lines)
     return str(transformer.transform_cell(source))
+
+
+def _refuse_to_install(_line: str) -> None:
+    raise RuntimeError("A workspace cannot install packages. The operator adds one with `fermiac start NAME`.")
 
 
 def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], show: Callable[[object], bool]) -> None:
@@ -41,7 +45,7 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
         prepare(tree)
         return tree
 
-    shell = Shell.instance(
+    shell: Any = Shell.instance(
         config=Config(HistoryManager={"enabled": False}),
         user_module=module,
         ipython_dir=tempfile.mkdtemp(),
@@ -50,5 +54,10 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
     )
     shell.system = shell.system_raw
     shell.ast_transformers.append(SimpleNamespace(visit=visit))
+    shell.display_formatter.ipython_display_formatter.for_type_by_name("matplotlib.figure", "Figure", show)
+    for name in ("exit", "quit"):
+        del vars(module)[name]
+    for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
+        shell.register_magic_function(_refuse_to_install, magic_name=installer)
     # Figures are always inline.
     shell.register_magic_function(lambda _line: None, magic_name="matplotlib")

@@ -40,7 +40,7 @@ def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
 
 def _compile(node: ast.Module | ast.Expression, filename: str) -> CodeType:
     mode = "exec" if isinstance(node, ast.Module) else "eval"
-    return compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return cast(CodeType, compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True))
 
 
 class Runner:

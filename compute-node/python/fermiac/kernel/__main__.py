@@ -44,7 +44,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.set_inheritable(CHANNEL_FD, False)
     sys.argv = [""]
-    steps = [*(partial(importlib.import_module, name) for name in PRELOADED), warm_up]
+    steps: list[Callable[[], object]] = [*(partial(importlib.import_module, name) for name in PRELOADED), warm_up]
     # The node sends an empty line when a call is waiting.
     preload(steps, lambda: select.select([CHANNEL_FD], [], [], 0)[0])
     while True:

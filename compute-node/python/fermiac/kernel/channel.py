@@ -32,7 +32,9 @@ class Channel:
         return os.getpid() != self._pid
 
     def send(self, message: Json) -> None:
-        self._socket.sendall(json.dumps(message, separators=(",", ":"), allow_nan=False).encode() + b"\n")
+        line = json.dumps(message, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+        # Strict JSON readers refuse half a surrogate pair, even escaped.
+        self._socket.sendall(line.encode(errors="xmlcharrefreplace") + b"\n")
 
     def _receive(self, key: str) -> Json:
         """Skips empty lines, and answers to questions that were interrupted."""

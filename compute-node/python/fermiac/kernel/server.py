@@ -1,6 +1,7 @@
 """Answers the node's requests, one at a time."""
 
 import builtins
+import gc
 import os
 import signal
 import sys
@@ -63,6 +64,9 @@ class Server:
         self._end()
 
     def _end(self) -> NoReturn:
+        # Files that the code left open are flushed as they are freed.
+        self._runner.names.clear()
+        gc.collect()
         self._outbox.clear()
         os.kill(os.getppid(), RESET_SIGNAL)
         os._exit(0)

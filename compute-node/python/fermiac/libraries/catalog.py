@@ -86,7 +86,7 @@ def _why_left_out(name: str, member: object, module: ModuleType, is_script: bool
 
 
 def _members(owner: object) -> Iterator[tuple[str, Any]]:
-    declared = getattr(owner, "__all__", ()) if inspect.ismodule(owner) else ()
+    declared = vars(owner).get("__all__", ()) if inspect.ismodule(owner) else ()
     for name in dict.fromkeys([*vars(owner), *declared, *dir(owner)]):
         if name.startswith("__"):
             continue
@@ -132,7 +132,7 @@ class Catalog:
         self._rank()
 
     def _add_deeper(self, path: str, owner: object, module: ModuleType) -> None:
-        is_submodule = inspect.ismodule(owner) and owner.__name__.startswith(f"{module.__name__}.")
+        is_submodule = inspect.ismodule(owner) and str(vars(owner).get("__name__")).startswith(f"{module.__name__}.")
         key = path.rpartition(".")[2]
         if key.startswith("_") or not (is_submodule or (inspect.isclass(owner) and key not in self.left_out)):
             return

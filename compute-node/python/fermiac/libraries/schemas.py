@@ -14,8 +14,9 @@ from fermiac.libraries.catalog import Entry
 from fermiac.objects.hints import adapter_for, built_from_json, choices_of, hint_of
 from fermiac.objects.plain import NotPlain, scalar
 
-# A library's long tail of options is named and typed, and `inspect_library` explains it.
-DESCRIBED_PARAMETERS = 4
+# Every request to the model carries the tool list, so a library's long tail of options is left to `inspect_library`.
+DESCRIBED_PARAMETERS = 2
+LISTED_PARAMETERS = 12
 DOCUMENTED_TYPES = {
     **dict.fromkeys(("int", "integer"), "integer"),
     **dict.fromkeys(("float", "number"), "number"),
@@ -67,7 +68,7 @@ def _from_documented_type(text: str) -> Json:
     return {"type": name} if name else {}
 
 
-def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | None, description_length: int) -> Json:
+def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | None) -> Json:
     hint = hint_of(parameter, entry.target)
     schema = _from_hint(hint)
     notes = [" ".join((documented.description or "").split())] if documented else []
@@ -77,8 +78,8 @@ def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | N
             notes.insert(0, f"The object_id of a {hint.__name__}{', or its values' if built_from_json(hint) else ''}.")
     if parameter.kind is Parameter.VAR_POSITIONAL:
         schema = {"type": "array", "items": schema}
-    if description_length and any(notes):
-        schema["description"] = shorten(" ".join(notes).strip(), description_length)
+    if any(notes):
+        schema["description"] = shorten(" ".join(notes).strip(), 500)
     if (
         parameter.default is not parameter.empty
         and parameter.default is not None
@@ -89,6 +90,14 @@ def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | N
     return schema
 
 
+def _abridged(schema: Json, position: int) -> Json:
+    choices = [choice for choice in schema.get("anyOf", [schema]) if choice.get("type") != "null"]
+    kept = {key: choices[0][key] for key in ("enum", "type", "items") if len(choices) == 1 and key in choices[0]}
+    if position < DESCRIBED_PARAMETERS and "description" in schema:
+        kept["description"] = shorten(schema["description"].partition(". ")[0], 60)
+    return kept
+
+
 def tool_of(entry: Entry, is_script: bool) -> Json:
     """A script's docs are given whole, since its author wrote them for this."""
     parsed = docstring_parser.Docstring()
@@ -97,19 +106,19 @@ def tool_of(entry: Entry, is_script: bool) -> Json:
     documented = {name.strip(" *\\"): each for each in parsed.params for name in each.arg_name.split(",")}
     returns = f"Returns: {parsed.returns.description}" if parsed.returns and parsed.returns.description else None
     prose = "\n".join(filter(None, [(parsed.description or "").strip(), returns])) if is_script else entry.summary
-    schema: Json = {
-        "type": "object",
-        "properties": {} if entry.signature else UNKNOWN_PARAMETERS,
-        "additionalProperties": False,
-    }
-    for position, parameter in enumerate(entry.signature.parameters.values() if entry.signature else []):
-        if parameter.kind is Parameter.VAR_KEYWORD:
-            schema["additionalProperties"] = True
-            continue
-        length = 500 if is_script else 80 * (position < DESCRIBED_PARAMETERS)
-        schema["properties"][parameter.name] = _property(parameter, entry, documented.get(parameter.name), length)
-        if parameter.default is parameter.empty and parameter.kind is not Parameter.VAR_POSITIONAL:
-            schema.setdefault("required", []).append(parameter.name)
+    parameters = list(entry.signature.parameters.values()) if entry.signature else []
+    named = [each for each in parameters if each.kind is not Parameter.VAR_KEYWORD]
+    required = [each.name for each in named if each.default is each.empty and each.kind is not Parameter.VAR_POSITIONAL]
+    properties: Json = {} if entry.signature else dict(UNKNOWN_PARAMETERS)
+    for position, parameter in enumerate(named):
+        if is_script or position < LISTED_PARAMETERS or parameter.name in required:
+            whole = _property(parameter, entry, documented.get(parameter.name))
+            properties[parameter.name] = whole if is_script else _abridged(whole, position)
+    schema: Json = {"type": "object", "properties": properties, **({"required": required} if required else {})}
+    if len(properties) < len(named):
+        prose += f" It takes {len(named) - len(properties)} more options: see inspect_library."
+    elif is_script:
+        schema["additionalProperties"] = len(named) < len(parameters)
     return {
         "name": entry.name,
         "function": entry.path,

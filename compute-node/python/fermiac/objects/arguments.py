@@ -115,7 +115,7 @@ class Parameters:
         )
 
 
-_cached_parameters = lru_cache(maxsize=512)(Parameters)
+_cached_parameters: Callable[[Any], Parameters] = lru_cache(maxsize=512)(Parameters)
 
 
 def parameters_of(function: Callable[..., Any]) -> Parameters:

@@ -5,8 +5,9 @@ import io
 import json
 import os
 import pathlib
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from fermiac.cells.awaiting import wait_for
 from fermiac.errors import Json, Refusal, explain, failed, shorten
@@ -25,7 +26,7 @@ LINKED_FILE_BYTES = 256 * 2**20
 
 
 @lru_cache(maxsize=256)
-def _methods(kind: type) -> list[str]:
+def _methods(kind: Any) -> list[str]:
     methods, size = [], 0
     for name in dir(kind):
         member = inspect.getattr_static(kind, name, None)
@@ -110,7 +111,8 @@ class Calls:
 
     def _keep(self, value: Any, kind: str) -> Json:
         try:
-            gallery.show(value)
+            # Matplotlib's plotting methods return a list of what they drew.
+            gallery.show(value[0] if isinstance(value, list | tuple) and value else value)
             view = {"preview": preview(value), **self._link(value)}
         except Exception as exception:
             # The call has run, and its result must not be lost to a fault in showing it.
@@ -121,7 +123,7 @@ class Calls:
             "object_id": object_id,
             "object_type": shorten(kind, 100),
             **view,
-            "available_methods": _methods(type(value)),
+            "available_methods": _methods(cast(Hashable, type(value))),
         }
 
     def _link(self, value: Any) -> Json:

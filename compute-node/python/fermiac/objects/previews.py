@@ -22,13 +22,17 @@ def json_bytes(value: object) -> int:
     return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="backslashreplace"))
 
 
+def _has_no_text(value: object) -> bool:
+    return all(getattr(type(value), name) is getattr(object, name) for name in ("__repr__", "__str__"))
+
+
 def _fields(value: Any) -> Json | None:
     """The public attributes of a record, or of an object whose repr would show only its address."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return dict(zip(value._fields, value, strict=True))
-    if type(value).__repr__ is object.__repr__ or is_instance(value, "pydantic.main", "BaseModel"):
+    if _has_no_text(value) or is_instance(value, "pydantic.main", "BaseModel"):
         return {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"} or None
     return None
 
