@@ -4,6 +4,7 @@ import { FermiacError, toErrorResult } from "../protocol/errors.ts";
 import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "../protocol/messages.ts";
 import { type Settings, uploadOrigin } from "../settings.ts";
 import { createLinks } from "../storage/links.ts";
+import { deleteExpiredFiles } from "../storage/objects.ts";
 import { type CallRequest, createInvoker } from "../tools/invoke.ts";
 import { exposedTools, toolsets } from "../tools/table.ts";
 import { createJobs } from "./jobs/dispatch.ts";
@@ -16,6 +17,7 @@ import { migrate } from "./tables/migrate.ts";
 
 /** Longer than the 10 s of quiet after which a Durable Object hibernates. */
 const SWEEP_MS = 15_000;
+const IDLE_SWEEP_MS = 24 * 3600_000;
 
 /** Holds the node sockets and every table. Its methods answer in JSON text, which crosses RPC fastest. */
 export class Hub extends DurableObject<Settings> {
@@ -60,10 +62,13 @@ export class Hub extends DurableObject<Settings> {
     void this.ctx.storage.setAlarm(this.#sweepDue);
   }
 
-  override alarm(): void {
+  override async alarm(): Promise<void> {
     this.#sweepDue = 0;
     this.#recovery.sweep();
-    if (this.#ledger.unfinished().length > 0) this.#scheduleSweep();
+    const isBusy = this.#ledger.unfinished().length > 0;
+    if (isBusy) this.#scheduleSweep();
+    else void this.ctx.storage.setAlarm(Date.now() + IDLE_SWEEP_MS);
+    if (await deleteExpiredFiles(this.env.BUCKET)) this.#scheduleSweep();
   }
 
   invoke(request: CallRequest, onProgress?: Listener["onProgress"], onEvent?: Listener["onEvent"]): Promise<string> {
@@ -103,6 +108,7 @@ export class Hub extends DurableObject<Settings> {
     this.ctx.acceptWebSocket(server, [id]);
     const keyId = request.headers.get(KEY_ID_HEADER) ?? "";
     server.serializeAttachment({ id, keyId, connectedAt: Date.now() } satisfies SocketState);
+    this.#scheduleSweep();
     return new Response(null, { status: 101, webSocket: client });
   }
 

@@ -17,10 +17,14 @@ export function randomHex(digits: number): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Everything of a user's in R2 is under this prefix. An object is written once and never changed. */
+/** What a user keeps in R2 is under this prefix. An object is written once and never changed. */
 export const userPrefix = (user: string): string => `users/${user}/`;
 
 export const runPrefix = (user: string, runId: string): string => `${userPrefix(user)}runs/${runId}/`;
 
+/** Objects that are deleted once their links have expired. Their keys sort by day, oldest first. */
+export const EXPIRING_PREFIX = "expiring/";
+
 /** A fresh key for a file that a result links to. */
-export const newFileKey = (user: string, name: string): string => `${userPrefix(user)}files/${randomHex(24)}/${name}`;
+export const newFileKey = (user: string, name: string): string =>
+  `${EXPIRING_PREFIX}${new Date().toISOString().slice(0, 10)}/${user}/${randomHex(24)}/${name}`;

@@ -1,5 +1,9 @@
+import { EXPIRING_PREFIX } from "../protocol/names.ts";
+import { LINK_LIFETIME_SECONDS } from "./links.ts";
+
 /** R2 lists and deletes at most this many keys in one call. */
 const PAGE = 1000;
+const DAY_SECONDS = 24 * 3600;
 
 export async function listObjects(bucket: R2Bucket, prefix: string): Promise<R2Object[]> {
   const objects: R2Object[] = [];
@@ -15,4 +19,13 @@ export async function listObjects(bucket: R2Bucket, prefix: string): Promise<R2O
 export async function deleteObjects(bucket: R2Bucket, prefix: string): Promise<void> {
   const keys = (await listObjects(bucket, prefix)).map(({ key }) => key);
   for (let start = 0; start < keys.length; start += PAGE) await bucket.delete(keys.slice(start, start + PAGE));
+}
+
+/** Deletes one page of the files whose links have expired, and says whether there may be more. */
+export async function deleteExpiredFiles(bucket: R2Bucket): Promise<boolean> {
+  const { objects } = await bucket.list({ prefix: EXPIRING_PREFIX, limit: PAGE });
+  const lastExpiredDay = new Date(Date.now() - (LINK_LIFETIME_SECONDS + DAY_SECONDS) * 1000).toISOString().slice(0, 10);
+  const expired = objects.map(({ key }) => key).filter((key) => key < EXPIRING_PREFIX + lastExpiredDay);
+  if (expired.length > 0) await bucket.delete(expired);
+  return expired.length === PAGE;
 }
