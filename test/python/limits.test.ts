@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { WORKSPACE } from "../../compute-node/src/sandbox/bubblewrap.ts";
 import { eventually, launch, startProduct, temporaryFolder } from "../support/product.ts";
 import { post, run, startJob, succeed } from "./support.ts";
 
@@ -103,5 +104,5 @@ test("a workspace stays on its node, and moves only when asked", async () => {
   await eventually(async () => (await run(product, "1", { workspace: "far" })).code === "no_node");
   expect((await product.call("reset_environment", { workspace: "far" })).code).toBe("no_node");
   await product.call("reset_environment", { workspace: "far", move: true });
-  expect(await where()).toBe("'/workspace'");
+  expect(await where()).toBe(`'${WORKSPACE}'`);
 });

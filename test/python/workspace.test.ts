@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { afterAll, describe, expect, test } from "vitest";
+import { WORKSPACE } from "../../compute-node/src/sandbox/bubblewrap.ts";
 import { commandOf, eventually, startProduct } from "../support/product.ts";
 import { download, post, run, startJob, succeed } from "./support.ts";
 
@@ -28,7 +29,7 @@ describe("state", () => {
     const seen = await succeed(product, "import os; 'x' in globals(), os.listdir(), os.getcwd()", {
       workspace: "second",
     });
-    expect(seen.result).toBe("(False, [], '/workspace')");
+    expect(seen.result).toBe(`(False, [], '${WORKSPACE}')`);
     expect((await run(product, "1", { workspace: "../first" })).code).toBe("invalid_arguments");
   });
 

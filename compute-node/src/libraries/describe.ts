@@ -8,6 +8,7 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { randomHex } from "../../../src/protocol/names.ts";
 import { functionToolSchema } from "../../../src/protocol/objects.ts";
 import { pythonSourceFolder } from "../folders.ts";
+import { pythonEnvironment } from "../python/environment.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import type { NodeSettings } from "../settings.ts";
 
@@ -55,7 +56,7 @@ async function introspect(settings: NodeSettings, { script, ...subject }: Subjec
   const what = script?.path ?? subject.name;
   const signal = AbortSignal.timeout(IMPORT_SECONDS * 1000);
   const launch = {
-    env: { MPLBACKEND: "Agg", PYTHONDONTWRITEBYTECODE: "1" },
+    env: pythonEnvironment(settings, script ? [script.folder] : []),
     readable: subject.overlays,
     operatorReadable: script && [script.folder],
     operatorWritable: settings.mounts,

@@ -7,19 +7,11 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { childrenOf, processTree, signalProcess } from "../sandbox/process-tree.ts";
 import type { Exit, Sandboxed } from "../sandbox/sandbox.ts";
 import type { ComputeNode } from "../service.ts";
+import { pythonEnvironment } from "./environment.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
 
 const RESET_WAIT_MS = 3000;
-const ENVIRONMENT = {
-  MPLBACKEND: "module://fermiac.kernel.plot_backend",
-  // C code and subprocesses then print as they go.
-  PYTHONUNBUFFERED: "1",
-  PYTHONDONTWRITEBYTECODE: "1",
-  COLUMNS: "160",
-  // The sandbox has no /etc/passwd, and libraries ask for a name.
-  USER: "fermiac",
-};
 
 export interface KernelMounts {
   user: string;
@@ -69,7 +61,7 @@ export class Kernel {
     this.#process = node.sandbox.start(
       {
         command: ["python", "-P", "-m", "fermiac.kernel"],
-        env: ENVIRONMENT,
+        env: pythonEnvironment(node.settings, mounts.scriptFolders),
         cwd: mounts.workspace,
         workspace: mounts.workspace,
         readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],

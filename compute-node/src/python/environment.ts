@@ -1,0 +1,16 @@
+import type { NodeSettings } from "../settings.ts";
+
+/** The variables for a Python that runs users' code and sees the folders of these scripts. */
+export function pythonEnvironment({ sandbox }: NodeSettings, scriptFolders: string[]): Record<string, string> {
+  return {
+    MPLBACKEND: "module://fermiac.kernel.plot_backend",
+    // C code and subprocesses then print as they go.
+    PYTHONUNBUFFERED: "1",
+    PYTHONDONTWRITEBYTECODE: "1",
+    COLUMNS: "160",
+    // The sandbox has no /etc/passwd, and libraries ask for a name.
+    USER: "fermiac",
+    // A script in /tmp puts that folder, read-only, over the sandbox's own.
+    ...(sandbox && scriptFolders.includes("/tmp") && { HOME: "/dev/shm", TMPDIR: "/dev/shm" }),
+  };
+}
