@@ -49,7 +49,7 @@ async function build(folder: string): Promise<void> {
   writeFileSync(join(folder, "wrangler.json"), JSON.stringify(await portableConfiguration()));
   const args = [wranglerProgram(), "deploy", "--dry-run", "--outdir", folder];
   await promisify(execFile)(process.execPath, args, { cwd: folder });
-  rmSync(join(folder, ".wrangler"), { recursive: true, force: true });
+  for (const unused of [".wrangler", "index.js.map"]) rmSync(join(folder, unused), { recursive: true, force: true });
   const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
   const { compatibilityDate, compatibilityFlags, durableObjects, r2Buckets, bindings } =
     unstable_getMiniflareWorkerOptions(wranglerConfig).workerOptions;

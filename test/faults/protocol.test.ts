@@ -89,3 +89,16 @@ test("a user's queue holds 100 jobs", async () => {
     message: expect.stringContaining("100"),
   });
 });
+
+test("files are deleted once their links have expired, and runs never are", async () => {
+  const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
+  const keys = [
+    `expiring/${day(10)}/owner/a/old.png`,
+    `expiring/${day(7)}/owner/b/linked.png`,
+    "users/owner/runs/c/logs.txt",
+  ];
+  const object = (key, init) => fetch(`${worker.url}/node/object?key=${key}`, { headers, ...init });
+  for (const key of keys) await object(key, { method: "PUT", body: "kept" });
+  await eventually(async () => (await object(keys[0])).status === 404);
+  for (const key of keys.slice(1)) expect(await (await object(key)).text()).toBe("kept");
+});
