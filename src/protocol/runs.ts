@@ -119,3 +119,10 @@ export const findRunQuestion = defineQuestion({
   params: z.object({ user: nameSchema, runId: z.string() }),
   answer: runSchema,
 });
+
+/** Removes from R2 what was stored for a run that will never be reported. */
+export const abandonRunQuestion = defineQuestion({
+  name: "runs.abandon",
+  params: z.object({ user: nameSchema, runId: runIdSchema }),
+  answer: z.null(),
+});

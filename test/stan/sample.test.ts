@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { eventually } from "../support/product.ts";
 import { lineRow, makeRows, program, QUICK, split, startWith } from "./fixtures.ts";
 
 const line = split(makeRows(70, 3, lineRow), 50);
@@ -9,6 +10,7 @@ afterAll(product.stop);
 
 const dataset = "benchmarks/line";
 const PRIOR = "parameters { vector[3] theta; } model { theta ~ std_normal(); }";
+const SLOW = program({ model: "for (k in 1:3000) y_train ~ normal(a + b * x_train + 1e-9 * k, s);" });
 const sample = (stan_code, more = {}) => product.call("sample", { stan_code, config: QUICK, ...more });
 const onTraining = (value) =>
   program({ generated: `vector[N_train] log_lik; for (i in 1:N_train) log_lik[i] = ${value};` });
@@ -32,7 +34,7 @@ test("check_model says whether a model binds and could be scored", async () => {
   expect(await check({ data: "vector[N_train] w_train;" })).toMatchObject({
     status: "error",
     binds: false,
-    message: /w_train/,
+    message: expect.stringContaining("w_train"),
   });
   expect((await check({ model: "y_test ~ normal(a, s);" })).warnings[0]).toMatch(/Line 8 reads held-out labels/);
   expect((await check({ generated: "" })).warnings[0]).toMatch(/declares no log_lik/);
@@ -127,9 +129,8 @@ test("output past the disk limit is refused before sampling", async () => {
 });
 
 test("max_runtime_sec ends the run, keeps its log and gives no score", async () => {
-  const slow = program({ model: "for (k in 1:3000) y_train ~ normal(a + b * x_train + 1e-9 * k, s);" });
   const config = { iter_warmup: 100_000, max_runtime_sec: 2 };
-  const reply = await product.call("fit_and_evaluate", { stan_code: slow, dataset, config });
+  const reply = await product.call("fit_and_evaluate", { stan_code: SLOW, dataset, config });
   expect(reply.code).toBe("timeout");
   expect(reply).not.toHaveProperty("nlpd");
   expect(await (await fetch(reply.logs_url)).text()).toContain(reply.message);
@@ -137,6 +138,19 @@ test("max_runtime_sec ends the run, keeps its log and gives no score", async () 
     code: "timeout",
     logs_path: reply.logs_path,
   });
+});
+
+test("a cancelled evaluation is in the history, uncounted, and leaves no draft", async () => {
+  const user = await product.addUser("impatient");
+  const pending = user.call("fit_and_evaluate", { stan_code: SLOW, dataset, config: { iter_warmup: 100_000 } });
+  const isSampling = ({ progress }) => progress?.stage === "sampling";
+  const { job_id } = await eventually(async () => (await user.call("list_jobs")).jobs.find(isSampling));
+  await user.call("cancel_job", { job_id });
+  expect((await pending).code).toBe("cancelled");
+  expect((await user.call("get_run_history", { dataset })).entries).toMatchObject([
+    { counted: false, error: { code: "cancelled" } },
+  ]);
+  await eventually(() => readdirSync(join(product.stateDir, "results/_users/impatient/_runs")).length === 0);
 });
 
 test("a deleted run leaves the node and R2, and stays in the history", async () => {

@@ -6,9 +6,17 @@ import { loadRun, removeRun, saveRun } from "../../hub/tables/runs.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import type { Reply } from "../../protocol/replies.ts";
-import type { FailedRun, Run, RunPlace, RunRecord, StoredRun } from "../../protocol/runs.ts";
+import {
+  abandonRunQuestion,
+  type FailedRun,
+  type Run,
+  type RunPlace,
+  type RunRecord,
+  type StoredRun,
+} from "../../protocol/runs.ts";
 import { forgetRunTask } from "../../protocol/stan.ts";
 import { deleteObjects } from "../../storage/objects.ts";
+import { answer } from "../tool.ts";
 import { presentRun, type Viewer } from "./present.ts";
 
 const FORGET_WAIT_MS = 5000;
@@ -61,3 +69,8 @@ export function nearRun({ nodes }: HubServices, { node_id }: RunPlace): NodeNeed
   const home = { among: node_id === null ? [] : [node_id] };
   return nodes.online(home).length > 0 ? home : {};
 }
+
+export const abandonRun = answer(abandonRunQuestion, async ({ user, runId }, { sql, bucket }) => {
+  if (!loadRun(sql, user, runId)) await deleteObjects(bucket, runPrefix(user, runId));
+  return null;
+});

@@ -7,7 +7,7 @@ import { checkModel } from "./check-model.ts";
 import { evaluateEnd, fitAndEvaluate, unseal } from "./fit-and-evaluate.ts";
 import { getRun, summariseEnd } from "./get-run.ts";
 import { getRunHistory } from "./get-run-history.ts";
-import { findRun } from "./runs.ts";
+import { abandonRun, findRun } from "./runs.ts";
 import { sample, sampleEnd } from "./sample.ts";
 
 export const stanToolset: Toolset = {
@@ -16,6 +16,7 @@ export const stanToolset: Toolset = {
   jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
   answers: [
     unseal,
+    abandonRun,
     answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId)),
     answer(deletedRunsQuestion, (_, { sql }) => deletedRuns(sql)),
   ],

@@ -5,6 +5,7 @@ import { dirname, join, relative } from "node:path";
 import pLimit from "p-limit";
 import { randomHex, runPrefix } from "../../../../src/protocol/names.ts";
 import {
+  abandonRunQuestion,
   findRunQuestion,
   RUN_ASSETS,
   type Run,
@@ -119,11 +120,18 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
       store(assets);
       await Promise.all(uploads.values());
       await rename(folder, folderOf(user, runId));
+      uploads.clear();
       return { run_id: runId, samples_path: folderOf(user, runId), assets, created_at: new Date().toISOString() };
     }
 
     async function dispose(): Promise<void> {
       disposed.abort();
+      if (uploads.size > 0) {
+        // Not awaited: a cancel must not wait for a Worker that is out of reach.
+        Promise.allSettled(uploads.values())
+          .then(() => hub.ask(abandonRunQuestion, { user, runId }))
+          .catch((error) => log.warn(error, "Could not remove an abandoned run from R2."));
+      }
       await rm(folder, { recursive: true, force: true });
     }
 
