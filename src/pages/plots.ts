@@ -12,10 +12,18 @@ const MUTED = "var(--muted)";
 const CHAIN_COLOURS = ["#4c78dd", "#e69f00", "#2aa876", "#d95f8d", "#56b4e9", "#9d6fd8", "#d55e00", "#8d929b"];
 
 const { document } = parseHTML("<html></html>");
-const tickFormat = (value: number): string =>
-  value !== 0 && (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e5)
-    ? Number(value.toPrecision(12)).toExponential()
-    : String(Number(value.toPrecision(12)));
+
+function tickFormat(value: number): string {
+  const rounded = Number(value.toPrecision(12));
+  const [plain, exponential] = [String(rounded), rounded.toExponential()];
+  return plain.length <= Math.max(6, exponential.length) ? plain : exponential;
+}
+
+/** Values that are close together and far from zero need long labels. */
+function hasLongLabels(values: number[]): boolean {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  return high > low && Math.abs(high) > 1e4 * (high - low);
+}
 
 function chart(label: string, options: Plot.PlotOptions): Markup {
   const svg = Plot.plot({ document, width: WIDTH, className: "plot", ...options });
@@ -39,7 +47,13 @@ export function intervalChart(variable: string, intervals: Interval[]): Markup {
     marginTop: 6,
     marginBottom: 26,
     marginLeft: intervals.length > 1 ? 48 : 16,
-    x: { ticks: 4, tickFormat, grid: true, nice: true, label: null },
+    x: {
+      ticks: hasLongLabels(intervals.flatMap(({ q5, q95 }) => [q5, q95])) ? 1.5 : 4,
+      tickFormat,
+      grid: true,
+      nice: true,
+      label: null,
+    },
     y: {
       domain: intervals.map(({ name }) => name),
       tickFormat: short,
@@ -70,6 +84,7 @@ export function traceChart({ name, draws }: Cell, step: number): Markup {
   const x = (_: number, index: number) => index * step + 1;
   return chart(`The trace of ${name} in each chain`, {
     ...CHAIN_CHART,
+    ...(hasLongLabels(draws.flat()) && { marginLeft: 90 }),
     x: { ticks: 4, tickFormat, label: "draw", labelArrow: "none" },
     y: { ticks: 3, tickFormat, label: null },
     marks: draws.map((values, chain) =>

@@ -145,7 +145,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     expect(await (await open(historyUrl)).getByRole("link", { name: poor.run_id }).count()).toBe(0);
   });
 
-  test("they open with no node online", async () => {
+  test("they open while the node is frozen", async () => {
     const daemon = product.daemonPid();
     process.kill(daemon, "SIGSTOP");
     try {

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { askPython, seededRandom } from "../statistics/support.ts";
 import { environmentPrefix, fermiacArguments, startProduct, temporaryFolder } from "../support/product.ts";
 import { heldOutLine, REGRESSION, succeeded, trainingLine, upload } from "./models.ts";
@@ -211,6 +211,7 @@ describe("predict", () => {
 
 test("the tutorial's commands do what it says, and its bundle reruns with CmdStanPy alone", async () => {
   const cwd = temporaryFolder();
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
   const tutorial = readFileSync(new URL("../../docs/tutorial.md", import.meta.url), "utf8");
   const commands = [...tutorial.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
   const command = [process.execPath, ...fermiacArguments].map((part) => JSON.stringify(part)).join(" ");
@@ -235,7 +236,6 @@ test("the tutorial's commands do what it says, and its bundle reruns with CmdSta
   const { mean, sd } = read("ponds.json").param_summary.beta;
   expect(Math.abs(Number(stdout.match(/^beta\s+(\S+)/m)?.[1]) - mean)).toBeLessThan(0.2 * sd);
 
-  writeFileSync(join(cwd, "mine.txt"), "");
   expect(await product.cli(["download", line.run_id, cwd])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("not empty"),
