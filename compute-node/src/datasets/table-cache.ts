@@ -3,11 +3,11 @@ import { createHash, hash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync, statSync, utimesSync } from "node:fs";
 import { type FileHandle, mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { type DatasetRef, formatOfTable } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
+import { chunksOf, openForReading } from "./file-chunks.ts";
 import type { ReadRequest } from "./reader/read-table.ts";
 import { performInChild } from "./reader/run-work.ts";
 import { perform, type Work } from "./reader/work.ts";
@@ -15,7 +15,6 @@ import { openTable, TABLE_VERSION, type Table } from "./table.ts";
 
 /** Up to these sizes the work takes milliseconds, far less than starting a process. */
 const SMALL = { textBytes: 256 * 1024, cells: 100_000 };
-const CHUNK = { highWaterMark: 1024 * 1024 };
 /** No user can have this name. */
 const SHARED = ".shared";
 
@@ -24,7 +23,7 @@ export type Content = Pick<DatasetRef, "owner" | "sha256">;
 
 async function digestOf(path: string): Promise<string> {
   const digest = createHash("sha256");
-  for await (const bytes of createReadStream(path, CHUNK)) digest.update(bytes);
+  for await (const bytes of chunksOf(path)) digest.update(bytes);
   return digest.digest("hex");
 }
 
@@ -34,8 +33,12 @@ export function stampOf(path: string): string | undefined {
   return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : undefined;
 }
 
-const formatOf = async (path: string) =>
-  formatOfTable((await buffer(createReadStream(path, { end: 4 }))).toString("latin1"));
+async function formatOf(path: string) {
+  using file = openForReading(path);
+  const start = Buffer.alloc(5);
+  await file.read(start, 0);
+  return formatOfTable(start.toString("latin1"));
+}
 
 /** Marks a cache entry as in use, which keeps it from eviction. */
 function touch(path: string): boolean {
@@ -63,7 +66,7 @@ export function createTableCache(node: ComputeNode) {
   /** A copy, so that what is parsed and stored is what was hashed, whatever happens to the original. */
   const copy = (owner: Owner, from: string | FileHandle) =>
     keep(owner, (path) => {
-      const options = { ...CHUNK, start: 0, autoClose: typeof from === "string" };
+      const options = { start: 0, autoClose: typeof from === "string" };
       return pipeline(
         typeof from === "string" ? createReadStream(from, options) : from.createReadStream(options),
         createWriteStream(path),

@@ -1,7 +1,8 @@
 // A parsed table on disk: the one form in which the rest of the node sees any file.
-import { open, readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ColumnSummary, Profile } from "../../../src/protocol/datasets.ts";
+import { openForReading } from "./file-chunks.ts";
 
 /** Part of each cached table's name. Raise it when the layout, or how a file is understood, changes. */
 export const TABLE_VERSION = 1;
@@ -42,7 +43,7 @@ export interface Table extends TableInfo {
   texts(name: string): Promise<string[]>;
 }
 
-const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(await readFile(path, "utf8"));
+const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(readFileSync(path, "utf8"));
 
 export async function openTable(folder: string): Promise<Table> {
   const info = await readJsonFile<TableInfo>(join(folder, TABLE_FILES.info));
@@ -52,11 +53,11 @@ export async function openTable(folder: string): Promise<Table> {
     const index = names.indexOf(name);
     if (index < 0) throw new Error("The table has no such column.");
     const values = new Float64Array(Math.min(rows, info.rows));
-    await using cells = await open(join(folder, TABLE_FILES.cells));
+    using cells = openForReading(join(folder, TABLE_FILES.cells));
     for (let first = 0; first < values.length; first += info.blockRows) {
       const height = Math.min(info.blockRows, info.rows - first);
       const part = values.subarray(first, first + height);
-      const { bytesRead } = await cells.read(part, 0, part.byteLength, 8 * (first * names.length + index * height));
+      const bytesRead = await cells.read(part, 8 * (first * names.length + index * height));
       if (bytesRead < part.byteLength) throw new Error(`The cached table in ${folder} is cut short.`);
     }
     return values;

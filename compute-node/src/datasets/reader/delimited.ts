@@ -1,5 +1,5 @@
-import { createReadStream } from "node:fs";
 import Papa from "papaparse";
+import { chunksOf } from "../file-chunks.ts";
 import { badTable, type Row, type Source } from "./source.ts";
 
 /** Among equals the first wins: a comma may be a decimal mark, and the others never are. */
@@ -12,7 +12,7 @@ type Dialect = { delimiter: string; newline: "\n" | "\r" };
 async function* textOf(path: string): AsyncGenerator<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
   try {
-    for await (const bytes of createReadStream(path)) yield decoder.decode(bytes, { stream: true });
+    for await (const bytes of chunksOf(path)) yield decoder.decode(bytes, { stream: true });
     yield decoder.decode();
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;

@@ -1,4 +1,5 @@
 // The one reader: every table that Fermiac uses comes through here.
+import { statSync } from "node:fs";
 import { open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Profile } from "../../../../src/protocol/datasets.ts";
@@ -54,10 +55,12 @@ async function guessPlan(source: Source, layout: Layout, like: ReadRequest["like
   throw badTable("The table has a header but 0 rows.", "Add the rows of data below the header.");
 }
 
-async function writeCells(source: Source, layout: Layout, plan: Plan, folder: string) {
+async function writeCells(source: Source, layout: Layout, plan: Plan, { path, format, folder }: ReadRequest) {
   const readers = readersFor(layout, plan);
   const kept = readers.filter((_, at) => plan[at]);
-  const blockRows = Math.ceil(BLOCK_CELLS / readers.length);
+  // Text has no more cells than bytes, and a needlessly large block would cost the daemon a full garbage collection.
+  const blockCells = format === "csv" ? Math.min(BLOCK_CELLS, statSync(path).size) : BLOCK_CELLS;
+  const blockRows = Math.ceil(blockCells / readers.length);
   const block = new Float64Array(blockRows * readers.length);
   const [preview, remarks]: [string[][], string[]] = [[], []];
   let last: Row = { cells: [], line: 0 };
@@ -110,11 +113,11 @@ export async function readTable(request: ReadRequest): Promise<void> {
   const source = await openSource(request);
   const layout = await findLayout(source);
   const guess = await guessPlan(source, layout, like);
-  const firstPass = await writeCells(source, layout, guess, folder);
+  const firstPass = await writeCells(source, layout, guess, request);
   const plan = planFrom(firstPass.readers, layout, source, like);
   const pass = plan.every((notation, at) => notation === guess[at])
     ? firstPass
-    : await writeCells(source, layout, plan, folder);
+    : await writeCells(source, layout, plan, request);
   const { readers, kept, blockRows, preview } = pass;
 
   if (!like && !source.schema) {

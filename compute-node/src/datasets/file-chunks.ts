@@ -1,0 +1,28 @@
+// The files here are local and were just written or read, so a plain read costs less than a trip through the thread
+// pool. Other work still gets its turn between reads.
+import { closeSync, openSync, readSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+
+const CHUNK_BYTES = 64 * 1024;
+
+export function openForReading(path: string) {
+  const descriptor = openSync(path, "r");
+  return {
+    /** Resolves to the number of bytes read. */
+    read: (into: NodeJS.ArrayBufferView, position: number): Promise<number> =>
+      setImmediate(readSync(descriptor, into, 0, into.byteLength, position)),
+    [Symbol.dispose]: () => closeSync(descriptor),
+  };
+}
+
+/** Each chunk is overwritten by the next. */
+export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  using file = openForReading(path);
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let position = 0; ; ) {
+    const length = await file.read(chunk, position);
+    if (length === 0) return;
+    position += length;
+    yield chunk.subarray(0, length);
+  }
+}
