@@ -191,6 +191,17 @@ describe("auto", () => {
     expect(mean(fit.draws("k"))).toBeCloseTo(4, 0);
   });
 
+  test("refuses initial values for what is not a parameter", async () => {
+    await expect(stan.fit(PROGRAM, DATA, { inits: { mew: 1 } })).rejects.toThrow('config.inits names "mew"');
+  });
+
+  test("stays on stanli through rejections", async () => {
+    const fit = await stan.fit(
+      'parameters { real a; } model { if (a < 0) reject("wrong size ", a); a ~ std_normal(); }',
+    );
+    expect([fit.engine, Math.min(...fit.draws("a")) >= 0]).toEqual(["stanli", true]);
+  });
+
   test("optimizes on CmdStan, without the Jacobian", async () => {
     const fit = await stan.fit(PROGRAM, DATA, { method: "optimize" });
     expect(fit).toMatchObject({ engine: "cmdstan", reason: expect.stringContaining("Jacobian") });
@@ -198,13 +209,23 @@ describe("auto", () => {
   });
 
   test("outputs that stanli would drop are not lost", async () => {
-    const code = "parameters { vector[2] v; } model { v ~ std_normal(); } generated quantities { real size1 = norm1(v); }";
+    const code =
+      "parameters { vector[2] v; } model { v ~ std_normal(); } generated quantities { real size1 = norm1(v); }";
     const fit = await stan.fit(code, {}, BRIEF);
     expect(fit.engine).toBe("cmdstan");
     expect(fit.draws("size1")[0]).toBeCloseTo(Math.abs(fit.draws("v.1")[0]) + Math.abs(fit.draws("v.2")[0]));
     await using opened = await stan.open(code);
     const query = { points: { unconstrained: [[1, -2]] }, outputs: ["size1"] };
     expect([...(await opened.model.probe(opened.files).evaluate(query, [{}]))[0].values]).toEqual([3]);
+  });
+
+  test("a model too large to interpret goes to CmdStan", async () => {
+    const code = `data { int N; vector[N] x; } parameters { real a; vector[N] v; }
+      model { a ~ std_normal(); for (i in 1:N) for (j in 1:N) target += -square(x[i] - v[j] * v[i]) / N; }`;
+    const config = { chains: 1, iter_warmup: 0, iter_sampling: 1, max_treedepth: 1 };
+    const fit = (N) => stan.fit(code, { N, x: Array.from({ length: N }, (_, i) => Math.sin(i)) }, config);
+    expect((await fit(10)).engine).toBe("stanli");
+    expect(await fit(900)).toMatchObject({ chains: [{}], reason: expect.stringContaining("too large to interpret") });
   });
 
   test("moves to CmdStan when stanli fails, where asking for stanli is an error", async () => {

@@ -1,6 +1,7 @@
 // A kind of sandbox that sees one folder of its own and learns its work from its input, so it can start in advance.
 import { addAbortListener } from "node:events";
-import { constants, copyFileSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
+import { constants, linkSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Launch, Sandboxed } from "../sandbox/sandbox.ts";
@@ -33,18 +34,18 @@ export interface Recipe {
   warm(): void;
 }
 
-export function linkOrCopy(from: string, to: string): void {
+export async function linkOrCopy(from: string, to: string): Promise<void> {
   try {
     linkSync(from, to);
   } catch {
-    copyFileSync(from, to, constants.COPYFILE_FICLONE);
+    await copyFile(from, to, constants.COPYFILE_FICLONE);
   }
 }
 
-export function placeInputs(folder: string, inputs: Inputs): void {
+export async function placeInputs(folder: string, inputs: Inputs): Promise<void> {
   for (const [name, input] of Object.entries(inputs)) {
     if ("text" in input) writeFileSync(join(folder, "in", name), input.text);
-    else linkOrCopy(input.path, join(folder, "in", name));
+    else await linkOrCopy(input.path, join(folder, "in", name));
   }
 }
 
@@ -110,7 +111,7 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     signal.throwIfAborted();
     await using onFailure = new AsyncDisposableStack();
     const worker = onFailure.use(await take());
-    placeInputs(worker.folder, inputs);
+    await placeInputs(worker.folder, inputs);
     const { child, kill, exited } = worker.process;
     const guarded = { pid: child.pid ?? 0, kill };
     const listener = addAbortListener(signal, kill);

@@ -83,7 +83,7 @@ export function createSlurmLauncher(node: ComputeNode, settings: SlurmSettings):
   async function submit(step: Step, folder: string): Promise<void> {
     rmSync(folder, { recursive: true, force: true });
     const { command, env } = node.sandbox.describe(step.recipe.describe(folder));
-    placeInputs(folder, step.inputs);
+    await placeInputs(folder, step.inputs);
     writeFileSync(join(folder, "stdin"), step.stdin);
     writeFileSync(join(folder, "step.sh"), SCRIPT);
     const { memoryBytes, diskBytes } = node.settings.limits;

@@ -25,9 +25,9 @@ export interface Finished extends AsyncDisposable {
 export type Launcher = (step: Step) => Promise<Finished>;
 
 /** Takes a file from `out/` once its sandbox has ended. Anything but a plain file counts as missing. */
-export function collect(folder: string, name: string, destination: string): boolean {
+export async function collect(folder: string, name: string, destination: string): Promise<boolean> {
   const path = join(folder, "out", name);
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  linkOrCopy(path, destination);
+  await linkOrCopy(path, destination);
   return true;
 }

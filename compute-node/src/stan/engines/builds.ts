@@ -63,7 +63,7 @@ export function createBuilds(node: ComputeNode) {
     signal.throwIfAborted();
     const partial = `${library}.partial`;
     rmSync(partial, { force: true });
-    if (built.code === 0 && collect(built.folder, "model.so", partial)) return renameSync(partial, library);
+    if (built.code === 0 && (await collect(built.folder, "model.so", partial))) return renameSync(partial, library);
     const cause = /error: (.*)/.exec(output)?.[1] ?? output;
     const hint = "Stan accepts this program but its C++ does not build. Write the unusual expression another way.";
     throw new FermiacError("compile_failed", `The C++ compiler failed: ${cause.slice(0, 1000)}`, hint);

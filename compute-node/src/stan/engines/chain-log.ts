@@ -57,6 +57,9 @@ export function explainFailure(output: string, code: number | null): FermiacErro
     const hint = "Look for endless recursion, an integer division by zero or a very large variable.";
     return programError(`The sampler crashed${code ? ` with signal ${code - 128}` : ""}.`, hint);
   }
+  if (/iostream error|^The disk is full/.test(lines.at(-1) ?? "")) {
+    return new FermiacError("disk_full", "The node's disk is full.", "Delete runs, or ask the operator to free space.");
+  }
   const exception = lines.findLast((line) => line.startsWith("Exception: "));
   if (!lines.some((line) => /^Initialization .*failed/.test(line))) {
     const cause = lines.slice(-3).includes(exception ?? "") ? exception : lines.slice(-2).join(" ");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { NodeSettings } from "../../settings.ts";
 
 const SUNDIALS = ["cvodes", "idas", "kinsol", "nvecserial"];
+const SUNDIALS_SYMBOLS = ["CVode*", "IDA*", "KIN*", "N_V*", "SUN*"];
 const X86_64_V3 = ["avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"];
 
 /** A cluster's machines may be older than the one that the node runs on. */
@@ -28,12 +29,16 @@ export function compilerFlags(settings: NodeSettings) {
   ];
   const libraries = join(settings.environment, "lib");
   const mac = process.platform === "darwin";
-  const link = [...(mac ? [] : ["-fuse-ld=lld"]), `-L${libraries}`, `-Wl,-rpath,${libraries}`, "-ltbb"];
+  const link = [`-L${libraries}`, `-Wl,-rpath,${libraries}`, "-ltbb", ...(mac ? [] : ["-fuse-ld=lld"])];
+  const solvers = SUNDIALS.map((name) => join(sundials, `lib/libsundials_${name}.a`));
+  // On Linux, CmdStan's SUNDIALS is not built for shared libraries, so the host holds it for the models.
+  const exported = SUNDIALS_SYMBOLS.map((glob) => `-Wl,--undefined-glob=${glob},--export-dynamic-symbol=${glob}`);
+  const hostOnly = mac ? ["-Wl,-e,___wrap_main"] : ["-Wl,--wrap=main", ...exported, ...solvers];
   return {
     stanc: join(cmdstan, "bin/stanc"),
     /** The host shares Eigen's objects with CmdStan's main.o, so it keeps that file's instruction set. */
     compileHost: [...compile, "-O2"] as const,
-    linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", mac ? "-Wl,-e,___wrap_main" : "-Wl,--wrap=main"],
+    linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", ...hostOnly],
     /**
      * Eigen vectorizes its own loops, so -O1 samples as fast as -O2 and builds a quarter sooner. Stan makes its own
      * checks of sizes and indices. Hidden symbols keep a model's copies of Stan and Eigen apart from the host's.
@@ -43,6 +48,6 @@ export function compilerFlags(settings: NodeSettings) {
       ...["-O1", "-DEIGEN_NO_DEBUG", "-fno-math-errno", ...vectorFlags(settings)],
       ...["-fPIC", "-fvisibility=hidden", "-Xclang", "-fno-pch-timestamp"],
     ] as const,
-    linkModel: ["-shared", ...link, ...SUNDIALS.map((name) => join(sundials, `lib/libsundials_${name}.a`))],
+    linkModel: ["-shared", ...link, ...(mac ? solvers : [])],
   };
 }

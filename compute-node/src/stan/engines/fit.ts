@@ -77,7 +77,7 @@ export async function fitOn(run: Run, host: Host, request: FitRequest): Promise<
       stdin: toRequest({ seed: config.seed, source: host.source, fit: { ...shared, chain, commands } }),
       onOutput: log.add,
     });
-    const written = collect(finished.folder, DRAWS_FILE, file);
+    const written = await collect(finished.folder, DRAWS_FILE, file);
     if (finished.code === 0 && written) return report(chain, { phase: "done" });
     if (signal.aborted) return;
     const lastLine = log.text().trim().split("\n").at(-1);

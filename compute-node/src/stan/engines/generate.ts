@@ -27,10 +27,11 @@ export async function generateWith(run: Run, process: ProbeProcess, request: Gen
     done += count;
   }
   await process.stop();
-  return request.drawFiles.map((path, file) => {
+  return Array.fromAsync(request.drawFiles, async (path, file) => {
     const destination = join(request.outputFolder, basename(path));
     rmSync(destination, { force: true });
-    if (!collect(process.folder, `${file}.csv`, destination)) throw programError("A chain has no draws.", "Fit again.");
+    if (!(await collect(process.folder, `${file}.csv`, destination)))
+      throw programError("A chain has no draws.", "Fit again.");
     return destination;
   });
 }

@@ -27,6 +27,15 @@ function chooseEngine({ program, config }: Run): { engine: EngineName; reason: s
   return { engine: "stanli", reason: "stanli runs this program with no C++ build" };
 }
 
+/** Stan would pass over a misspelt name. */
+function checkInits({ program, config: { inits } }: Run): void {
+  const names = typeof inits === "object" ? [inits].flat().flatMap(Object.keys) : [];
+  const unknown = names.find((name) => !Object.hasOwn(program.parameters, name));
+  if (unknown === undefined) return;
+  const hint = `The parameters are: ${Object.keys(program.parameters).join(", ") || "none"}.`;
+  throw new FermiacError("invalid_arguments", `config.inits names "${unknown}", which is not a parameter.`, hint);
+}
+
 function startClock({ node, config }: Run, stop: AbortController): NodeJS.Timeout {
   const ceiling = node.settings.limits.runtimeSeconds;
   const seconds = Math.min(config.max_runtime_sec, ceiling);
@@ -41,6 +50,7 @@ function startClock({ node, config }: Run, stop: AbortController): NodeJS.Timeou
 export function openModel(run: Run, folders: string[]): Model {
   const { node, job, program, config } = run;
   const toolchain = node.use(createNodeToolchain);
+  checkInits(run);
   let { engine, reason } = chooseEngine(run);
   const firstChoice = engine;
   let compileCached = true;

@@ -1,6 +1,7 @@
 // The variants of a program that stanli is given: see `native/stanli.hpp` and `native/lifted.hpp`.
 import { type BlockName, type Blocks, splitBlocks } from "../syntax/blocks.ts";
 import { type Declaration, declarationsOf } from "../syntax/declarations.ts";
+import { tokenize } from "../syntax/tokens.ts";
 import type { Case, Program } from "./types.ts";
 
 /** When stanli cannot run a program's outputs, it drops them with a warning. The host looks for this last one. */
@@ -45,6 +46,13 @@ function dataWithout(code: string, blocks: Blocks, removed: Declaration[]): stri
   return starts.map((start, i) => code.slice(start, ends[i])).join("");
 }
 
+/** How the messages of the program's `reject` statements begin. */
+function rejectionsIn(code: string): string[] {
+  const tokens = tokenize(code);
+  const texts = tokens.filter(({ kind }, i) => kind === "string" && tokens[i - 2]?.text === "reject");
+  return texts.map(({ text }) => text.slice(1, -1)).filter(Boolean);
+}
+
 export function stanliSource({ code }: Program): object {
   const { model: _, ...blocks } = splitBlocks(code);
   const bodies = bodiesOf(code, splitBlocks(code));
@@ -56,7 +64,7 @@ export function stanliSource({ code }: Program): object {
       assemble({ ...bodies, model: "", data: dataWithout(code, blocks, unread) }),
     ],
     unread: unread.map(({ name }) => name),
-    rejects: /\breject\b/.test(code),
+    rejections: rejectionsIn(code),
   };
 }
 
@@ -86,7 +94,7 @@ function lift(code: string, names: Set<string>): object | undefined {
     "generated quantities":
       lifted.map((each) => `${declared(each)} = ${each.name}_lifted_;`).join("") + bodies["generated quantities"],
   });
-  return { variants: ["", program], rejects: true, variables: lifted.map(({ name }) => name) };
+  return { variants: ["", program], rejections: [], variables: lifted.map(({ name }) => name) };
 }
 
 /** Gives the lifted program for a query that asks only for generated quantities and changes only cells. */

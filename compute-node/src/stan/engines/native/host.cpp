@@ -1,5 +1,9 @@
 // The one program that runs Stan models: CmdStan's own main.o, linked once, with the model supplied at run time as a
 // compiled library or by stanli. It starts before its work is known, reads one request as a line of JSON, and serves it.
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 #include "cmdstan-model.hpp"
 #include "probe.hpp"
 #include "stanli.hpp"
@@ -21,6 +25,7 @@ static int fit(Engine& engine, const Json& request, const char* engine_name, uns
   // Counted down, so that no chain shares a stream with a probe's draw.
   program->seed(derive_seed(seed, -request["chain"].GetUint()));
   model = &fitted;
+  return_free_memory();
   std::locale::global(std::locale(std::locale::classic(), new ExactNumbers));
   for (const Json& command : request["commands"].GetArray()) {
     std::vector<const char*> arguments{"model"};
@@ -76,6 +81,10 @@ stan::math::profile_map& get_stan_profile_data() {
 
 /** The linker starts here, in place of CmdStan's main. The one argument is stanli's library, for that engine. */
 extern "C" int __wrap_main(int, const char* argv[]) {
+#ifdef __linux__
+  // With no sandbox, nothing else would end a paused chain whose node was killed.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
   std::ios::sync_with_stdio(false);
   try {
     const int status = fermiac::serve(argv[1]);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine.hpp"
+#include "memory.hpp"
 
 namespace fermiac {
 
@@ -83,9 +84,13 @@ class StanliEngine final : public Engine {
     };
     const std::string check = "stanli MIR check: ";
     if (message.rfind(check, 0) == 0) message.erase(0, check.size());
+    for (const std::string& start : strings(source["rejections"])) {
+      if (message.rfind(start, 0) == 0) throw std::domain_error(message);
+    }
     if (says({"out of range", "out of bounds", "must match", "mismatch", "size"})) throw std::out_of_range(message);
-    const bool rejected = says({"but must", "but should", "is not a valid", "not symmetric", "not positive"});
-    if (rejected || (source["rejects"].GetBool() && !says({"stanli", "mir:"}))) throw std::domain_error(message);
+    if (says({"but must", "but should", "is not a valid", "not symmetric", "not positive"})) {
+      throw std::domain_error(message);
+    }
     give_up(message);
   }
 
@@ -118,6 +123,7 @@ class StanliEngine final : public Engine {
     text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[variant] + separator);
     // stanli's last resort walks the syntax tree, which costs a sampler far more than a C++ build would.
     variant == density ? setenv("STANLI_NO_INTERPRETER", "1", 1) : unsetenv("STANLI_NO_INTERPRETER");
+    const MemoryCeiling ceiling;
     char* error = nullptr;
     void* model = api.bs_model_construct(text.c_str(), seed, &error);
     if (!model) raise(error);
