@@ -12,12 +12,12 @@ export interface Access {
   /** The operator's own folders. The node's private folders are blanked out wherever they lie within one. */
   operatorReadable?: string[];
   operatorWritable?: string[];
-  /** A writable folder that appears as /workspace, the working folder. It may be renamed outside while in use. */
+  /** A writable folder that appears as `WORKSPACE`, the working folder. It may be renamed outside while in use. */
   workspace?: string;
   network?: boolean;
 }
 
-export const WORKSPACE = "/workspace";
+export const WORKSPACE = "/fermiac-workspace";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 const SYSTEM_FILES = [
