@@ -48,7 +48,7 @@ export function intervalChart(variable: string, intervals: Interval[]): Markup {
     marginBottom: 26,
     marginLeft: intervals.length > 1 ? 48 : 16,
     x: {
-      ticks: hasLongLabels(intervals.flatMap(({ q5, q95 }) => [q5, q95])) ? 1.5 : 4,
+      ticks: hasLongLabels(intervals.flatMap(({ q5, q95 }) => [q5, q95])) ? 2 : 4,
       tickFormat,
       grid: true,
       nice: true,
