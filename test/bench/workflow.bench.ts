@@ -44,7 +44,7 @@ async function benchStatistics(bench, name, run, rows, atMost) {
   const loo = { rows, entries: rows, path: join(folder, "loo") };
   const times = await race(
     { plain: describe({ loo }), plotted: describe({ loo, tracesPath: join(folder, "traces") }) },
-    { rounds: 3, warmUp: 1 },
+    { rounds: rows < 100 ? 21 : 3, warmUp: 1 },
   );
   await stop();
   const baseline = await time(() => execFileSync(join(environmentPrefix, "bin/cmdstan/bin/stansummary"), files));
