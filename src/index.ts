@@ -13,6 +13,7 @@ import { pythonRoutes } from "./surfaces/python-routes.ts";
 import { httpError } from "./surfaces/replies.ts";
 import { restRoutes } from "./surfaces/rest-routes.ts";
 import { sseRoutes } from "./surfaces/sse-routes.ts";
+import { drainRefusedBody } from "./surfaces/unread-body.ts";
 import { workflowRoutes } from "./surfaces/workflow-routes.ts";
 
 export { Auth } from "./auth/auth.ts";
@@ -24,7 +25,7 @@ function serve(...parts: Hono<App>[]): ExportedHandler<Env> {
     const message = `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`;
     return httpError(new FermiacError("not_found", message, "MCP is at /mcp, and /openapi.json lists the rest."), c);
   });
-  app.use(allowTrustedOrigins);
+  app.use(drainRefusedBody, allowTrustedOrigins);
   for (const part of parts) app.route("/", part);
   // Only `fetch` is exported: every other function of an entry point could be called over RPC.
   return { fetch: (request, env, context) => app.fetch(request, env, context) };

@@ -139,10 +139,21 @@ test.each([
   ["[]", 400],
   ['{"method": "tools/list"}', 400],
   ['{"jsonrpc": "2.0", "method": "notifications/cancelled"}', 202],
-  [`{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"a": "${"x".repeat(5e6)}"}}`, 413],
 ])("a bad message gets a quick answer (%#)", async (body, status) => {
   const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
   expect((await product.fetch("/mcp", { method: "POST", headers, body })).status).toBe(status);
+});
+
+test("a refusal reaches a client that is still sending, and does not wait for one that has stopped", async () => {
+  const body = "x".repeat(5e6);
+  for (let round = 0; round < 10; round++) {
+    expect((await product.fetch("/mcp", { method: "POST", body })).status).toBe(413);
+    expect((await fetch(`${product.url}/mcp`, { method: "POST", body })).status).toBe(401);
+  }
+  const stalled = request(`${product.url}/mcp`, { method: "POST", headers: { "content-length": 1e10 } });
+  onTestFinished(() => void stalled.destroy());
+  stalled.on("error", () => {}).flushHeaders();
+  expect((await once(stalled, "response"))[0].statusCode).toBe(401);
 });
 
 test("the built-in tool list is under 32 KB, with ChatGPT's annotations on every tool", async () => {
