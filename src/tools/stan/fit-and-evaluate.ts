@@ -40,9 +40,9 @@ function requireRoom(sql: SqlStorage, key: HistoryKey, most: number | null): voi
 
 export const fitAndEvaluate = defineTool({
   name: "fit_and_evaluate",
-  title: "Fit a Stan model and score it on held-out rows",
+  title: "Fit and score a Stan model",
   description:
-    "Fits a Stan model to a staged dataset's training rows and scores it on sealed test rows: nlpd, lower is better. " +
+    "Fits a Stan model to a staged dataset and scores it on sealed test rows: nlpd, lower is better. " +
     "First call get_data_summary (use its stan_data_block) and get_run_history. Only log_lik may read test labels, " +
     `with one entry for each test row and response: ${LOG_LIK_EXAMPLE} Each entry must be a full log density on the ` +
     "response's own scale, with constants and Jacobians; this is checked. Only converged runs count as improved. " +
@@ -51,7 +51,7 @@ export const fitAndEvaluate = defineTool({
     ...modelArguments,
     dataset: datasetNameSchema,
     config: configArgument,
-    notes: noteSchema.describe("What this model is, for the history"),
+    notes: noteSchema.describe("What this model is"),
     rationale: noteSchema.describe("Why you tried it"),
   }),
   output: runResultSchema,
