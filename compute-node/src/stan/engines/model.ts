@@ -1,18 +1,19 @@
 // One run's use of a program: its clock, its limits, and the move to CmdStan when stanli fails.
 import { writeFile } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { cancelledError, FermiacError } from "../../../../src/protocol/errors.ts";
 import type { EngineName } from "../../../../src/protocol/stan-config.ts";
 import { createBuilds, unlessAborted } from "./builds.ts";
 import { fitOn } from "./fit.ts";
-import { generateWith } from "./generate.ts";
+import { generateFile } from "./generate.ts";
 import type { Host, Run } from "./host.ts";
 import { createNodeToolchain } from "./node-toolchain.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import { objectionToStanli } from "./routing.ts";
 import { stanliSource } from "./stanli-source.ts";
-import type { FitRequest, Model, Probe, ProbeRequest } from "./types.ts";
+import type { FitRequest, GenerateRequest, Model, Probe, ProbeRequest } from "./types.ts";
 
 const STANLI_FAULTS = ["sampling_failed", "memory_limit"];
 
@@ -76,7 +77,7 @@ export function openModel(run: Run, folders: string[]): Model {
         node.use(createBuilds)(job, program.code, signal, () => job.progress({ stage: "compiling" })),
       unlessAborted(toolchain.host.ready(), signal),
     ]);
-    if (!build) return { ...host, inputs: {}, source: stanliSource(program) };
+    if (!build) return { ...host, inputs: {}, source: stanliSource(program, config.engine === "auto") };
     if (engine === "cmdstan") compileCached = build.cached;
     return { ...host, inputs: { "model.so": { path: build.library } }, source: { locations: build.locations } };
   }
@@ -138,6 +139,16 @@ export function openModel(run: Run, folders: string[]): Model {
     };
   }
 
+  async function generate(request: GenerateRequest) {
+    const files = await pLimit(availableParallelism()).map(request.drawFiles.keys(), async (index) => {
+      await using process = openProcess(request);
+      const file = await process.use((started) => generateFile(run, started, request, index));
+      request.onFile?.(file);
+      return file;
+    });
+    return { files };
+  }
+
   hostFor(firstChoice).catch(() => {});
   return {
     get engine() {
@@ -151,10 +162,7 @@ export function openModel(run: Run, folders: string[]): Model {
     },
     signal,
     fit,
-    async generate(request) {
-      await using process = openProcess(request);
-      return { files: await process.use((started) => generateWith(run, started, request)) };
-    },
+    generate,
     probe(request) {
       const process = openProcess(request);
       const probe = {

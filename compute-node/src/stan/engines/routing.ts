@@ -1,14 +1,24 @@
 // Which programs stanli runs. Anything that gets past this and then fails on stanli goes to CmdStan too.
 import type { StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { Program, VariableInfo } from "./types.ts";
+import { findUnreadValue } from "./unread-values.ts";
+import verifiedFunctions from "./verified-functions.json" with { type: "json" };
+
+const VERIFIED = new Set<string>(verifiedFunctions);
+/** A slice or a local variable of length one. The host looks for such data and parameters. */
+const SINGLE_VALUE = /[[,]\s*(\w+)\s*:\s*\1\s*[\],]|[[,]\s*:\s*1\s*[\],]|(vector|array)\s*\[\s*1\s*\]/;
 
 export interface Objection {
   reason: string;
-  /** Set when stanli would be right but no better, so that a user who asks for it still gets it. */
+  /** Set when stanli is only unproven here, so that a user who asks for it still gets it. */
   waivable?: boolean;
 }
 
 const isPlain = ({ type }: VariableInfo): boolean => type === "real" || type === "int";
+
+/** With and without its constants, a density is one function. */
+export const libraryCalls = ({ functions, distributions }: Program): string[] =>
+  [...functions, ...distributions].map((name) => name.replace(/_lup([dm]f)$/, "_lp$1"));
 
 /** Why CmdStan should run this, or nothing. It depends on its arguments alone, so a call repeats on one engine. */
 export function objectionToStanli(program: Program, config: StanConfig): Objection | undefined {
@@ -17,9 +27,16 @@ export function objectionToStanli(program: Program, config: StanConfig): Objecti
   if (!Object.values({ ...inputs, ...parameters, ...transformedParameters, ...generatedQuantities }).every(isPlain)) {
     return { reason: "stanli lacks tuples and complex numbers" };
   }
+  const unread = findUnreadValue(program);
+  if (unread)
+    return {
+      reason: `stanli would skip the checks in computing a value of ${unread} that is never read`,
+      waivable: true,
+    };
+  if (SINGLE_VALUE.test(program.code)) {
+    return { reason: "stanli would let a container of one value pass for a scalar", waivable: true };
+  }
+  const unverified = libraryCalls(program).find((name) => !VERIFIED.has(name));
+  if (unverified) return { reason: `stanli's ${unverified} is missing or unverified`, waivable: true };
   return undefined;
 }
-
-/** With and without its constants, a density is one function. */
-export const libraryCalls = ({ functions, distributions }: Program): string[] =>
-  [...functions, ...distributions].map((name) => name.replace(/_lup([dm]f)$/, "_lp$1"));

@@ -53,7 +53,8 @@ function rejectionsIn(code: string): string[] {
   return texts.map(({ text }) => text.slice(1, -1)).filter(Boolean);
 }
 
-export function stanliSource({ code }: Program): object {
+/** With `cautious`, the host declines data on which stanli could accept a program that CmdStan refuses. */
+export function stanliSource({ code }: Program, cautious: boolean): object {
   const { model: _, ...blocks } = splitBlocks(code);
   const bodies = bodiesOf(code, splitBlocks(code));
   const unread = unreadIn(blocks);
@@ -64,6 +65,7 @@ export function stanliSource({ code }: Program): object {
       assemble({ ...bodies, model: "", data: dataWithout(code, blocks, unread) }),
     ],
     unread: unread.map(({ name }) => name),
+    cautious,
     rejections: rejectionsIn(code),
   };
 }

@@ -77,6 +77,8 @@ export interface GenerateRequest {
   drawFiles: string[];
   outputFolder: string;
   omit?: string[];
+  /** Called as each file is finished. Several are written at once. */
+  onFile?(path: string): void;
 }
 
 export interface ProbeRequest {

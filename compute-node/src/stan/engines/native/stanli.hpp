@@ -54,6 +54,18 @@ enum Variant { density, generator, lean_generator };
 /** The last generated quantity of every variant: see `stanli-source.ts`. */
 constexpr const char* end_mark = "fermiac_end_";
 
+/** Whether the data or the columns have a container of one value. CmdStan refuses it beside a longer one. */
+inline bool has_single(const std::string& data, const std::string& columns) {
+  for (size_t open = data.find('['); open != std::string::npos; open = data.find('[', open + 1)) {
+    const size_t next = data.find_first_of("[],", open + 1);
+    if (next != std::string::npos && next > open + 1 && data[next] == ']') return true;
+  }
+  std::map<std::string, size_t> sizes;
+  std::istringstream list(columns);
+  for (std::string name; std::getline(list, name, ',');) sizes[variable_of(name)] += name == variable_of(name) ? 2 : 1;
+  return std::any_of(sizes.begin(), sizes.end(), [](const auto& size) { return size.second == 1; });
+}
+
 class StanliEngine final : public Engine {
   const Json& source;
   const std::string& data;
@@ -128,6 +140,9 @@ class StanliEngine final : public Engine {
     void* model = api.bs_model_construct(text.c_str(), seed, &error);
     if (!model) raise(error);
     if (!std::strstr(api.bs_param_names(model, true, true), end_mark)) give_up("it cannot compute the outputs");
+    if (variant == density && source["cautious"].GetBool() && has_single(data, api.bs_param_names(model, true, false))) {
+      give_up("it would let a container of one value pass for a scalar");
+    }
     return model;
   }
 
