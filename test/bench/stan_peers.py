@@ -1,4 +1,4 @@
-"""What a user would write without Fermiac. Prints one line of JSON; the seconds leave out Python's start and imports."""
+"""What a user would write without Fermiac. Prints JSON; the seconds leave out Python's start and imports."""
 
 import json
 import sys

@@ -209,13 +209,10 @@ describe("auto", () => {
   });
 
   test("outputs that stanli would drop are not lost", async () => {
-    const code =
-      "parameters { vector[2] v; } model { v ~ std_normal(); } generated quantities { real size1 = norm1(v); }";
-    const fit = await stan.fit(code, {}, BRIEF);
-    expect(fit.engine).toBe("cmdstan");
-    expect(fit.draws("size1")[0]).toBeCloseTo(Math.abs(fit.draws("v.1")[0]) + Math.abs(fit.draws("v.2")[0]));
-    await using opened = await stan.open(code);
-    const query = { points: { unconstrained: [[1, -2]] }, outputs: ["size1"] };
+    const code = "parameters { real a; } model { a ~ std_normal(); } generated quantities { real b = norm1([a, 1]'); }";
+    expect((await stan.fit(code, {}, { ...BRIEF, engine: "stanli" })).error.code).toBe("engine_unsupported");
+    await using opened = await stan.open(code, {}, { engine: "stanli" });
+    const query = { points: { unconstrained: [[-2]] }, outputs: ["b"] };
     expect([...(await opened.model.probe(opened.files).evaluate(query, [{}]))[0].values]).toEqual([3]);
   });
 
@@ -229,7 +226,7 @@ describe("auto", () => {
   });
 
   test("moves to CmdStan when stanli fails, where asking for stanli is an error", async () => {
-    const code = 'parameters { real a; } model { a ~ normal(0, 1); if (a > 1e300) fatal_error("far"); }';
+    const code = "parameters { real a; } transformed parameters { jacobian += -a * a; }";
     const fit = await stan.fit(code, {}, BRIEF);
     expect(fit).toMatchObject({ engine: "cmdstan", reason: expect.stringMatching(/^stanli failed/), cached: false });
     expect(fit.draws("a")).toHaveLength(20);
