@@ -312,3 +312,19 @@ describe("declarations", () => {
     await fc.assert(property, { seed: 3, numRuns: 1000 });
   });
 });
+
+test.each([
+  ["int N; int K; matrix[N, K] X;", {}, /^X is declared.*\["a", "b"\]/],
+  ["int N; int J; array[N] int<lower=1, upper=J> home;", {}, /^home is declared/],
+  ["int n; vector[n] x;", {}, /Name the number of rows N, or pass data=\{"n": 3\}/],
+  ["int N; array[N] int price;", { train: "price,y\n$5,1\n$12,2\n" }, /"\$5", not a number/],
+  ["int N; array[N] int share;", { train: "share,y\n5%,1\n12%,2\n" }, /"5%", not a number/],
+  ["int N_test; array[N_test] int site_test;", { test: "site,y\nA,1\n" }, /spell the level "a" .* in another way/],
+])("%s is refused with its real cause", async (block, options, cause) => {
+  expect(await refusalOf(bound(block, options))).toMatch(cause);
+});
+
+test("levels that look alike are kept apart once they are stated", async () => {
+  const options = { test: "site,y\nA,1\n", columns: { site: { levels: ["a", "b", "A"] } } };
+  expect((await bound("int N_test; array[N_test] int site_test;", options)).json.site_test).toEqual([3]);
+});

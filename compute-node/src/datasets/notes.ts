@@ -17,13 +17,15 @@ export const badNotes = (message: string, hint: string): FermiacError =>
 
 const MOST_RESPONSES = 100;
 
-/** A setting may be dressed in Markdown: a bullet, bold or backticks. */
-const SETTING = /^[ \t>*+`-]*(response_col|sealed_col|max_evaluation)s?[*`]*[ \t]*:\**(.*)$/gim;
+/** A setting may be dressed in Markdown: a bullet, bold or backticks. Its value may be a list on the lines below. */
+const SETTING =
+  /^[ \t>*+`-]*(response_col|sealed_col|max_evaluation)(?:umn)?s?[*`]*[ \t]*[:=]\**(?:[ \t]*((?:\r?\n[ \t]*[-*][ \t].*)+)|(.*))$/gim;
 
 const bare = (text: string): string => tidy(text.replace(/^[\s`*"']+/, "")).replace(/(?<![`*"'])[`*"']+$/, "");
 
 function columnsIn(setting: string, value: string, columns: string[]): string[] {
   if (columns.includes(bare(value))) return [bare(value)];
+  if (bare(value) === "[]") return [];
   const names = bare(value.replace(/\s#.*/, ""))
     .replace(/^\[(.*)\]$/, "$1")
     .split(",")
@@ -52,7 +54,9 @@ function interfaceIn(text: string): string | undefined {
 }
 
 export function readNotes(text: string, columns: string[]): Notes {
-  const settings = [...text.matchAll(SETTING)].map(([, key = "", value = ""]) => ({ key: key.toLowerCase(), value }));
+  const settings = [...text.matchAll(SETTING)].flatMap(([, key = "", list, line = ""]) =>
+    (list?.split(/\n[ \t]*[-*]/).slice(1) ?? [line]).map((value) => ({ key: key.toLowerCase(), value })),
+  );
   const valuesOf = (wanted: string) => settings.filter(({ key }) => key === wanted).map(({ value }) => value);
   const listed = (key: string) => [...new Set(valuesOf(key).flatMap((value) => columnsIn(`${key}s`, value, columns)))];
   const [named, caps] = [listed("response_col"), valuesOf("max_evaluation").map(capIn)];

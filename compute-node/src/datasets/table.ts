@@ -5,7 +5,7 @@ import type { ColumnSummary, Profile } from "../../../src/protocol/datasets.ts";
 import { openForReading } from "./file-chunks.ts";
 
 /** Part of each cached table's name. Raise it when the layout, or how a file is understood, changes. */
-export const TABLE_VERSION = 1;
+export const TABLE_VERSION = 2;
 
 export const TABLE_FILES = { info: "table.json", cells: "cells.f64", texts: (index: number) => `texts-${index}.json` };
 

@@ -23,7 +23,6 @@ export const isNumeric = (kind: Kind): boolean => kind >= KIND.number;
 /** How programs write a missing value. */
 export const ABSENT = /^(#?n\/?a|<na>|nan|null)$/i;
 
-const PLAIN = /^-?\d{1,15}(\.\d+)?$/;
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const UNMARKED = /^[+-]?(\d+(e[+-]?\d+)?|inf(inity)?)$/i;
 const WITH_POINT = /^[+-]?((\d+\.\d*|\.\d+)(e[+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)$/i;
@@ -39,11 +38,31 @@ function plainDigits(text: string): string {
   return SPACED_THOUSANDS.test(plain) ? plain.replace(/[ '’]/g, "") : plain;
 }
 
-/** The kind of most cells of most files, whose value is just `Number(text)`; undefined for the rest. */
-export function plainKind(text: string): Kind | undefined {
-  if (!PLAIN.test(text)) return undefined;
-  if (text[text.length - 4] === "." && AMBIGUOUS.test(text)) return KIND.pointOrGroup;
-  return text.includes(".") ? KIND.point : KIND.number;
+/** Up to here the digits and the power of ten are both exact, so their quotient is the nearest double. */
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+const [MINUS, POINT, ZERO] = [45, 46, 48];
+
+/**
+ * The kind of most cells of most files, such as -12.5, whose value is left in `value[0]`; undefined for the rest.
+ * One pass gives both, since a pattern and `Number` took half the time of reading a large file.
+ */
+export function scanPlain(text: string, value: Float64Array): Kind | undefined {
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0;
+  let [digits, point] = [0, -1];
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
+    else if (code === POINT && point < 0) point = at;
+    else return undefined;
+  }
+  const whole = (point < 0 ? text.length : point) - start;
+  const decimals = point < 0 ? 0 : text.length - point - 1;
+  if (whole === 0 || whole > EXACT_DIGITS) return undefined;
+  value[0] =
+    whole + decimals > EXACT_DIGITS ? Number(text) : (start ? -digits : digits) / (POWERS_OF_TEN[decimals] ?? 1);
+  if (point < 0) return KIND.number;
+  return decimals === 3 && whole <= 3 && text.charCodeAt(start) !== ZERO ? KIND.pointOrGroup : KIND.point;
 }
 
 /** `text` is trimmed. */

@@ -1,6 +1,6 @@
 import type { ColumnSummary } from "../../../../src/protocol/datasets.ts";
 import type { Notation } from "../table.ts";
-import { KIND, type Kind, kindOf, numberOf, plainKind, tidy } from "./cells.ts";
+import { KIND, type Kind, kindOf, numberOf, scanPlain, tidy } from "./cells.ts";
 import { badTable, type Cell, clip, quote } from "./source.ts";
 
 /** Well within what a Map and the daemon can hold. */
@@ -11,6 +11,8 @@ export interface Sighting {
   line: number;
   text: string;
 }
+
+const scanned = new Float64Array(1);
 
 const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
 
@@ -50,13 +52,13 @@ export class ColumnReader {
   }
 
   #number(cell: Cell, line: number, notation: Exclude<Notation, "text">): number {
-    const plain = typeof cell === "number" ? KIND.number : plainKind(cell);
+    const plain = typeof cell === "number" ? KIND.number : scanPlain(cell, scanned);
     if (plain === KIND.number ? notation !== "boolean" : plain && notation === "point") {
       this.#note(plain ?? KIND.number, cell, line);
-      return Number(cell);
+      return typeof cell === "number" ? cell : (scanned[0] ?? NaN);
     }
     const text = String(cell).trim();
-    const kind = plainKind(text) ?? kindOf(text);
+    const kind = scanPlain(text, scanned) ?? kindOf(text);
     this.#note(kind, text, line);
     return numberOf(text, kind, notation);
   }

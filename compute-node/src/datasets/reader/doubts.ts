@@ -9,13 +9,15 @@ const WITH_UNIT = /^[-(]?[$€£¥] ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*( ?[%$€£¥]|
 const UNSORTABLE_DATE = /^\d{1,2}[/. -](\d{1,2}|\p{L}{3,9})[/. -]\d{2,4}\b|^\p{L}{3,9} \d{1,2},? \d{4}\b/u;
 const COMPARED = { texts: 10_000, characters: 100 };
 
-function lookAlikes(texts: string[]): string[] | undefined {
-  const plain = (text: string) =>
-    text
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/['‘’]|\.$/g, "")
-      .replace(/[\s\p{Pd}]+(?=\p{L})/gu, " ");
+const plain = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/['‘’]|\.$/g, "")
+    .replace(/[\s\p{Pd}]+(?=\p{L})/gu, " ");
+
+/** The first texts that differ only in case or punctuation. */
+export function lookAlikes(texts: string[]): string[] | undefined {
   return [
     ...Map.groupBy(
       texts.slice(0, COMPARED.texts).filter(({ length }) => length <= COMPARED.characters),
@@ -41,7 +43,10 @@ export function doubtsOf(
 ): Pick<ColumnInfo, "stray" | "absent"> & { warning?: string } {
   if (column.notation !== "text") return {};
   const [stray, absent] = isStated ? [] : [strayOf(column), column.first[KIND.absent]];
-  if (stray) return { stray, warning: `Read as text because row ${stray.row} holds ${quote(stray.text)}.` };
+  if (stray) {
+    const unit = WITH_UNIT.test(stray.text) ? ", a number with a unit" : "";
+    return { stray, warning: `Read as text because row ${stray.row} holds ${quote(stray.text)}${unit}.` };
+  }
   if (!absent) return { warning: suspicion(column.texts) };
   return {
     absent,

@@ -8,6 +8,7 @@ const LONGEST_NAME = 200;
 /** Keeps a table's profile within one row of the Hub's storage. */
 const HEADER_BYTES = 200 * 1024;
 const PREAMBLE_ROWS = 200;
+const MOST_TITLE_ROWS = 10;
 
 export interface Layout {
   /** An empty string for a column with no name. */
@@ -21,6 +22,18 @@ const isFilled = (cell: Cell): boolean => typeof cell === "number" || cell.trim(
 const isNumber = (cell: Cell): boolean => typeof cell === "number" || isNumeric(kindOf(cell.trim()));
 const filledCount = ({ cells }: Row): number => cells.filter(isFilled).length;
 const isRemark = ({ cells: [first] }: Row): boolean => /^(#.|sep=)/i.test(String(first));
+
+const extentOf = ({ cells }: Row): number => cells.findLastIndex(isFilled) + 1;
+
+/** Titles of several cells are known by the empty row, and then the wider row of names, below them. */
+function withoutTitles(rows: Row[]): Row[] {
+  const widest = Math.max(...rows.map(extentOf));
+  const at = rows.findIndex((row) => extentOf(row) === widest);
+  const [title, row] = [rows[at - 1], rows[at]];
+  const isHeader =
+    title && row && row.line > title.line + 1 && !rows.slice(0, at + 1).some(({ cells }) => cells.some(isNumber));
+  return isHeader && at <= MOST_TITLE_ROWS && at < rows.length - 1 ? rows.slice(at) : rows;
+}
 
 /** Above the header may stand comments, and titles of one cell. */
 function findHeader(rows: Row[]): Row | undefined {
@@ -41,9 +54,9 @@ async function readHeader(source: Source): Promise<Layout> {
     rows.push(...batch.filter((row) => row.cells.some(isFilled)).slice(0, PREAMBLE_ROWS));
     if (rows.length >= PREAMBLE_ROWS) break;
   }
-  const header = findHeader(rows);
+  const header = findHeader(withoutTitles(rows));
   if (!header) throw badTable("The file is empty.", "Send a header row and at least one row of data.");
-  const cells = header.cells.slice(0, header.cells.findLastIndex(isFilled) + 1);
+  const cells = header.cells.slice(0, extentOf(header));
   // pandas numbers the columns that have no names.
   const isNumbered = cells.length > 1 && cells.filter(isFilled).every((cell, at) => String(cell) === String(at));
   if (cells.filter(isFilled).every(isNumber) && !isNumbered) {
@@ -75,7 +88,18 @@ export async function findLayout(source: Source): Promise<Layout> {
   return layout;
 }
 
-/** The data rows, each at least as wide as the header. `remarks` learns of any empty rows between them. */
+const repeatsHeader = (cells: Cell[], names: string[]): boolean =>
+  names.every((name, at) => tidy(String(cells[at])) === name) && !names.every(isNumber);
+
+const unevenRow = (row: Row, width: number, source: Source) => {
+  const fields = row.cells.length < width ? row.cells.length : extentOf(row);
+  return badTable(
+    `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, row.line)}, but the header has ${width}.`,
+    "Keep one header row and no notes around the table. Give each row one field a column, and quote any that holds the separator.",
+  );
+};
+
+/** The data rows, each at least as wide as the header. `remarks` learns of the rows that were left out. */
 export async function* dataRows(
   source: Source,
   { names, headerLine }: Layout,
@@ -93,12 +117,9 @@ export async function* dataRows(
         blanks++;
         continue;
       }
-      if (cells.length < width || (cells.length > width && cells.slice(width).some(isFilled))) {
-        const fields = cells.length < width ? cells.length : cells.findLastIndex(isFilled) + 1;
-        throw badTable(
-          `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, line)}, but the header has ${width}.`,
-          "Keep one header row and no notes around the table. Give each row one field a column, and quote any that holds the separator.",
-        );
+      if (cells.length < width || (cells.length > width && extentOf(row) > width)) throw unevenRow(row, width, source);
+      if (!source.schema && width > 1 && cells[0] === names[0] && repeatsHeader(cells, names)) {
+        throw badTable(`The header is repeated on ${placeOf(source, line)}.`, "Keep one table, with one header row.");
       }
       // In a single column, an empty line is a missing value.
       for (; width === 1 && blanks > 0; blanks--) rows.push({ cells: [""], line: line - blanks });

@@ -1,11 +1,14 @@
 // Decides how each column is written, from what its reader saw.
 import type { ColumnInfo, Notation } from "../table.ts";
-import { isNumeric, KIND, type Kind } from "./cells.ts";
+import { isNumeric, KIND, type Kind, kindOf } from "./cells.ts";
 import type { ColumnReader, Sighting } from "./column-reader.ts";
 import { badTable, type Cell, placeOf, quote, type Source } from "./source.ts";
 
 const NUMERIC = Object.values(KIND).filter(isNumeric);
 const WORDS = [KIND.text, KIND.boolean];
+
+/** Amounts such as (1.5), 1.5-, 12% and $3, which must not become level codes unasked. */
+const DRESSED_NUMBER = /^(\([\d.,]+\)|[\d.,]+-|[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*[%\p{Sc}])$/u;
 
 const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number =>
   kinds.reduce<number>((total, kind) => total + (counts[kind] ?? 0), 0);
@@ -60,8 +63,7 @@ export function heldOutNotation(column: ColumnReader, training: Notation, source
 /** In a column of numbers, the first cell that made it text. */
 export function strayOf(column: ColumnReader): ColumnInfo["stray"] {
   const [numbers, words] = [count(column, ...NUMERIC), count(column, ...WORDS)];
-  const isSignedOddly = /^\([\d.,]+\)$|^[\d.,]+-$/.test(column.first[KIND.text]?.text ?? "");
-  if (!isSignedOddly && (numbers === 0 || numbers < words)) return undefined;
+  if (!DRESSED_NUMBER.test(column.first[KIND.text]?.text ?? "") && (numbers === 0 || numbers < words)) return undefined;
   const [points, commas] = [count(column, KIND.point), count(column, KIND.comma)];
   const stray = earliest(
     column,
@@ -93,6 +95,15 @@ export function refuseSecondHeader(columns: ColumnReader[], source: Source): voi
   }
 }
 
+/** Such a file would pass for one column of text. */
+export function refuseSpaces([column, another]: ColumnReader[]): void {
+  if (!column || another || !column.name.includes(" ") || column.texts.length === 0) return;
+  const hasFields = (text: string) => text.split(/ +/).filter((part) => isNumeric(kindOf(part))).length > 1;
+  if (!column.texts.every(hasFields)) return;
+  throw badTable("The fields seem to be separated by spaces.", "Separate them with commas or tabs.");
+}
+
+/** The message quotes no cell, since held-out rows are checked too. */
 export function refuseTotals(
   columns: ColumnReader[],
   last: { cells: Cell[]; values: number[]; line: number },
@@ -104,8 +115,5 @@ export function refuseTotals(
     return rows > 2 && value !== 0 && Math.abs(sum - 2 * value) <= 1e-3 * Math.abs(value);
   };
   if (!label || !columns.some(isSum)) return;
-  throw badTable(
-    `The last row, ${quote(label)} on ${placeOf(source, last.line)}, holds the totals of the others.`,
-    "Remove it.",
-  );
+  throw badTable(`The last row, on ${placeOf(source, last.line)}, holds the totals of the others.`, "Remove it.");
 }

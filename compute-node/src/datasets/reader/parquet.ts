@@ -1,4 +1,11 @@
-import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, parquetSchema, type SchemaElement } from "hyparquet";
+import {
+  asyncBufferFromFile,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetSchema,
+  type SchemaElement,
+} from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { badTable, type Cell, type Row, type Source, toCell } from "./source.ts";
 
@@ -12,10 +19,22 @@ function unreadable(): never {
 const cellReader = ({ scale }: SchemaElement): ((value: unknown) => Cell) =>
   scale ? (value) => (typeof value === "number" ? Number(value.toFixed(scale)) : "") : toCell;
 
+/** pandas stores its index last, where it would be taken for the response. It belongs first, as in CSV. */
+function pandasIndex({ key_value_metadata: entries = [] }: FileMetaData): unknown[] {
+  try {
+    return [...JSON.parse(entries.find(({ key }) => key === "pandas")?.value ?? "").index_columns];
+  } catch {
+    return [];
+  }
+}
+
 export async function openParquet(path: string): Promise<Source> {
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file).catch(unreadable);
-  const elements = parquetSchema(metadata).children.map(({ element }) => element);
+  const index = pandasIndex(metadata);
+  const elements = parquetSchema(metadata)
+    .children.map(({ element }) => element)
+    .sort((a, b) => Number(index.includes(b.name)) - Number(index.includes(a.name)));
   const readers = elements.map(cellReader);
 
   async function* batches(): AsyncGenerator<Row[]> {

@@ -8,7 +8,14 @@ import { KIND } from "./cells.ts";
 import { ColumnReader } from "./column-reader.ts";
 import { doubtsOf } from "./doubts.ts";
 import { dataRows, findLayout, type Layout } from "./layout.ts";
-import { decideNotations, heldOutNotation, refuseAmbiguity, refuseSecondHeader, refuseTotals } from "./notations.ts";
+import {
+  decideNotations,
+  heldOutNotation,
+  refuseAmbiguity,
+  refuseSecondHeader,
+  refuseSpaces,
+  refuseTotals,
+} from "./notations.ts";
 import { badTable, clip, quote, type Row, type Source } from "./source.ts";
 
 const BLOCK_CELLS = 1 << 20;
@@ -31,6 +38,22 @@ async function openSource({ path, format }: ReadRequest): Promise<Source> {
   if (format === "xlsx") return (await import("./workbook.ts")).openWorkbook(path);
   if (format === "parquet") return (await import("./parquet.ts")).openParquet(path);
   return (await import("./delimited.ts")).openDelimited(path);
+}
+
+/** A held-out column may differ from its training column in case and punctuation, as R rewrites `Body mass` to `Body.mass`. */
+function spelledLike(layout: Layout, like: ReadRequest["like"] = []): Layout {
+  const loose = (name: string) =>
+    name
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim();
+  const [training, own] = [new Set(like.map(([name]) => name)), new Set(layout.names)];
+  const [lacking, spare] = [Map.groupBy(training.difference(own), loose), Map.groupBy(own.difference(training), loose)];
+  const names = layout.names.map((name) => {
+    const [[match, rival] = [], alike] = [lacking.get(loose(name)), spare.get(loose(name))];
+    return match && !rival && loose(name) && alike?.join() === name ? match : name;
+  });
+  return { ...layout, names };
 }
 
 const readersFor = ({ names }: Layout, plan: Plan): ColumnReader[] =>
@@ -111,7 +134,7 @@ function describe(reader: ColumnReader, levelsShown: number, source: Source): Co
 export async function readTable(request: ReadRequest): Promise<void> {
   const { folder, like } = request;
   const source = await openSource(request);
-  const layout = await findLayout(source);
+  const layout = spelledLike(await findLayout(source), like);
   const guess = await guessPlan(source, layout, like);
   const firstPass = await writeCells(source, layout, guess, request);
   const plan = planFrom(firstPass.readers, layout, source, like);
@@ -120,9 +143,10 @@ export async function readTable(request: ReadRequest): Promise<void> {
     : await writeCells(source, layout, plan, request);
   const { readers, kept, blockRows, preview } = pass;
 
+  if (!source.schema) refuseTotals(readers, pass.last, source);
   if (!like && !source.schema) {
+    refuseSpaces(readers);
     refuseSecondHeader(readers, source);
-    refuseTotals(readers, pass.last, source);
     refuseAmbiguity(readers, decideNotations(firstPass.readers, source), source);
   }
   const repeated = [...Map.groupBy(kept, ({ name }) => name)].find(([, alike]) => alike.length > 1);

@@ -8,7 +8,7 @@ import { findSlots } from "./labels.ts";
 import { gatherSources } from "./sources.ts";
 import type { StanValue } from "./stan-data.ts";
 import type { Binding, BindRequest } from "./types.ts";
-import { findValue, unbound } from "./values.ts";
+import { causeOf, findValue, unbound } from "./values.ts";
 
 const COLUMN_SIZE_HINT = "A column has N_train values, or N_test for a name that ends in _test.";
 
@@ -29,7 +29,7 @@ async function bindDeclarations(
       continue;
     }
     const found = await findValue(declaration, sources, data);
-    if (!found && isRequired(declaration)) throw unbound(declaration, sources);
+    if (!found && isRequired(declaration)) throw unbound(causeOf(declaration, declarations, sources), sources);
     if (!found) continue;
     checkSizes(declaration, found.value.dims, data, found.feed ? COLUMN_SIZE_HINT : found.hint);
     checkValues(declaration, found, data);

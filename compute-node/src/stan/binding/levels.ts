@@ -2,11 +2,12 @@
 import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
 import { listNames } from "../../datasets/naming.ts";
 import { ABSENT, KIND, kindOf, numberOf } from "../../datasets/reader/cells.ts";
+import { lookAlikes } from "../../datasets/reader/doubts.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Column } from "../../datasets/table.ts";
 import { tokenize } from "../syntax/tokens.ts";
 import { badData } from "./checks.ts";
-import { type Feed, type Feeds, stemOf } from "./feeds.ts";
+import { badColumns, type Feed, type Feeds, stemOf } from "./feeds.ts";
 
 export type Levels = Map<string, string[]>;
 
@@ -75,6 +76,17 @@ function refuseUnfitText(
       `Pass ${example}, lowest first, with ${listNames(texts.toSorted())}.`,
     );
   }
+}
+
+/** `texts` are those of the training rows, and then those that only the test rows have. */
+function refuseRespelling({ name, texts: training = [] }: Column, texts: Set<string>): void {
+  if (texts.size === training.length || lookAlikes(training)) return;
+  const [known] = lookAlikes([...texts]) ?? [];
+  if (known === undefined || !training.includes(known)) return;
+  throw badColumns(
+    `The test rows spell the level ${quote(known)} of the column ${quote(name)} in another way, so it would count as a new level.`,
+    "Ask the operator to correct the test file or, if they are different levels, list them all in columns.",
+  );
 }
 
 interface Factor {
@@ -147,6 +159,7 @@ export async function findLevels(
 
   const { isUsed, outcomes } = ordinalUse(code);
   for (const column of columns.filter(({ name }) => sorted.has(name))) {
+    refuseRespelling(column, factors[columns.indexOf(column)]?.texts ?? new Set());
     const isTheResponse = isUsed && responses.join() === column.name;
     for (const feed of usersOf(column.name))
       refuseUnfitText(feed, column, isTheResponse || outcomes.has(stemOf(feed.declaration.name)));

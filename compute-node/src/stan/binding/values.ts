@@ -83,7 +83,21 @@ export const findValue = async (
   withoutTestRows(declaration, sources, data) ??
   asCount(declaration, sources);
 
-export function unbound(declaration: Declaration, { mode, dataset }: Sources): Error {
+/** A count has no value when the ids or the matrix that it would be taken from have none. */
+export function causeOf(
+  count: Declaration,
+  declarations: Declaration[],
+  { dataset, feeds, given }: Sources,
+): Declaration {
+  const isCause = ({ name, sizes, upper }: Declaration) =>
+    /^N(_train)?$/.test(sizes[0]?.text ?? "") &&
+    [upper?.text, sizes[1]?.text].includes(count.name) &&
+    !feeds.has(name) &&
+    !given.has(name);
+  return (dataset && declarations.find(isCause)) ?? count;
+}
+
+export function unbound(declaration: Declaration, { mode, dataset, feeds }: Sources): Error {
   const { name, sizes } = declaration;
   const refuse = (...hints: string[]) =>
     badData(
@@ -94,6 +108,13 @@ export function unbound(declaration: Declaration, { mode, dataset }: Sources): E
   if (!dataset) return refuse("Give it in data, or name a dataset.");
   if (mode !== "evaluate" && isTestName(name)) return refuse("Give it in data.");
   const orData = isTestName(name) ? "" : "Or give it in data.";
+  const sized = [...feeds.values()].find((feed) => feed.declaration.sizes[0]?.text === name);
+  if (sized)
+    return refuse(
+      sized.rows === "test"
+        ? "Name the number of test rows N_test."
+        : `Name the number of rows N, or pass data={"${name}": ${dataset.train.rows}}.`,
+    );
   if (sizes.length === 0) {
     return refuse(
       "A dataset gives N, N_train, N_test, J, and an int that is the upper= of text codes or of lower=1 feature ids.",
