@@ -11,7 +11,10 @@ export const datasetNameSchema = z
   .max(300)
   .describe("A name from list_datasets, such as _uploaded/my_data");
 
-export const newUploadKey = (user: string): string => `${userPrefix(user)}datasets/${randomHex(24)}`;
+export const uploadPrefix = (user: string): string => `${userPrefix(user)}datasets/`;
+export const newUploadKey = (user: string): string => uploadPrefix(user) + randomHex(24);
+/** A table that a workspace saved is Parquet, which keeps its types, with a copy as CSV for `GET /train`. */
+export const csvKeyOf = (key: string): string => `${key}.csv`;
 
 export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
 /** The user whose upload it is, or null for a dataset that the operator shares with everyone. */
@@ -152,6 +155,21 @@ export const hasObject = defineQuestion({
   name: "datasets.has",
   params: z.object({ key: z.string() }),
   answer: z.boolean(),
+});
+
+/** The keys of the user's files that R2 still holds. */
+export const storedUploads = defineQuestion({
+  name: "datasets.stored",
+  params: z.object({ user: nameSchema }),
+  answer: z.array(z.string()),
+});
+
+/** Clears from a node's cache the user's files that R2 no longer holds. */
+export const sweepUploadsTask = defineTask({
+  kind: "datasets.sweep",
+  args: z.object({}),
+  result: z.object({}),
+  durable: false,
 });
 
 const userDatasetSchema = z.object({ user: nameSchema, name: z.string() });

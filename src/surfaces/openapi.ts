@@ -13,7 +13,7 @@ const running = {
   description: "Still running after 45 s: pass `job_id` to wait_job",
   content: json({ type: "object" }),
 };
-const nameInPath = (name: string) => [{ name, in: "path", required: true, schema: { type: "string" } }];
+const nameInPath = (name: string, schema = { type: "string" }) => [{ name, in: "path", required: true, schema }];
 
 function operation(operationId: string, summary: string, content: object, rest: object = {}) {
   return {
@@ -33,6 +33,35 @@ function toolOperation({ name, title, description, inputSchema }: ToolListing, o
   });
   return { ...base, responses: { ...base.responses, 202: running } };
 }
+
+const fields = (properties: object, required: string[] = []) => json({ type: "object", properties, required });
+const [text, integer] = [{ type: "string" }, { type: "integer" }];
+
+const TRANSFER_PATHS = {
+  "/uploads": {
+    post: operation(
+      "begin_upload_route",
+      "Begin or resume an upload in parts",
+      fields({ upload_id: text, part_bytes: integer, received: { type: "array", items: integer } }),
+      {
+        description: "Without `sha256` it only checks that the upload would be allowed.",
+        requestBody: { content: fields({ name: text, size: integer, sha256: text }, ["name", "size"]) },
+      },
+    ),
+  },
+  "/uploads/{id}/{part}": {
+    put: operation("upload_part_route", "Send one part of part_bytes, numbered from 1", fields({ part: integer }), {
+      parameters: [...nameInPath("id"), ...nameInPath("part", integer)],
+      requestBody: { content: { "application/octet-stream": {} } },
+    }),
+  },
+  "/uploads/{id}": {
+    post: operation("finish_upload_route", "Finish an upload in parts", json({ type: "object" }), {
+      parameters: nameInPath("id"),
+      requestBody: { content: fields({ dataset_md: text }) },
+    }),
+  },
+};
 
 export function openApiDocument(origin: string, listings: ToolListing[]) {
   const ownPaths = Object.entries(TOOL_ROUTES).flatMap(([path, tool]) =>
@@ -77,6 +106,7 @@ export function openApiDocument(origin: string, listings: ToolListing[]) {
           requestBody: upload,
         }),
       },
+      ...TRANSFER_PATHS,
       "/train/{dataset}": {
         get: operation("train_route", "Download training rows", { "*/*": {} }, { parameters: nameInPath("dataset") }),
       },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import Papa from "papaparse";
 import { afterAll, describe, expect, test } from "vitest";
+import { kindOf, scanPlain } from "../../compute-node/src/datasets/reader/cells.ts";
 import { environmentPrefix } from "../support/product.ts";
 import { refusalOf, startParts, workbook } from "./support.ts";
 
@@ -29,6 +30,7 @@ describe("the same table, as people save it", () => {
       "a sep= line": `sep=|\n${CLEAN.replaceAll(",", "|")}`,
       "a title": `Survey of 2024\n\n${CLEAN}`,
       "a padded title": `Survey,,\n,,\n${CLEAN}`,
+      "titles of several cells": `Survey,,\nExported,today,\n,,\n${CLEAN}`,
       comments: `# exported, today\n# by hand\n${CLEAN}`,
       "a header written as a comment": `# ${CLEAN}`,
       "blank last rows": `${CLEAN}\n,,\n\n`,
@@ -61,7 +63,9 @@ test.each([
   ["x;y\n1,234;1\n2,500;2\n", /"1,234" in the column "x" on line 2 is ambiguous/],
   ["x;y\n1.234;1\n12;2\n", /"1.234" in the column "x" on line 2 is ambiguous/],
   ["x,y\nkg,m\n1,2\n3,4\n", /"kg" on line 2.*units/],
-  ["site,y\na,1\nb,2\nTotal,3\n", /"Total" on line 4, holds the totals/],
+  ["site,y\na,1\nb,2\nTotal,3\n", /on line 4, holds the totals/],
+  ["x,y\n1,2\nx,y\n3,4\n", /header is repeated on line 3/],
+  ["x y\n1.5 2\n2.5 3\n", /separated by spaces/],
   ['[{"x": 1}]', /JSON/],
   [Buffer.from("site,y\nZürich,1\n", "latin1"), /not UTF-8.*CSV UTF-8/],
   [`${"a,".repeat(5001)}b\n`, /limit of 5000/],
@@ -128,9 +132,15 @@ got = pd.read_parquet(sys.argv[1])
 want = pd.DataFrame({"n": [1, 2], "x": [0.1, 1e-300], "site": ["007a", "NA"], "flag": [True, False], "gap": [None, 3.0]})
 pd.testing.assert_frame_equal(got, want, check_exact=True)
 pd.DataFrame({"code": ["001", "002"], "kind": pd.Categorical(["b", None]), "day": pd.to_datetime(["2024-01-31", "2024-02-01"]),
-  "price": [decimal.Decimal("0.57"), decimal.Decimal("1.15")], "y": [2**40, -1]}).to_parquet(sys.argv[2], compression="zstd", row_group_size=1)`;
+  "price": [decimal.Decimal("0.57"), decimal.Decimal("1.15")], "y": [2**40, -1]}).set_index("day").to_parquet(sys.argv[2], compression="zstd", row_group_size=1)`;
   const saved = join(root, "saved.parquet");
-  execFileSync(join(environmentPrefix, "bin/python"), ["-c", script, await cache.parquet(dataset.ref), saved]);
+  execFileSync(join(environmentPrefix, "bin/python"), [
+    "-c",
+    script,
+    await cache.fileAs("parquet", dataset.ref),
+    saved,
+  ]);
+  expect((await open(readFileSync(saved))).dataset.train.names).toEqual(["day", "code", "kind", "price", "y"]);
   expect(await read(readFileSync(saved))).toEqual({
     code: ["001", "002"],
     kind: ["b", null],
@@ -138,6 +148,19 @@ pd.DataFrame({"code": ["001", "002"], "kind": pd.Categorical(["b", None]), "day"
     price: [0.57, 1.15],
     y: [2 ** 40, -1],
   });
+});
+
+test("a table that came in another format can be had as CSV", async () => {
+  const { dataset } = await open(
+    await workbook({
+      A: [
+        ["site", "y"],
+        ['a, "b"', 0.1],
+        [null, -2],
+      ],
+    }),
+  );
+  expect(readFileSync(await cache.fileAs("csv", dataset.ref), "utf8")).toBe('site,y\n"a, ""b""",0.1\n,-2\n');
 });
 
 test("any table that is written is read back", async () => {
@@ -163,4 +186,38 @@ test("any text is either read or refused with a message", async () => {
     expect(await refusalOf(read(content))).toMatch(/\.$/);
   });
   await fc.assert(property, { seed: 2, numRuns: 150 });
+});
+
+test("the quick way with plain numbers agrees with the general one, to the last bit", () => {
+  const value = new Float64Array(1);
+  const property = fc.property(fc.stringMatching(/^-?\d{1,15}(\.\d{0,18})?$/), (text) => {
+    expect([scanPlain(text, value), value[0]]).toEqual([kindOf(text), Number(text)]);
+  });
+  fc.assert(property, { seed: 4, numRuns: 3000 });
+  for (const text of ["", "-", ".", "1.2.3", "1-2", "1e5"]) expect(scanPlain(text, value)).toBeUndefined();
+});
+
+describe("test rows that were saved in another way", () => {
+  const train = "Body mass,site,y\n1,a,2\n3,b,4\n";
+
+  test("may spell the column names differently, where only one name can be meant", async () => {
+    const { heldOut } = await open(train, { test: '"","Y","Body.mass","Site","SITE"\n"1",7,5,a,b\n' });
+    expect(heldOut.names).toEqual(["y", "Body mass"]);
+    expect([...(await heldOut.unseal("y")).values]).toEqual([7]);
+  });
+
+  test("are not scored with their row of totals", async () => {
+    const rows = `${train}4,Total,6\n`;
+    expect(await refusalOf(open(train, { test: rows }))).toBe(
+      "The last row, on line 4, holds the totals of the others. Remove it.",
+    );
+  });
+});
+
+test.each([
+  "response_col = a\nsealed_columns = b",
+  "---\nresponse_cols:\n  - a\nsealed_cols:\n- b\n---\n",
+  "**response_cols:**\r\n* `a`\r\n\r\nsealed_cols: []\r\n- sealed_cols: b\r\n- other",
+])("dataset.md may say %j", async (notes) => {
+  expect((await open("a,b,c\n1,2,3\n", { notes })).dataset.notes).toMatchObject({ responses: ["a"], sealed: ["b"] });
 });

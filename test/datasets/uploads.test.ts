@@ -1,7 +1,7 @@
 // Uploads and the datasets folder, on a Worker whose bucket can be seen and whose internet is a mock.
 import { hash } from "node:crypto";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { globSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { Response as WorkerResponse } from "miniflare";
@@ -218,6 +218,16 @@ test("a run keeps its data through a replace and a delete, until it is deleted t
   await worker.call("delete_data", { run_id });
   expect(await uploadKeys()).toEqual(before);
   expect((await worker.call("get_run", { run_id })).code).toBe("unknown_run");
+});
+
+test("a deleted upload leaves the node's cache, unless another upload has the same rows", async () => {
+  const train = "x,y\n11,12\n";
+  const cached = () => globSync(`**/${hash("sha256", train)}*`, { cwd: join(root, "node") });
+  for (const name of ["twin1", "twin2"]) await post(name, { train });
+  await worker.call("delete_data", { dataset: "_uploaded/twin1" });
+  expect(cached().some((path) => path.endsWith(hash("sha256", train)))).toBe(true);
+  await worker.call("delete_data", { dataset: "_uploaded/twin2" });
+  await eventually(() => cached().length === 0);
 });
 
 test("an attachment is fetched only over HTTPS from ChatGPT's hosts, and within the limit", async () => {

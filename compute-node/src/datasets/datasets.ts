@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import {
   commitUploadQuestion,
+  csvKeyOf,
   type DatasetRef,
   type Expected,
   newUploadKey,
@@ -14,6 +15,7 @@ import {
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { nameSchema } from "../../../src/protocol/names.ts";
 import type { ComputeNode } from "../service.ts";
+import { createCachedUploads } from "./cached-uploads.ts";
 import type { Dataset, HeldOut } from "./dataset.ts";
 import { pathOf } from "./folder.ts";
 import { findLabels } from "./labels.ts";
@@ -124,14 +126,20 @@ export function createDatasets(node: ComputeNode) {
         "Use 1 to 64 letters, digits, _ or -.",
       );
     }
-    const read = await admit(refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user), ""), {}, signal);
-    await node.hub.putFile(read.ref.key, cache.fileOf(read.ref), signal);
+    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user), "");
+    using _ = node.use(createCachedUploads).hold(ref);
+    const read = await admit(ref, {}, signal);
+    const csv = await cache.fileAs("csv", ref, signal);
+    await Promise.all([
+      node.hub.putFile(ref.key, cache.fileOf(ref), signal),
+      node.hub.putFile(csvKeyOf(ref.key), csv, signal),
+    ]);
     return node.hub.ask(commitUploadQuestion, read, signal);
   }
 
   /** The training rows, for pandas. The file lies in the node's cache, where no sandbox may write. */
   const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
-    cache.parquet(await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
+    cache.fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
   return { open, openTest, openShadow, admit, save, parquetFile };
 }

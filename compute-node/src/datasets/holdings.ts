@@ -14,6 +14,7 @@ import {
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { ComputeNode } from "../service.ts";
+import { createCachedUploads } from "./cached-uploads.ts";
 import { createDatasets, refOf } from "./datasets.ts";
 import { type Place, pathOf } from "./folder.ts";
 import { badNotes } from "./notes.ts";
@@ -61,6 +62,7 @@ export function createDescriber(node: ComputeNode) {
   async function importTrain(place: Place, owner: string, train: string): Promise<void> {
     const ref = refOf(place.name, await cache.snapshot(owner, train), newUploadKey(owner), notesIn(place) ?? "");
     if (await node.hub.ask(isImported, ref)) return;
+    using _ = node.use(createCachedUploads).hold(ref);
     const stored = await read(ref);
     await node.hub.putFile(ref.key, cache.fileOf(ref));
     await node.hub.ask(importUpload, { ...stored, amends: false });

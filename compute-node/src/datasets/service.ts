@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { readUploadTask, UPLOADED } from "../../../src/protocol/datasets.ts";
+import { readUploadTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
+import { createCachedUploads } from "./cached-uploads.ts";
 import { createDatasets, refOf } from "./datasets.ts";
 import { createTableCache } from "./table-cache.ts";
 import { createWatcher } from "./watcher.ts";
@@ -22,8 +23,13 @@ export async function startDatasetService(node: ComputeNode): Promise<Service> {
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;
   });
+  const uploads = node.use(createCachedUploads);
+  const sweep = handle(sweepUploadsTask, (_, { user, signal }) => uploads.sweep(user, signal).then(() => ({})));
   return {
-    handlers: [readUpload],
-    announce: () => Promise.race([watcher.reportAll(), sleep(ANNOUNCE_WAIT_MS, undefined, { ref: false })]),
+    handlers: [readUpload, sweep],
+    announce() {
+      uploads.sweepAll().catch((err) => node.log.warn({ err }, "deleted uploads could not be cleared from the cache"));
+      return Promise.race([watcher.reportAll(), sleep(ANNOUNCE_WAIT_MS, undefined, { ref: false })]);
+    },
   };
 }

@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { type DatasetRef, formatOfTable } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
+import { createCachedUploads } from "./cached-uploads.ts";
 import { chunksOf, openForReading } from "./file-chunks.ts";
 import type { ReadRequest } from "./reader/read-table.ts";
 import { performInChild } from "./reader/run-work.ts";
@@ -48,6 +49,7 @@ function touch(path: string): boolean {
 }
 
 export function createTableCache(node: ComputeNode) {
+  const uploads = node.use(createCachedUploads);
   const inTurn = pLimit(2);
   const digests = new Map<string, { stamp?: string; sha256: string }>();
   const entry = (owner: Owner, name: string) => join(node.folders.cache(owner ?? SHARED, "tables"), name);
@@ -116,6 +118,7 @@ export function createTableCache(node: ComputeNode) {
     signal?: AbortSignal,
     like?: ReadRequest["like"],
   ): Promise<Table> {
+    if ("key" in content) uploads.note(content);
     const variant = like ? `-${hash("sha256", JSON.stringify(like)).slice(0, 16)}` : "";
     const target = entry(content.owner, `${content.sha256}${variant}.v${TABLE_VERSION}`);
     if (!touch(target)) {
@@ -128,19 +131,14 @@ export function createTableCache(node: ComputeNode) {
     return openTable(target);
   }
 
-  /** A Parquet upload is its own, with every type as it was saved. */
-  async function parquet(ref: DatasetRef, signal?: AbortSignal): Promise<string> {
+  /** The table as a file of this format. One that came in it is its own, with every type as it was saved. */
+  async function fileAs(action: "parquet" | "csv", ref: DatasetRef, signal?: AbortSignal): Promise<string> {
     const { format, folder, rows, names } = await table(ref, signal);
-    if (format === "parquet") return fetched(ref, signal);
-    const target = `${folder}.parquet`;
-    await build(
-      target,
-      rows * names.length <= SMALL.cells,
-      async (path) => ({ action: "export", folder, path }),
-      signal,
-    );
+    if (format === action) return fetched(ref, signal);
+    const target = `${folder}.${action}`;
+    await build(target, rows * names.length <= SMALL.cells, async (path) => ({ action, folder, path }), signal);
     return target;
   }
 
-  return { fileOf, copy, snapshot, download, table, parquet };
+  return { fileOf, copy, snapshot, download, table, fileAs };
 }

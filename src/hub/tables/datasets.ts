@@ -19,6 +19,7 @@ export const datasetsTable: Table = {
      CREATE TABLE retired_files (owner TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (owner, key));
      CREATE TABLE dataset_salt (salt TEXT NOT NULL);
      INSERT INTO dataset_salt VALUES (hex(randomblob(16)));`,
+    "CREATE TABLE node_keys (node TEXT PRIMARY KEY, key_id TEXT NOT NULL)",
   ],
 };
 
@@ -122,6 +123,19 @@ export function keepOnlyHoldings(sql: SqlStorage, node: string, places: Place[])
     node,
     kept,
   );
+}
+
+export function noteNodeKey(sql: SqlStorage, node: string, keyId: string): void {
+  sql.exec(
+    "INSERT INTO node_keys VALUES (?1, ?2) ON CONFLICT DO UPDATE SET key_id = ?2 WHERE key_id != ?2",
+    node,
+    keyId,
+  );
+}
+
+/** Unlists what the key's nodes shared. Uploads stay staged: those nodes may return, with their test rows, under a new key. */
+export function retireNodesOfKey(sql: SqlStorage, keyId: string): void {
+  sql.exec("DELETE FROM holdings WHERE owner = '' AND node IN (SELECT node FROM node_keys WHERE key_id = ?)", keyId);
 }
 
 export const wasImported = (sql: SqlStorage, ref: Place & { version: string }): boolean =>

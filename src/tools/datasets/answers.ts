@@ -15,8 +15,11 @@ import {
   reportFolders,
   reportHolding,
   resolveDatasetQuestion,
+  storedUploads,
+  uploadPrefix,
 } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
+import { listObjects } from "../../storage/objects.ts";
 import { type Answerer, answer } from "../tool.ts";
 import { resolveDataset } from "./resolve.ts";
 import { commitUpload, releaseFilesSoon } from "./uploading.ts";
@@ -24,6 +27,9 @@ import { commitUpload, releaseFilesSoon } from "./uploading.ts";
 export const datasetAnswers: Answerer[] = [
   answer(resolveDatasetQuestion, ({ user, name }, hub) => resolveDataset(hub, user, name)),
   answer(hasObject, async ({ key }, { bucket }) => (await bucket.head(key)) !== null),
+  answer(storedUploads, async ({ user }, { bucket }) =>
+    (await listObjects(bucket, uploadPrefix(user))).map(({ key }) => key),
+  ),
   answer(isImported, (ref, { sql }) => wasImported(sql, ref)),
   answer(reportHolding, (holding, { sql }, node) => {
     saveHolding(sql, node, holding);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { removeUpload } from "../../hub/tables/datasets.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
-import { datasetNameSchema } from "../../protocol/datasets.ts";
+import { datasetNameSchema, sweepUploadsTask } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
@@ -9,6 +9,8 @@ import { deleteRun } from "../stan/runs.ts";
 import { type Call, DESTROYS, defineTool, ok } from "../tool.ts";
 import { findEntry, pendingUploads, resolveDataset } from "./resolve.ts";
 import { releaseFiles } from "./uploading.ts";
+
+const SWEEP_WAIT_MS = 2000;
 
 function deleteUpload({ hub, user }: Call, name: string): Result {
   const pending = pendingUploads(hub, user).filter(({ dataset }) => dataset === name);
@@ -29,6 +31,17 @@ function deleteUpload({ hub, user }: Call, name: string): Result {
   };
 }
 
+/** A node that misses this sweeps when it next connects, or at the next delete. */
+async function sweepNodes({ hub: { nodes, jobs }, user, origin }: Call): Promise<void> {
+  const sweep = async ({ id }: { id: string }) =>
+    jobs.wait(
+      user,
+      jobs.submit({ user, origin, tool: "delete_data" }, sweepUploadsTask, {}, { among: [id] }),
+      SWEEP_WAIT_MS,
+    );
+  await Promise.allSettled(nodes.online().map(sweep));
+}
+
 export const deleteData = defineTool({
   name: "delete_data",
   title: "Delete an upload or a run",
@@ -47,6 +60,7 @@ export const deleteData = defineTool({
     }
     const result = run_id ? { deleted: (await deleteRun(call, run_id)).run_id } : deleteUpload(call, dataset ?? "");
     await releaseFiles(call.hub, call.user);
+    await sweepNodes(call);
     return ok(result);
   },
 });

@@ -14,6 +14,7 @@ import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
 import { isLinkSpent, restoreLink, spendLink } from "../../hub/tables/uploads.ts";
 import { logDefect } from "../../log.ts";
 import {
+  csvKeyOf,
   type Expected,
   NOTES_BYTES,
   type ReadUpload,
@@ -75,7 +76,7 @@ export function checkUpload(call: Call, name: string | undefined, link?: string)
 export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: string): Promise<void> {
   if (jobs.list(user, 0).some(({ durable, kind }) => durable && kind !== readUploadTask.kind)) return;
   for (const key of retiredKeys(sql, user).filter((retired) => !runsUseDatasetKey(sql, user, retired))) {
-    await bucket.delete(key);
+    await bucket.delete([key, csvKeyOf(key)]);
     forgetRetired(sql, user, key);
   }
 }
