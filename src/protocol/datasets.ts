@@ -13,7 +13,8 @@ export const datasetNameSchema = z
 
 export const uploadPrefix = (user: string): string => `${userPrefix(user)}datasets/`;
 export const newUploadKey = (user: string): string => uploadPrefix(user) + randomHex(24);
-/** A table that a workspace saved is Parquet, which keeps its types, with a copy as CSV for `GET /train`. */
+/** Ends the key of a table that a workspace saved. It is Parquet, which keeps its types, with a copy as CSV for `GET /train`. */
+export const SAVED = ".saved";
 export const csvKeyOf = (key: string): string => `${key}.csv`;
 
 export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
@@ -168,6 +169,13 @@ export const storedUploads = defineQuestion({
 export const sweepUploadsTask = defineTask({
   kind: "datasets.sweep",
   args: z.object({}),
+  result: z.object({}),
+  durable: false,
+});
+
+export const storeCsvTask = defineTask({
+  kind: "datasets.csv",
+  args: datasetRefSchema,
   result: z.object({}),
   durable: false,
 });

@@ -4,7 +4,7 @@ import { requireUser } from "../auth/guards.ts";
 import { errorPage, pageResponse } from "../pages/layout.ts";
 import { uploadPage } from "../pages/upload.ts";
 import { uploadReport } from "../pages/upload-report.ts";
-import { csvKeyOf, newUploadKey, storedDatasetSchema } from "../protocol/datasets.ts";
+import { newUploadKey, SAVED, storedDatasetSchema } from "../protocol/datasets.ts";
 import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { nameSchema } from "../protocol/names.ts";
 import type { Reply, Result } from "../protocol/replies.ts";
@@ -73,8 +73,8 @@ export const datasetRoutes = new Hono<App>()
     const { ref, profile } = await storedDataset(c, c.req.param("dataset"));
     const file = c.req.query("file") ?? "train.csv";
     const asSent = `train.${profile.format}`;
-    if (file === "train.csv" && file !== asSent && (await c.env.BUCKET.head(csvKeyOf(ref.key))))
-      return serveObject(c, csvKeyOf(ref.key), file);
+    if (file === "train.csv" && ref.key.endsWith(SAVED))
+      return serveObject(c, String((await ask(c, "store_csv", { dataset: ref.name })).key), file);
     if (file === "train.csv" || file === asSent) return serveObject(c, ref.key, asSent);
     if (file === "dataset.md" && ref.notes) return c.text(ref.notes, 200, { "x-content-type-options": "nosniff" });
     throw new FermiacError(

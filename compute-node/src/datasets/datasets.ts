@@ -9,6 +9,7 @@ import {
   newUploadKey,
   type ReadUpload,
   resolveDatasetQuestion,
+  SAVED,
   UPLOADED,
   type UploadResult,
 } from "../../../src/protocol/datasets.ts";
@@ -26,6 +27,8 @@ import { badTable, quote } from "./reader/source.ts";
 import { type Content, createTableCache, stampOf } from "./table-cache.ts";
 
 const REMEMBERED_VERSIONS = 200;
+/** A larger saved table gets its CSV copy when that is first asked for, since writing it doubles the time to save. */
+const EAGER_CSV_CELLS = 100_000;
 
 export const refOf = (name: string, { owner, sha256 }: Content, key: string, notes: string): DatasetRef => ({
   ...{ name, owner, key, sha256, notes },
@@ -111,6 +114,9 @@ export function createDatasets(node: ComputeNode) {
     return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
   }
 
+  const storeCsv = async (ref: DatasetRef, signal?: AbortSignal) =>
+    node.hub.putFile(csvKeyOf(ref.key), await cache.fileAs("csv", ref, signal), signal);
+
   /** Stores a workspace's file as the user's upload. */
   async function save(
     user: string,
@@ -126,14 +132,11 @@ export function createDatasets(node: ComputeNode) {
         "Use 1 to 64 letters, digits, _ or -.",
       );
     }
-    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user), "");
+    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, "");
     using _ = node.use(createCachedUploads).hold(ref);
     const read = await admit(ref, {}, signal);
-    const csv = await cache.fileAs("csv", ref, signal);
-    await Promise.all([
-      node.hub.putFile(ref.key, cache.fileOf(ref), signal),
-      node.hub.putFile(csvKeyOf(ref.key), csv, signal),
-    ]);
+    const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;
+    await Promise.all([node.hub.putFile(ref.key, cache.fileOf(ref), signal), isSmall && storeCsv(ref, signal)]);
     return node.hub.ask(commitUploadQuestion, read, signal);
   }
 
@@ -141,5 +144,5 @@ export function createDatasets(node: ComputeNode) {
   const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
     cache.fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
-  return { open, openTest, openShadow, admit, save, parquetFile };
+  return { open, openTest, openShadow, admit, save, storeCsv, parquetFile };
 }

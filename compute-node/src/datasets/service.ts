@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { readUploadTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
+import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
 import { createCachedUploads } from "./cached-uploads.ts";
 import { createDatasets, refOf } from "./datasets.ts";
@@ -25,8 +25,9 @@ export async function startDatasetService(node: ComputeNode): Promise<Service> {
   });
   const uploads = node.use(createCachedUploads);
   const sweep = handle(sweepUploadsTask, (_, { user, signal }) => uploads.sweep(user, signal).then(() => ({})));
+  const storeCsv = handle(storeCsvTask, (ref, { signal }) => datasets.storeCsv(ref, signal).then(() => ({})));
   return {
-    handlers: [readUpload, sweep],
+    handlers: [readUpload, sweep, storeCsv],
     announce() {
       uploads.sweepAll().catch((err) => node.log.warn({ err }, "deleted uploads could not be cleared from the cache"));
       return Promise.race([watcher.reportAll(), sleep(ANNOUNCE_WAIT_MS, undefined, { ref: false })]);

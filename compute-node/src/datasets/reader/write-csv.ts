@@ -4,23 +4,25 @@ import { type Column, openTable } from "../table.ts";
 
 const BATCH_ROWS = 10_000;
 
-function cellOf({ values, texts, notation }: Column, row: number): string | number | boolean {
-  const value = values[row] ?? NaN;
-  if (Number.isNaN(value)) return "";
-  return texts?.[value] ?? (notation === "boolean" ? value === 1 : value);
+/** Each text is quoted once, and a number never needs it. */
+function writerFor({ values, texts, notation }: Column): (row: number) => string {
+  const words = notation === "boolean" ? ["false", "true"] : texts?.map((text) => Papa.unparse([[text]]));
+  return (row) => {
+    const value = values[row] ?? NaN;
+    return Number.isNaN(value) ? "" : (words?.[value] ?? `${value}`);
+  };
 }
 
 /** A parsed table as plain CSV. Texts are data for other programs, so none is altered. */
 export async function writeCsv({ folder, path }: { folder: string; path: string }): Promise<void> {
   const { names, rows, read } = await openTable(folder);
-  const columns: Column[] = [];
-  for (const name of names) columns.push(await read(name));
-  const lines = (cells: unknown[][]) => `${Papa.unparse(cells, { newline: "\n" })}\n`;
+  const writers: ReturnType<typeof writerFor>[] = [];
+  for (const name of names) writers.push(writerFor(await read(name)));
   function* batches(): Generator<string> {
-    yield lines([names]);
+    yield `${Papa.unparse([names])}\n`;
     for (let first = 0; first < rows; first += BATCH_ROWS) {
       const length = Math.min(BATCH_ROWS, rows - first);
-      yield lines(Array.from({ length }, (_, at) => columns.map((column) => cellOf(column, first + at))));
+      yield Array.from({ length }, (_, at) => `${writers.map((write) => write(first + at)).join()}\n`).join("");
     }
   }
   await writeFile(path, batches());
