@@ -77,5 +77,5 @@ test("work that is cancelled while it waits never starts", async () => {
   cancel.abort(new Error("cancelled"));
   await expect(second).rejects.toThrow("cancelled");
   first[Symbol.dispose]();
-  await pool.idle();
+  expect(pool.isQuiet(0)).toBe(true);
 });

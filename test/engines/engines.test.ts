@@ -237,7 +237,7 @@ describe("auto", () => {
 describe("builds", () => {
   const compilers = () => processTree([process.pid]).filter((pid) => /^\S+clang\S* .*model\.cpp/.test(commandOf(pid)));
   const config = { ...BRIEF, engine: "cmdstan" };
-  const code = "data { real s; } parameters { real a; } model { a ~ normal(0, s); }";
+  const code = "data { real s; } parameters { real program; } model { program ~ normal(0, s); }";
 
   test("a cancel ends the compiler", async () => {
     const cancel = new AbortController();

@@ -31,7 +31,7 @@ export function createCorePool(size: number) {
   const entries = new Set<Entry>();
   const workOfJob = new Map<string, number>();
   const usageOfUser = new Map<string, number>();
-  const idlers: (() => void)[] = [];
+  let changedAt = 0;
   let accountedAt = performance.now();
   let timer: NodeJS.Timeout | undefined;
 
@@ -81,12 +81,12 @@ export function createCorePool(size: number) {
     }
     clearTimeout(timer);
     if (entries.size > size) timer = setTimeout(rebalance, TICK_MS);
-    if (entries.size < size) for (const wake of idlers.splice(0)) wake();
   }
 
   function leave(entry: Entry): void {
     account();
     if (!entries.delete(entry)) return;
+    changedAt = performance.now();
     if (entry.state === "paused") entry.pause(false);
     if (!entries.values().some(({ job }) => job.id === entry.job.id)) workOfJob.delete(entry.job.id);
     rebalance();
@@ -108,11 +108,12 @@ export function createCorePool(size: number) {
         const entry: Entry = { ...claim, state: "waiting", start };
         claim.signal.addEventListener("abort", giveUp, { once: true });
         entries.add(entry);
+        changedAt = performance.now();
         rebalance();
       });
     },
 
-    /** Resolves when a core has nothing to do. */
-    idle: (): Promise<void> => (entries.size < size ? Promise.resolve() : new Promise((wake) => idlers.push(wake))),
+    /** True when a core is free, and no work has come or gone for so long. */
+    isQuiet: (ms: number): boolean => entries.size < size && performance.now() - changedAt >= ms,
   };
 }

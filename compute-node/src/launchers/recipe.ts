@@ -9,8 +9,9 @@ import type { Guard } from "../sandbox/watchdog.ts";
 import type { ComputeNode } from "../service.ts";
 import { createCores } from "./cores.ts";
 
-/** Spares are replaced one by one, after a pause, to stay out of the way of the job that took them. */
-const REFILL_PAUSE_MS = 25;
+/** Spares are replaced one by one in a lull, to stay out of the way of the job that took them. */
+const REFILL_PAUSE_MS = 30;
+const LULL_MS = 120;
 
 /** What the sandbox finds in `in/`, by name. */
 export type Inputs = Record<string, { path: string } | { text: string }>;
@@ -80,8 +81,8 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
   async function refill(): Promise<void> {
     while (spares.length < spareCount) {
       await sleep(REFILL_PAUSE_MS, undefined, { ref: false });
-      await node.use(createCores).idle();
       if (stopped) return;
+      if (!node.use(createCores).isQuiet(LULL_MS)) continue;
       const spare = await spawn();
       if (stopped) return await spare[Symbol.asyncDispose]();
       spares.push(spare);

@@ -40,12 +40,13 @@ export function compilerFlags(settings: NodeSettings) {
     compileHost: [...compile, "-O2"] as const,
     linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", ...hostOnly],
     /**
-     * Eigen vectorizes its own loops, so -O1 samples as fast as -O2 and builds a quarter sooner. Stan makes its own
-     * checks of sizes and indices. Hidden symbols keep a model's copies of Stan and Eigen apart from the host's.
+     * Eigen vectorizes its own loops, so -O1 with more inlining samples as fast as -O2 and builds sooner. Stan makes
+     * its own checks of sizes. Hidden symbols keep a model's copies of Stan and Eigen apart from the host's.
      */
     compileModel: [
       ...compile,
-      ...["-O1", "-DEIGEN_NO_DEBUG", "-fno-math-errno", ...vectorFlags(settings)],
+      ...["-O1", "-funroll-loops", "-mllvm", "-inline-threshold=600"],
+      ...["-DEIGEN_NO_DEBUG", "-fno-math-errno", ...vectorFlags(settings)],
       ...["-fPIC", "-fvisibility=hidden", "-Xclang", "-fno-pch-timestamp"],
     ] as const,
     linkModel: ["-shared", ...link, ...(mac ? solvers : [])],

@@ -80,7 +80,7 @@ export function createStanc(node: ComputeNode) {
     createRecipe(node, { command: [stanc, "--filename-in-msg=model.stan", "--color=never", ...flags, "-"] }, spares);
   const describing = recipe(["--info"], 1);
   const advising = recipe(["--name=model", "--warn-pedantic", "--output=/dev/null"], 0);
-  const translating = recipe(["--name=program", "--print-cpp", "--output=/dev/null"], 0);
+  const translating = recipe(["--name=fermiac_program_", "--print-cpp", "--output=/dev/null"], 0);
   const answers = new LRUCache<string, { stdout: string; stderr: string }>({
     maxSize: 8_000_000,
     sizeCalculation: ({ stdout, stderr }) => 200 + stdout.length + stderr.length,

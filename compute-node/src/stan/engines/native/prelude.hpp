@@ -1,6 +1,14 @@
 // Precompiled, and included before the C++ that stanc writes.
 #pragma once
+#include <cmath>
+
 #include "program.hpp"
+
+// With the old C library that conda builds against, each of Stan's checks for NaN would be a call into that library.
+#if _GLIBCXX_HAVE_OBSOLETE_ISNAN && !_GLIBCXX_NO_OBSOLETE_ISINF_ISNAN_DYNAMIC
+extern "C" inline int isnan(double value) noexcept { return value != value; }
+extern "C" inline int isinf(double value) noexcept { return (value == HUGE_VAL) - (value == -HUGE_VAL); }
+#endif
 
 // Boost calls these functions once at load, to suit threads before C++11, and so has them compiled into every model.
 namespace boost::math::detail {
@@ -9,12 +17,12 @@ struct no_initializer {
   static void force_instantiate() {}
 };
 
-#define NO_INITIALIZER(name) \
-  template <class, class>    \
-  struct name;               \
-  template <class Policy>    \
+#define NO_INITIALIZER(name)                       \
+  template <class, class>                          \
+  struct name;                                     \
+  template <class Policy>                          \
   struct name<double, Policy> : no_initializer {}; \
-  template <class Policy>    \
+  template <class Policy>                          \
   struct name<long double, Policy> : no_initializer {};
 NO_INITIALIZER(igamma_initializer)
 NO_INITIALIZER(lgamma_initializer)
