@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 import datetime
 import enum
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os.path import join  # noqa: F401
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -19,6 +20,11 @@ print("Imports may print.")
 class Colour(enum.Enum):
     RED = "red"
     BLUE = "blue"
+
+
+class Level(enum.Enum):
+    LOW = 1
+    HIGH = 2
 
 
 @dataclass
@@ -59,6 +65,13 @@ def sphinx_style(names):
 
 def echo(value: str | None = "default", count: int = 1):
     return [value, count]
+
+
+def rate(level: Level, ids: Annotated[list[int] | None, "Whom to rate."] = None, weight: float | None = None):
+    return [level.name, ids, weight]
+
+
+echo_twice = functools.partial(echo, count=2)
 
 
 def sizes(values: np.ndarray, items: Iterable[int]):

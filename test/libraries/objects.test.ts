@@ -150,6 +150,20 @@ describe("arguments", () => {
     expect((await product.call("echo", { count: 2 ** 60 })).message).toContain("decimal string");
     expect((await product.call("echo", { count: "1152921504606846977" })).data[1]).toBe("1152921504606846977");
     expect((await fn("math.isqrt", 2 ** 60)).message).toContain("TypeError");
+    expect((await product.call("rate", { level: 1, ids: [1, 2 ** 60] })).message).toContain("decimal string");
+    expect((await product.call("rate", { level: 1, weight: 2 ** 60 })).data).toEqual(["LOW", null, 2 ** 60]);
+  });
+
+  test("an enumeration of numbers shows its names, and takes them", async () => {
+    expect(schemaOf("rate").properties).toMatchObject({
+      level: { enum: [1, 2], description: "1 is LOW, 2 is HIGH." },
+      ids: { description: "Whom to rate." },
+    });
+    expect((await product.call("rate", { level: "HIGH" })).data[0]).toBe("HIGH");
+  });
+
+  test("a partial function is a tool", async () => {
+    expect((await product.call("echo_twice", { value: "a" })).data).toEqual(["a", 2]);
   });
 
   test("any JSON value comes back as it went", async () => {

@@ -48,6 +48,28 @@ test("an edited script, or its neighbour, is picked up without a restart", async
   expect((await run(product, `open(${JSON.stringify(join(cwd, "factors.py"))}, "w")`)).message).toContain("Read-only");
 });
 
+test("each script gets its own neighbours, whoever else has their names", async () => {
+  for (const name of ["left", "right"]) {
+    mkdirSync(join(cwd, name, "parts"), { recursive: true });
+    write(`${name}/secrets.py`, `WORD = "${name}"\n`);
+    write(`${name}/utils.py`, "from secrets import WORD\n");
+    write(`${name}/parts/__init__.py`, "");
+    write(`${name}/parts/deep.py`, "import utils\nclass Part:\n  word = utils.WORD\n");
+    const functions = `def ${name}(): return parts.deep.Part()\ndef ${name}_words(all: list[parts.deep.Part]): return [each.word for each in all]\n`;
+    write(`${name}/tools.py`, `import parts.deep\n${functions}`);
+  }
+  const product = await start("left/tools.py", "right/tools.py");
+  await succeed(product, "open('utils.py', 'w').write('WORD = 1')");
+  const [left, right] = [await product.call("left"), await product.call("right")];
+  const words = async (tool, ...all) => (await product.call(tool, { all: all.map(({ object_id }) => object_id) })).data;
+  expect([await words("left_words", left), await words("right_words", right)]).toEqual([["left"], ["right"]]);
+  const own = `import pickle, secrets, utils; utils.WORD, len(secrets.token_hex(1)), pickle.loads(pickle.dumps(${right.object_id})).word`;
+  expect((await succeed(product, own)).result).toBe("(1, 2, 'right')");
+
+  write("right/secrets.py", 'WORD = "edited"\n');
+  expect(await words("right_words", right, await product.call("right"))).toEqual(["right", "edited"]);
+});
+
 test("serve adds a script, and a package that it installs, to a workspace in use", async () => {
   const product = await start();
   await succeed(product, "kept = 1");

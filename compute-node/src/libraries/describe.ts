@@ -35,11 +35,10 @@ export class ImportFailure extends FermiacError {
   readonly missing: string | null;
 
   constructor(what: string, traceback: string, missing: string | null = null) {
-    super(
-      "import_failed",
-      `${what} cannot be imported:\n${traceback.trimEnd().slice(-8000)}`,
-      "Fix that, and start again.",
-    );
+    const hint = /^FileNotFoundError/m.test(traceback)
+      ? "A script does not run in its own folder. Open a file beside it through Path(__file__).parent; others need --mount."
+      : "Fix that, and start again.";
+    super("import_failed", `${what} cannot be imported:\n${traceback.trimEnd().slice(-8000)}`, hint);
     this.missing = missing;
   }
 }

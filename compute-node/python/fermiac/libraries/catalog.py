@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any
 
@@ -37,7 +37,7 @@ class Entry:
 
     @cached_property
     def doc(self) -> str:
-        own = self.target.__doc__
+        own = (self.target.func if isinstance(self.target, partial) else self.target).__doc__
         if (
             inspect.isclass(self.target)
             and not own
@@ -64,7 +64,7 @@ def _is_standard(module: str) -> bool:
 
 def _why_left_out(name: str, member: object, module: ModuleType, is_script: bool) -> str | None:
     declared = vars(module).get("__all__")
-    home = getattr(member, "__module__", None) or module.__name__
+    home = (not isinstance(member, partial) and getattr(member, "__module__", None)) or module.__name__
     package = module.__name__.partition(".")[0]
     if inspect.ismodule(member) or not callable(member) or home == "typing":
         return "not a function or class"

@@ -3,6 +3,7 @@
 import ast
 import re
 from contextlib import suppress
+from enum import EnumType
 from inspect import Parameter
 from typing import Any
 
@@ -68,10 +69,20 @@ def _from_documented_type(text: str) -> Json:
     return {"type": name} if name else {}
 
 
+def _legend(kind: Any) -> str:
+    """A list of numbers does not say what each stands for."""
+    members: list[Any] = list(kind) if isinstance(kind, EnumType) else []
+    if all(isinstance(member.value, str) for member in members):
+        return ""
+    return ", ".join(f"{member.value!r} is {member.name}" for member in members) + "."
+
+
 def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | None) -> Json:
     hint = hint_of(parameter, entry.target)
     schema = _from_hint(hint)
     notes = [" ".join((documented.description or "").split())] if documented else []
+    notes += [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, str)]
+    notes += map(_legend, choices_of(hint))
     if schema is None:
         schema = _from_documented_type(documented.type_name or "") if documented else {}
         if isinstance(hint, type) and hint not in (Any, object):
@@ -79,7 +90,7 @@ def _property(parameter: Parameter, entry: Entry, documented: DocstringParam | N
     if parameter.kind is Parameter.VAR_POSITIONAL:
         schema = {"type": "array", "items": schema}
     if any(notes):
-        schema["description"] = shorten(" ".join(notes).strip(), 500)
+        schema["description"] = shorten(" ".join(filter(None, notes)), 500)
     if (
         parameter.default is not parameter.empty
         and parameter.default is not None

@@ -53,7 +53,9 @@ class Parameters:
             try:
                 return given if is_object_id(value) else convert(given, self._hints[parameter.name])
             except ValueError as problem:
-                if self._is_strict:
+                # Objects made before their script was edited are not instances of its new classes.
+                are_objects = isinstance(value, list) and value and all(map(is_object_id, value))
+                if self._is_strict and not are_objects:
                     raise self._refusal(name, f"argument {parameter.name!r}: {problem}") from None
                 return given
 

@@ -1,5 +1,6 @@
 """Reads signatures and type hints, and makes JSON values into what the hints ask for."""
 
+import enum
 import inspect
 import sys
 import typing
@@ -13,6 +14,8 @@ from fermiac.objects.plain import LARGEST_EXACT_INTEGER
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
+
+ROUNDED = 0.5
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -83,6 +86,15 @@ def built_from_json(hint: Any) -> Callable[[Any], Any] | None:
     return None
 
 
+def _with_fractions(value: Any) -> Any:
+    """Puts a fraction in place of each number that JSON may have rounded, so that no `int` will take it."""
+    if type(value) is list:
+        return [_with_fractions(item) for item in value]
+    if type(value) is dict:
+        return {key: _with_fractions(item) for key, item in value.items()}
+    return ROUNDED if type(value) is float and abs(value) >= LARGEST_EXACT_INTEGER else value
+
+
 def convert(value: Any, hint: Any) -> Any:
     """Raises ValueError, saying where, if the value cannot be what the hint asks for."""
     choices = choices_of(hint)
@@ -90,8 +102,9 @@ def convert(value: Any, hint: Any) -> Any:
         return value
     if type(value) is int and hint is float:
         return float(value)
-    if type(value) is float and hint is int and abs(value) >= LARGEST_EXACT_INTEGER:
-        raise ValueError("an integer of 2^53 or more loses digits in JSON; send it as a decimal string")
+    for kind in choices if type(value) is str else ():
+        if isinstance(kind, enum.EnumType) and value in kind.__members__ and value not in kind:
+            return kind[value]
     if isinstance(value, list | dict) and (build := next(filter(None, map(built_from_json, choices)), None)):
         return build(value)
     adapter = adapter_for(hint)
@@ -99,6 +112,12 @@ def convert(value: Any, hint: Any) -> Any:
         return value
     from pydantic import ValidationError
 
+    try:
+        if (probe := _with_fractions(value)) != value:
+            adapter.validate_python((probe,))
+    except ValidationError as invalid:
+        if any(each["type"] == "int_from_float" and each["input"] is ROUNDED for each in invalid.errors()):
+            raise ValueError("an integer of 2^53 or more loses digits in JSON; send it as a decimal string") from None
     try:
         converted = adapter.validate_python((value,))[0]
         if isinstance(converted, Iterator):
