@@ -11,6 +11,12 @@ const fresh = { reset_env: true };
 const isPng = (bytes) => bytes.subarray(1, 4).toString() === "PNG";
 const sleepers = (mark) => product.processes().filter(({ pid }) => commandOf(pid).startsWith(`sleep ${mark}`));
 
+// It waits while the other tests run, and the last one collects it.
+const patient = await product.addUser("patient");
+const slowClient = await patient.newClient();
+const slowCode = "import time; open('ran.txt', 'a').write('x'); time.sleep(46); print(open('ran.txt').read())";
+const slowReply = slowClient.callTool({ name: "execute_python", arguments: { code: slowCode } }, { timeout: 60_000 });
+
 describe("state", () => {
   test("belongs to the user, not the connection", async () => {
     const { result: kernel } = await succeed(product, "import os; n_sites = 7; token = os.urandom(4).hex(); token");
@@ -105,7 +111,7 @@ describe("auto-import", () => {
     ["jax.grad(lambda x: jnp.square(x))(3.0).item()", "6.0"],
     ["sympy.diff(sympy.sin(sympy.Symbol('x')))", "cos(x)"],
     ["v = cp.Variable(); round(cvx.Problem(cp.Minimize((v - 2) ** 2 + 1)).solve())", "1"],
-    ["numba.njit(lambda n: n * 2)(21)", "42"],
+    ["numba.njit(lambda n: n * 2, cache=True)(21)", "42"],
     ["float(az.rhat(np.random.default_rng(1).normal(size=(4, 500)))) < 1.01", "True"],
   ])("runs %s", async (code, result) => {
     expect((await succeed(product, code, { workspace: "heavy" })).result).toBe(result);
@@ -128,7 +134,11 @@ describe("a cell", () => {
   test.each([
     ["import asyncio\nawait asyncio.sleep(0, 'awaited')", "'awaited'"],
     ["import asyncio\nasync def f(): return 5\nasyncio.run(f())", "5"],
+    ["import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 'ran'))\nawait task", "'ran'"],
     ["1 + 1;", null],
+    ["('é', 1) ; # hidden", null],
+    ["3 # shown;", "3"],
+    ["n = 4\nlines = !echo {n} $n\nlines", "['4 4']"],
     [
       "import multiprocessing\ndef square(n): return n * n\nwith multiprocessing.Pool(2) as p: r = p.map(square, [2, 3])\nr",
       "[4, 9]",
@@ -156,6 +166,7 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
     ["x = (", "SyntaxError"],
     ["%time 1 / 0", "ZeroDivisionError"],
     ["%pip --version", "fermiac start NAME"],
+    ["!pip install --help", "fermiac start NAME"],
     ["%time 1\nexit(2)", "SystemExit: 2"],
     ["import sys; sys.stdout.close(); raise ValueError('\\ud800')", "ValueError"],
     ["class Bad:\n  def __repr__(self): raise KeyError\nBad()", "KeyError"],
@@ -165,6 +176,24 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
     expect(result).toMatchObject({ execution_status: "error", status_code: 1, stderr: expect.stringContaining(error) });
     expect(result.stderr).not.toContain("fermiac/");
     expect((await succeed(product, "print(kept)")).stdout).toBe("1\n");
+  });
+
+  test.each([
+    ["import not_installed", "fermiac start NAME"],
+    ["pd.read_csv('/elsewhere/a.csv')", "--mount"],
+    ["import socket\ntry: raise socket.gaierror\nexcept OSError: raise ValueError", "--allow-network"],
+  ])("%j is told what the sandbox needs", async (code, step) => {
+    expect((await run(product, code)).hint).toContain(step);
+  });
+
+  test("prints the help for a name with a question mark", async () => {
+    expect((await succeed(product, "len?")).stdout).toContain("number of items");
+  });
+
+  test("returns the other figures when one cannot be drawn, and leaves none to the next call", async () => {
+    const result = await run(product, "for title in ('a', r'$\\nonsense$', 'b'): plt.figure(); plt.title(title)");
+    expect([result.message, result.figures.length]).toEqual([expect.stringContaining("nonsense"), 2]);
+    expect((await succeed(product, "1")).figures).toEqual([]);
   });
 
   test("returns each figure once, as an image and a link", async () => {
@@ -246,6 +275,21 @@ print("started"); time.sleep(600)`;
     expect((await succeed(product, "kept")).result).toBe("9");
   });
 
+  test("a time-out spares what earlier calls started, unless it is doing this call's work", async () => {
+    const earlier = `import concurrent.futures as futures, multiprocessing, os, subprocess, time
+server = subprocess.Popen(["sleep", "704"]); os.system("sleep 705 &")
+shared = multiprocessing.Manager().dict(a=1)
+idle, busy = futures.ProcessPoolExecutor(1), futures.ProcessPoolExecutor(1)
+idle.submit(abs, 1).result(); worker = busy.submit(os.getpid).result(); time.sleep(0.05)`;
+    await succeed(product, earlier, fresh);
+    const code = "subprocess.Popen(['sleep', '706']); busy.submit(time.sleep, 600).result()";
+    expect((await run(product, code, { timeout_sec: 0.3 })).execution_status).toBe("timeout");
+    await eventually(() => sleepers(706).length === 0);
+    expect([sleepers(704).length, sleepers(705).length]).toEqual([1, 1]);
+    const after = "busy.shutdown(); shared['a'], idle.submit(abs, -2).result(), os.path.exists(f'/proc/{worker}')";
+    expect((await succeed(product, after)).result).toBe("(1, 2, False)");
+  });
+
   test("a reset frees a workspace that is stuck, and other workspaces never waited", async () => {
     const job_id = await startJob(product, "import time; time.sleep(0.2); print('in'); time.sleep(600)");
     await succeed(product, "1", { workspace: "first" });
@@ -303,7 +347,7 @@ describe("routes and commands", () => {
 
   test("/execute/stream sends output while the code runs", async () => {
     const code =
-      "import sys, time\nprint(np.int8(1))\ntry: time.sleep(600)\nexcept KeyboardInterrupt: print('woken', file=sys.stderr)";
+      "import sys, time\nprint(np.int8(1), end='')\ntry: time.sleep(600)\nexcept KeyboardInterrupt: print('woken', file=sys.stderr)";
     const events = [];
     const parser = createParser({
       onEvent({ event, data }) {
@@ -316,9 +360,9 @@ describe("routes and commands", () => {
     expect(events).toMatchObject([
       ["start", {}],
       ["import_injection", { modified_code: `import numpy as np\n${code}` }],
-      ["stdout", { output: "1\n" }],
+      ["stdout", { output: "1" }],
       ["stderr", { error: "woken\n" }],
-      ["complete", { stdout: "1\n", code: "cancelled" }],
+      ["complete", { stdout: "1", code: "cancelled" }],
     ]);
   });
 
@@ -336,4 +380,11 @@ describe("routes and commands", () => {
     expect((await product.cli(["libraries"])).stdout).toMatch(/^np +2\.\S+ +import numpy as np$/m);
     expect(await product.cli(["demo"])).toMatchObject({ code: 0, stdout: expect.stringContaining("figure-1.png") });
   });
+});
+
+test("a call that outlasts 45 s gives a job id, then its result on a new connection, and runs once", async () => {
+  const { status, job_id } = (await slowReply).structuredContent;
+  expect(status).toBe("running");
+  await slowClient.close();
+  expect(await patient.call("wait_job", { job_id })).toMatchObject({ execution_status: "success", stdout: "x\n" });
 });

@@ -1,15 +1,18 @@
 """Failures as the user reads them."""
 
+import errno
 import os
+import socket
 import traceback
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 type Json = dict[str, Any]
 
 PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 MESSAGE_CHARACTERS = 600
 TRACEBACK_CHARACTERS = 1_000_000
+HOW_TO_INSTALL = "A workspace cannot install packages. The operator adds one with `fermiac start NAME`."
 
 
 class Refusal(Exception):
@@ -31,11 +34,41 @@ def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
     return f"Did you mean {nearest[0]}?" if nearest else otherwise
 
 
+class Explanation(NamedTuple):
+    message: str
+    report: str
+    hint: str
+
+
 def _is_plumbing(frame: traceback.FrameSummary) -> bool:
-    return frame.filename.startswith((PACKAGE_FOLDER, "<frozen importlib")) or "/IPython/core/" in frame.filename
+    file = frame.filename
+    return (
+        file.startswith((PACKAGE_FOLDER, "<frozen importlib"))
+        or file.endswith("/importlib/__init__.py")
+        or "/IPython/core/" in file
+    )
 
 
-def explain(exception: BaseException) -> tuple[str, str]:
+def _next_step(exception: BaseException) -> str:
+    """For code that would have run on the user's own computer. Libraries wrap such errors in their own."""
+    cause: BaseException | None = exception
+    for _ in range(8):
+        match cause:
+            case None:
+                break
+            case ModuleNotFoundError():
+                return HOW_TO_INSTALL
+            case socket.gaierror() | OSError(errno=errno.ENETUNREACH):
+                return "Code has no network unless the operator gives --allow-network. upload_dataset brings data in."
+            case FileNotFoundError() | OSError(errno=errno.EROFS):
+                return "Relative paths are in the workspace's folder. Other folders need --mount from the operator."
+            case EOFError(args=("EOF when reading a line",)):
+                return "Nobody can type an answer. Put the value in the code."
+        cause = cause.__cause__ or cause.__context__
+    return "The traceback shows where it happened."
+
+
+def explain(exception: BaseException) -> Explanation:
     """One line that names the exception and its place, and the traceback without Fermiac's own frames."""
     report = traceback.TracebackException.from_exception(exception)
     frames = [frame for frame in report.stack if not _is_plumbing(frame)]
@@ -43,17 +76,9 @@ def explain(exception: BaseException) -> tuple[str, str]:
     report.stack[:] = frames[frames.index(in_cells[0]) :] if in_cells else frames
     place = f" (line {in_cells[0].lineno})" if in_cells else ""
     summary = shorten(f"{type(exception).__name__}: {report}".removesuffix(": "), MESSAGE_CHARACTERS)
-    return summary + place, shorten("".join(report.format()), TRACEBACK_CHARACTERS)
+    return Explanation(summary + place, shorten("".join(report.format()), TRACEBACK_CHARACTERS), _next_step(exception))
 
 
-def failed(explanation: tuple[str, str], **details: str) -> Json:
-    message, report = explanation
-    return {
-        "error": {
-            "code": "python_error",
-            "message": message,
-            "hint": "The traceback shows where it happened.",
-            **details,
-        },
-        "traceback": report,
-    }
+def failed(explanation: Explanation, **details: str) -> Json:
+    message, report, hint = explanation
+    return {"error": {"code": "python_error", "message": message, "hint": hint, **details}, "traceback": report}

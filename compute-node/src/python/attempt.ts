@@ -38,6 +38,7 @@ const timedOut = (seconds: number) =>
 
 /** Interrupts first, so that the variables are kept, and kills only a kernel that goes on regardless. */
 function createStopper(kernel: Kernel) {
+  const began = performance.now();
   let reason: FermiacError | undefined;
   let timers: NodeJS.Timeout[] = [];
   const kill = () =>
@@ -50,17 +51,17 @@ function createStopper(kernel: Kernel) {
     stop(why: FermiacError): void {
       if (reason) return;
       reason = why;
-      kernel.interrupt();
-      schedule([() => kernel.interrupt(), INTERRUPT_AGAIN_MS], [kill, KILL_AFTER_MS]);
+      kernel.interrupt(began);
+      schedule([() => kernel.interrupt(began), INTERRUPT_AGAIN_MS], [kill, KILL_AFTER_MS]);
     },
     gaveWay(): void {
       if (!reason || timers.length < 2) return;
-      kernel.killStrays();
+      kernel.killStrays(began);
       schedule([kill, reason.code === "timeout" ? GATHER_FIGURES_MS : KILL_AFTER_MS / 2]);
     },
     finish(): FermiacError | undefined {
       schedule();
-      if (reason) kernel.killStrays();
+      if (reason) kernel.killStrays(began);
       return reason;
     },
   };
@@ -99,7 +100,7 @@ export async function attempt(
     else if (message.type === "imported") stream?.imported(message.code);
     else void answer(message.id, message.question);
   };
-  const reply = await kernel.request(request);
+  const reply = await kernel.request(stream ? { ...request, stream: true } : request);
   clearTimeout(timeout);
   job.signal.removeEventListener("abort", cancel);
   asking?.abort();

@@ -10,6 +10,7 @@ import type { ComputeNode } from "../service.ts";
 import { pythonEnvironment } from "./environment.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
+import { straysOf } from "./strays.ts";
 
 const RESET_WAIT_MS = 3000;
 
@@ -135,16 +136,24 @@ export class Kernel {
     }
   }
 
-  /** As Ctrl-C does, it reaches the code's subprocesses too. */
-  interrupt(): void {
-    this.#process.signalAll("SIGINT");
+  /** The kernel, and all that stand above it. The sandbox's init is one of those, and adopts orphans. */
+  #ownProcesses(): number[] {
+    const above = this.isAlive ? processTree([this.pid]).slice(0, this.#depth + 1) : [];
+    return [...above, ...childrenOf(above[this.#depth] ?? 0)];
   }
 
-  /** Ends every process that user code has started. */
-  killStrays(): void {
-    const tree = this.isAlive ? processTree([this.pid]) : [];
-    const kernels = childrenOf(tree[this.#depth] ?? 0);
-    for (const pid of tree.slice(this.#depth + 1)) if (!kernels.includes(pid)) signalProcess(pid, "SIGKILL");
+  /** As Ctrl-C does, it reaches the subprocesses too, but only those started `since`. */
+  interrupt(since: number): void {
+    if (!this.isAlive) return;
+    const own = this.#ownProcesses();
+    // macOS cannot list them, so the whole group hears it.
+    const kernels = process.platform === "linux" ? own.slice(this.#depth + 1) : [-this.pid];
+    for (const pid of [...kernels, ...straysOf(own, since)]) signalProcess(pid, "SIGINT");
+  }
+
+  /** Ends every process that user code has started, or those started `since`. */
+  killStrays(since?: number): void {
+    for (const pid of straysOf(this.#ownProcesses(), since)) signalProcess(pid, "SIGKILL");
   }
 
   kill(reason: FermiacError): void {

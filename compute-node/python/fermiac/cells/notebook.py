@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import re
 import tempfile
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
@@ -12,6 +13,10 @@ from IPython.core.inputtransformer2 import TransformerManager, leading_empty_lin
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from fermiac.errors import HOW_TO_INSTALL
+
+INSTALLS = re.compile(r"\s*(?:\S+ -m |uv )?(?:pip3?|conda|mamba) +(?:-\S+ +)*install\b(?!.* (?:-t|--target)\b)")
+
 
 def to_python(source: str) -> str:
     transformer = TransformerManager()  # type: ignore[no-untyped-call]
@@ -21,7 +26,7 @@ def to_python(source: str) -> str:
 
 
 def _refuse_to_install(_line: str) -> None:
-    raise RuntimeError("A workspace cannot install packages. The operator adds one with `fermiac start NAME`.")
+    raise RuntimeError(HOW_TO_INSTALL)
 
 
 def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], show: Callable[[object], bool]) -> None:
@@ -38,6 +43,12 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
             # A magic that only printed its exception would count as a success.
             raise
 
+        def var_expand(self, cmd: str, depth: int = 0, *args: Any, **kwargs: Any) -> Any:
+            # Every shell escape passes through here.
+            if INSTALLS.match(cmd):
+                _refuse_to_install(cmd)
+            return super().var_expand(cmd, depth + 1, *args, **kwargs)  # type: ignore[no-untyped-call]
+
         def init_sys_modules(self) -> None:
             pass
 
@@ -51,6 +62,7 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
         ipython_dir=tempfile.mkdtemp(),
         display_pub_class=Publisher,
         colors="nocolor",
+        display_page=True,
     )
     shell.system = shell.system_raw
     shell.ast_transformers.append(SimpleNamespace(visit=visit))

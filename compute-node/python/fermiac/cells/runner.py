@@ -13,7 +13,7 @@ from typing import cast
 from fermiac.aliases import ALIASES, import_statement
 from fermiac.cells.awaiting import wait_for
 from fermiac.cells.imports import existing_imports, missing_aliases, source_lines, with_imports
-from fermiac.errors import Json, explain
+from fermiac.errors import Explanation, Json, explain
 
 RESULT_CHARACTERS = 1_000_000
 ALIAS_WORDS = re.compile(rf"\b(?:{'|'.join(ALIASES)})\b")
@@ -30,7 +30,7 @@ def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
     try:
         return _tree(source, filename), source
     except SyntaxError:
-        if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> ", source, re.MULTILINE):
+        if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> |^[\w.]+\?\??$", source, re.MULTILINE):
             raise
     from fermiac.cells.notebook import to_python
 
@@ -41,6 +41,13 @@ def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
 def _compile(node: ast.Module | ast.Expression, filename: str) -> CodeType:
     mode = "exec" if isinstance(node, ast.Module) else "eval"
     return cast(CodeType, compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True))
+
+
+def _ends_in_semicolon(source: str, last: ast.stmt) -> bool:
+    if ";" not in source:
+        return False
+    line = source_lines(source)[(last.end_lineno or 1) - 1]
+    return line.encode()[last.end_col_offset :].lstrip().startswith(b";")
 
 
 class Runner:
@@ -71,7 +78,7 @@ class Runner:
             "modified_code": with_imports(source, tree, missing),
         }
 
-    def execute(self, source: str, auto_import: bool) -> tuple[Json, tuple[str, str] | None]:
+    def execute(self, source: str, auto_import: bool) -> tuple[Json, Explanation | None]:
         """The result's fields, and the exception explained if there was one."""
         self._count += 1
         filename = self._definitions.get(source, f"<cell {self._count}>")
@@ -102,7 +109,7 @@ class Runner:
             fields["modified_code"] = with_imports(source, tree, missing)
             self._on_import(fields["modified_code"])
 
-        last = tree.body[-1] if tree.body and not python.rstrip().endswith(";") else None
+        last = tree.body[-1] if tree.body and not _ends_in_semicolon(python, tree.body[-1]) else None
         shown = isinstance(last, ast.Expr)
         steps = [_compile(ast.Module(tree.body[:-1] if shown else tree.body, []), filename)]
         if isinstance(last, ast.Expr):
@@ -112,10 +119,18 @@ class Runner:
             self._definitions[source] = filename
 
         self._import(missing)
+        if (steps[0].co_flags | steps[-1].co_flags) & inspect.CO_COROUTINE:
+            return wait_for(self._await(steps))
+        for step in steps:
+            value = eval(step, self.names)
+        return value
+
+    async def _await(self, steps: list[CodeType]) -> object:
+        """The whole cell runs inside the loop, where a line that awaits nothing can still start a task."""
         for step in steps:
             value = eval(step, self.names)
             if step.co_flags & inspect.CO_COROUTINE:
-                value = wait_for(value)
+                value = await value
         return value
 
     def _import(self, aliases: list[str]) -> None:

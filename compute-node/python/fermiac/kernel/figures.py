@@ -32,13 +32,22 @@ class Gallery:
         return isinstance(value, bytes) and self._add(value)
 
     def show_open_figures(self, close: bool = True) -> None:
+        """One that cannot be drawn raises, once the others have been."""
         pyplot: Any = sys.modules.get("matplotlib.pyplot")
-        for number in pyplot.get_fignums() if pyplot else []:
-            figure = pyplot.figure(number)
-            if close:
+        figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+        if close and figures:
+            pyplot.close("all")
+        failures: list[Exception] = []
+        for figure in figures:
+            try:
+                if self._is_unseen(figure) and len(figure.get_children()) > 1:
+                    self._draw(figure)
+            except Exception as failure:
+                # Left open, it would fail the next call too.
                 pyplot.close(figure)
-            if self._is_unseen(figure) and len(figure.get_children()) > 1:
-                self._draw(figure)
+                failures.append(failure)
+        if failures:
+            raise failures[0]
 
     def _is_unseen(self, figure: Any) -> bool:
         return bool(figure.stale) or figure not in self._drawn

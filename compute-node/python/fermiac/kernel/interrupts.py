@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 from contextlib import suppress
+from typing import Any
 
 
 class Interrupts:
@@ -28,9 +29,18 @@ class Interrupts:
         self._armed = False
 
 
+def _instances(kind: type) -> list[Any]:
+    return [each for each in gc.get_objects() if issubclass(type(each), kind)]
+
+
 def stop_pools() -> None:
-    """A pool replaces its killed workers, and would go on with the work that was stopped."""
+    """A pool would go on with the work that was stopped: its workers may be older than the call, or get replaced."""
     if pools := sys.modules.get("multiprocessing.pool"):
-        for pool in [each for each in gc.get_objects() if issubclass(type(each), pools.Pool)]:
+        for pool in _instances(pools.Pool):
             with suppress(Exception):
                 pool.terminate()
+    if executors := sys.modules.get("concurrent.futures.process"):
+        for executor in _instances(executors.ProcessPoolExecutor):
+            with suppress(Exception):
+                for worker in list(executor._processes.values()) if executor._pending_work_items else []:
+                    worker.kill()

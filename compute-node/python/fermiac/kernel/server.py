@@ -9,12 +9,13 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from fermiac.cells.runner import Runner
-from fermiac.errors import Json, Refusal, explain, failed
+from fermiac.errors import Explanation, Json, Refusal, explain, failed
 from fermiac.kernel.channel import Channel
 from fermiac.kernel.figures import gallery
 from fermiac.kernel.helpers import create_helpers
 from fermiac.kernel.interrupts import Interrupts, stop_pools
 from fermiac.kernel.outbox import Outbox
+from fermiac.kernel.streams import flush_streams, open_streams, unbuffered
 from fermiac.kernel.written import WrittenFiles
 from fermiac.libraries.sources import Sources
 from fermiac.objects.calls import Calls
@@ -22,22 +23,6 @@ from fermiac.objects.calls import Calls
 # Tells the parent that this process is ending on request. No exit status would do: user code can give any.
 RESET_SIGNAL = signal.SIGUSR1
 MOST_FILES = 20
-
-
-def _open_streams() -> None:
-    """Lines are written as they end, which keeps them in order with those of subprocesses and safe from a crash."""
-    for name, descriptor in (("stdout", 1), ("stderr", 2)):
-        stream = open(descriptor, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
-        setattr(sys, name, stream)
-        setattr(sys, f"__{name}__", stream)
-
-
-def _flush_streams() -> None:
-    try:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except Exception:
-        _open_streams()
 
 
 class Server:
@@ -49,7 +34,7 @@ class Server:
         self._own_main = sys.modules["__main__"]
         # Where pickle, and so multiprocessing, looks for the user's functions.
         sys.modules["__main__"] = self._runner.module
-        _open_streams()
+        open_streams()
 
     def serve(self) -> NoReturn:
         request = self._channel.reply_and_wait({})
@@ -77,28 +62,32 @@ class Server:
         reply = self._attempt(lambda: self._dispatch(request))
         if self._channel.is_in_fork():
             # The code forked, and the child ran on to its end.
-            _flush_streams()
+            flush_streams()
             os._exit(int("error" in reply))
         if self._interrupts.happened:
             stop_pools()
             self._channel.send({"type": "stopped"})
-        drawing = self._attempt(lambda: self._collect_figures(close=not reply.pop("keeps_figures", False)))
-        _flush_streams()
+        drawing = self._attempt(lambda: gallery.show_open_figures(close=not reply.pop("keeps_figures", False)))
+        drawing |= self._attempt(self._store_figures) if gallery.images else {}
+        flush_streams()
         files = self._written.since_last_asked()
         return {**drawing, **reply, "files": files[:MOST_FILES], "filesLeftOut": max(0, len(files) - MOST_FILES)}
 
-    def _attempt(self, work: Callable[[], Json]) -> Json:
+    def _attempt(self, work: Callable[[], Json | None]) -> Json:
         try:
             with self._interrupts:
-                return work()
+                return work() or {}
         except Refusal as refusal:
             return {"error": refusal.error}
         except BaseException as exception:
             return failed(explain(exception))
 
-    def _collect_figures(self, close: bool) -> Json:
-        gallery.show_open_figures(close)
+    def _store_figures(self) -> Json:
         return {"figures": [self._outbox.add(*image) for image in gallery.images], "figuresLeftOut": gallery.left_out}
+
+    def _execute_watched(self, code: str, auto_import: bool) -> tuple[Json, Explanation | None]:
+        with unbuffered():
+            return self._runner.execute(code, auto_import)
 
     def _dispatch(self, request: Json) -> Json:
         if "sources" in request:
@@ -106,7 +95,8 @@ class Server:
         self._sources.forget_edited()
         match request["op"]:
             case "execute":
-                fields, failure = self._runner.execute(request["code"], request["autoImport"])
+                execute = self._execute_watched if "stream" in request else self._runner.execute
+                fields, failure = execute(request["code"], request["autoImport"])
                 return {"fields": fields, **(failed(failure) if failure else {})}
             case "analyze":
                 return {"fields": self._runner.analyze(request["code"])}

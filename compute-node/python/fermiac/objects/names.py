@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from fermiac.aliases import ALIASES
-from fermiac.errors import Json, Refusal, suggest
+from fermiac.errors import HOW_TO_INSTALL, Json, Refusal, suggest
 
 
 def import_if_there(name: str) -> ModuleType | None:
@@ -54,7 +54,7 @@ def _unknown(name: str, known: Iterable[str]) -> Refusal:
     import pkgutil
 
     modules = [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules())]
-    hint = suggest(name, {*known, *modules}, f"The operator can install a library with `fermiac start {name}`.")
+    hint = f"{suggest(name, {*known, *modules}, '')} {HOW_TO_INSTALL}".lstrip()
     return Refusal("unknown_name", f"No module, function or variable is named {name!r}.", hint)
 
 

@@ -1,0 +1,26 @@
+// The processes that user code has started.
+import { readFileSync } from "node:fs";
+import { uptime } from "node:os";
+import { childrenOf, processTree } from "../sandbox/process-tree.ts";
+
+/** Linux counts both clocks in hundredths of a second. */
+const TICK_MS = 10;
+const START_TIME_FIELD = 19;
+
+/** Zero if it cannot be told. */
+function startTick(pid: number): number {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[START_TIME_FIELD]);
+  } catch {
+    return 0;
+  }
+}
+
+/** The descendants of `parents`, without those that began before `since`, a `performance.now()`, and their own. */
+export function straysOf(parents: number[], since?: number): number[] {
+  const children = parents.flatMap(childrenOf).filter((pid) => !parents.includes(pid));
+  if (since === undefined) return processTree(children);
+  const firstTick = Math.floor((uptime() * 1000 - (performance.now() - since)) / TICK_MS);
+  return processTree(children.filter((pid) => (startTick(pid) || firstTick) >= firstTick));
+}
