@@ -36,7 +36,7 @@ function describe(part, label) {
 }
 
 export const nodeRuntime = () => describe("cli", "Node.js 24");
-export const computeEnvironment = () => describe("compute-node", "Python, CmdStan and clang (about 4 GB, once)");
+export const computeEnvironment = () => describe("compute-node", "Python, CmdStan and clang (about 5 GB, once)");
 
 /** Written last, so an interrupted install is never taken for a whole one. @param {Environment} environment */
 const readyMarker = (environment) => join(environment.prefix, ".fermiac-ready");

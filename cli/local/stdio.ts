@@ -1,4 +1,7 @@
 // MCP over stdio: a relay to the same Worker that HTTP clients reach.
+
+import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   isJSONRPCRequest,
   isJSONRPCResultResponse,
@@ -6,6 +9,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { CALL_WAIT_MS } from "../../src/protocol/limits.ts";
 import { findOrStart } from "../connect.ts";
 import { aborted } from "../signals.ts";
 import { addLibraries } from "./add-libraries.ts";
@@ -13,9 +17,12 @@ import type { InstanceOptions } from "./instance.ts";
 import { findInstance } from "./state.ts";
 
 const INTERNAL_ERROR = -32603;
+const LAST_ANSWERS_MS = CALL_WAIT_MS + 5000;
 
 export async function serveStdio(options: InstanceOptions, signal: AbortSignal): Promise<void> {
-  const stdio = new StdioServerTransport();
+  // The transport would close at the end of its input, and drop the answers to requests that were piped in.
+  const input = new PassThrough();
+  const stdio = new StdioServerTransport(input);
   const unanswered = new Set<unknown>();
   const finished = Promise.withResolvers<void>();
   let protocolVersion: string | undefined;
@@ -64,6 +71,13 @@ export async function serveStdio(options: InstanceOptions, signal: AbortSignal):
   };
   stdio.onclose = finished.resolve;
   await stdio.start();
+  process.stdin.on("end", async () => {
+    const deadline = Date.now() + LAST_ANSWERS_MS;
+    do await sleep(20);
+    while (unanswered.size > 0 && Date.now() < deadline);
+    process.stdout.write("", () => finished.resolve());
+  });
+  process.stdin.pipe(input, { end: false });
   try {
     await Promise.race([finished.promise, aborted(signal)]);
   } finally {

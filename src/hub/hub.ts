@@ -13,6 +13,7 @@ import { createRecovery } from "./jobs/recovery.ts";
 import { createReceiver } from "./node-messages.ts";
 import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./nodes.ts";
 import type { HubServices, Listener } from "./services.ts";
+import { noteNodeKey, retireNodesOfKey } from "./tables/datasets.ts";
 import { migrate } from "./tables/migrate.ts";
 
 /** Longer than the 10 s of quiet after which a Durable Object hibernates. */
@@ -107,12 +108,14 @@ export class Hub extends DurableObject<Settings> {
     const { 0: client, 1: server } = new WebSocketPair();
     this.ctx.acceptWebSocket(server, [id]);
     const keyId = request.headers.get(KEY_ID_HEADER) ?? "";
+    noteNodeKey(this.ctx.storage.sql, id, keyId);
     server.serializeAttachment({ id, keyId, connectedAt: Date.now() } satisfies SocketState);
     this.#scheduleSweep();
     return new Response(null, { status: 101, webSocket: client });
   }
 
   disconnectKey(keyId: string): void {
+    retireNodesOfKey(this.ctx.storage.sql, keyId);
     for (const socket of this.ctx.getWebSockets()) {
       if (stateOf(socket).keyId === keyId) socket.close(1008, "The node's key was revoked.");
     }

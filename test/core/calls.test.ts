@@ -62,6 +62,13 @@ test("a failed call is exit 1 with the error as JSON, and an exception in the ty
   await expect(client.call("list_jobs")).rejects.toMatchObject({ code: "unauthorized" });
 });
 
+test("requests piped into `serve` are answered before it ends", async () => {
+  const params = { name: "execute_python", arguments: { code: "import time; time.sleep(0.3); 6 * 7" } };
+  const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
+  const { code, stdout } = await product.cli(["serve"], { input });
+  expect([code, JSON.parse(stdout).result.structuredContent.result]).toEqual([0, "42"]);
+});
+
 describe.each([
   ["2025", {}],
   ["2026", { versionNegotiation: { mode: "auto" } }],

@@ -86,8 +86,8 @@ export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: Job
     const conclude = () => {
       const reply = replyFor(job, outcome);
       const state = !reply.isError ? "done" : job.cancelRequested ? "cancelled" : "error";
-      // A reply that nobody is there to take is kept for wait_job.
-      if (entry.storeTimer === undefined || entry.waiters.size === 0) {
+      // A reply is kept for wait_job if nobody is there to take it, or if a stream has given out the job's id.
+      if (entry.storeTimer === undefined || entry.waiters.values().every(({ onEvent }) => onEvent)) {
         saveJob(sql, { ...job, state, endedAt: Date.now() });
         savePayload(sql, job.id, reply);
       }
