@@ -10,7 +10,7 @@ import { FermiacClient } from "../../cli/client/client.ts";
 import { uploadDataset } from "../../cli/client/upload.ts";
 import { lineRow, makeRows, program, QUICK, toCsv } from "../stan/fixtures.ts";
 import { startNode } from "../support/cluster.ts";
-import { eventually, fermiac, temporaryFolder } from "../support/product.ts";
+import { connectAs, eventually, fermiac, temporaryFolder } from "../support/product.ts";
 import { form, write } from "./support.ts";
 import { startBareWorker } from "./worker.ts";
 
@@ -33,8 +33,8 @@ function mockFiles({ url }) {
   return pathname === "/train" ? new WorkerResponse(TRAIN) : new WorkerResponse(null, { status: 403 });
 }
 
-const launchNode = (folder, options) =>
-  startNode(worker.url, nodeKey, { args: ["--datasets-dir", join(root, folder), "--no-python"], ...options });
+const launchNode = (folder, options, key = nodeKey) =>
+  startNode(worker.url, key, { args: ["--datasets-dir", join(root, folder), "--no-python"], ...options });
 
 beforeAll(async () => {
   inFolder("benchmarks/line/train.csv", TRAIN);
@@ -291,7 +291,11 @@ test("with no node, datasets can be read and uploads wait; any node reads them, 
   expect(await stored("benchmarks/line")).toBe(TRAIN);
 
   write(join(root, "bare/benchmarks/line/train.csv"), TRAIN);
-  const second = await launchNode("bare", { stateDir: join(root, "second") });
+  write(join(root, "bare/benchmarks/retiring/train.csv"), TRAIN);
+  const admin = connectAs(worker.url, worker.adminKey);
+  const created = await admin.fetch("/admin/keys", { method: "POST", body: '{"user": "second", "kind": "node"}' });
+  const { id, key } = await created.json();
+  const second = await launchNode("bare", { stateDir: join(root, "second") }, key);
   try {
     expect((await worker.call("wait_job", { job_id: good.job_id })).n_train).toBe(1);
     expect((await worker.call("wait_job", { job_id: bad.job_id })).code).toBe("invalid_table");
@@ -303,4 +307,7 @@ test("with no node, datasets can be read and uploads wait; any node reads them, 
   } finally {
     await second.stop();
   }
+  expect((await worker.call("list_datasets")).datasets).toContain("benchmarks/retiring");
+  await admin.fetch(`/admin/keys/${id}`, { method: "DELETE" });
+  expect((await worker.call("list_datasets")).datasets).toEqual(["benchmarks/line"]);
 });
