@@ -16,6 +16,8 @@ const patient = await product.addUser("patient");
 const slowClient = await patient.newClient();
 const slowCode = "import time; open('ran.txt', 'a').write('x'); time.sleep(46); print(open('ran.txt').read())";
 const slowReply = slowClient.callTool({ name: "execute_python", arguments: { code: slowCode } }, { timeout: 60_000 });
+// A filtered run may end without collecting it.
+slowReply.catch(() => {});
 
 describe("state", () => {
   test("belongs to the user, not the connection", async () => {
@@ -187,7 +189,12 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
   });
 
   test("prints the help for a name with a question mark", async () => {
-    expect((await succeed(product, "len?")).stdout).toContain("number of items");
+    expect((await succeed(product, "np.linspace?", fresh)).stdout).toContain("evenly spaced");
+  });
+
+  test("goes back to the workspace from a folder that it deleted", async () => {
+    await succeed(product, "import os, tempfile\nwith tempfile.TemporaryDirectory() as folder: os.chdir(folder)");
+    expect((await succeed(product, "os.getcwd()")).result).toBe(`'${WORKSPACE}'`);
   });
 
   test("returns the other figures when one cannot be drawn, and leaves none to the next call", async () => {
@@ -364,6 +371,12 @@ describe("routes and commands", () => {
       ["stderr", { error: "woken\n" }],
       ["complete", { stdout: "1", code: "cancelled" }],
     ]);
+  });
+
+  test("a streamed call that ends at once is still found by its job id", async () => {
+    const job_id = await startJob(product, "print('quick')");
+    await succeed(product, "1");
+    expect((await product.call("wait_job", { job_id })).stdout).toBe("quick\n");
   });
 
   test("fermiac execute prints the output and exits 1 if the code fails", async () => {

@@ -17,6 +17,7 @@ from fermiac.errors import Explanation, Json, explain
 
 RESULT_CHARACTERS = 1_000_000
 ALIAS_WORDS = re.compile(rf"\b(?:{'|'.join(ALIASES)})\b")
+ASKS_FOR_HELP = r"^(\w+)[\w.]*\?\??$"
 USES_IPYTHON = re.compile(r"\b(?:IPython|get_ipython)\b")
 
 
@@ -30,7 +31,7 @@ def _parse(source: str, filename: str) -> tuple[ast.Module, str]:
     try:
         return _tree(source, filename), source
     except SyntaxError:
-        if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> |^[\w.]+\?\??$", source, re.MULTILINE):
+        if not re.search(r"(?:^|=)[ \t]*[%!]|\A\n*[ \t]|^>>> |" + ASKS_FOR_HELP, source, re.MULTILINE):
             raise
     from fermiac.cells.notebook import to_python
 
@@ -105,6 +106,9 @@ class Runner:
             self._start_shell()
         mentioned = self._auto_import and any(word not in self.names for word in ALIAS_WORDS.findall(python))
         missing = missing_aliases(tree, self.names) if mentioned else []
+        if mentioned and python is not source:
+            asked = set(re.findall(ASKS_FOR_HELP, source, re.MULTILINE)) - {*missing, *self.names}
+            missing += [alias for alias in ALIASES if alias in asked]
         if missing:
             fields["modified_code"] = with_imports(source, tree, missing)
             self._on_import(fields["modified_code"])

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from fermiac.cells.runner import Runner
@@ -64,6 +65,7 @@ class Server:
             # The code forked, and the child ran on to its end.
             flush_streams()
             os._exit(int("error" in reply))
+        self._leave_deleted_folder()
         if self._interrupts.happened:
             stop_pools()
             self._channel.send({"type": "stopped"})
@@ -72,6 +74,14 @@ class Server:
         flush_streams()
         files = self._written.since_last_asked()
         return {**drawing, **reply, "files": files[:MOST_FILES], "filesLeftOut": max(0, len(files) - MOST_FILES)}
+
+    def _leave_deleted_folder(self) -> None:
+        """Code may end inside a temporary folder, where later calls could not write and MKL would end the process."""
+        try:
+            os.getcwd()
+        except OSError:
+            with suppress(OSError):
+                os.chdir(self._outbox.root)
 
     def _attempt(self, work: Callable[[], Json | None]) -> Json:
         try:
