@@ -34,7 +34,7 @@ const SEEN = {
   },
   logistic: {
     rows: 800,
-    large: 20_000,
+    large: 15_000,
     whole: true,
     y: ({ flip }, { x, z }) => flip(logistic(x - z)),
     parameters: "real a; real b; real c;",
@@ -44,7 +44,7 @@ const SEEN = {
   },
   hierarchical: {
     rows: 400,
-    large: 6000,
+    large: 12_000,
     y: ({ normal }, { x, group }) => normal(effect(group) + x, 1),
     parameters: "real a; real b; real<lower=0> tau; real<lower=0> s; vector[J] u;",
     model: `a ~ normal(0, 5); b ~ normal(0, 5); tau ~ normal(0, 2); s ~ exponential(1); u ~ normal(a, tau);
@@ -117,7 +117,7 @@ const UNSEEN = {
   },
   survival: {
     rows: 900,
-    large: 8000,
+    large: 5000,
     y: ({ uniform }, { x, z }) => Math.exp(0.5 * x - 0.2 * z) * (-Math.log(uniform())) ** 0.6,
     parameters: "real a; real b; real c; real<lower=0> shape;",
     model:

@@ -1,9 +1,11 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
-import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
-import { commandOf, eventually } from "../support/product.ts";
+import { createToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
+import { commandOf, eventually, temporaryFolder } from "../support/product.ts";
 import { mean, readCsv, startEngines } from "./support.ts";
 
 // One program serves most tests, so that CmdStan compiles it once. `mode` makes it misbehave.
@@ -30,8 +32,7 @@ const logNormal = (y, mu) => -0.5 * (y - mu) ** 2 - 0.5 * Math.log(2 * Math.PI);
 let stan = null;
 beforeAll(async () => {
   stan = await startEngines();
-  await prepareToolchain(stan.node.settings);
-}, 300_000);
+});
 afterAll(() => stan.stop());
 
 describe("stanc", () => {
@@ -202,6 +203,13 @@ describe("auto", () => {
     expect([fit.engine, Math.min(...fit.draws("a")) >= 0]).toEqual(["stanli", true]);
   });
 
+  test("stays on stanli when a solver gives up on a proposal", async () => {
+    const code = `functions { vector f(real t, vector u, real k) { return -exp(4 * k) * u; } } parameters { real k; }
+      model { k ~ std_normal(); target += 0.1 * ode_rk45_tol(f, [1]', 0, {1.0}, 1e-6, 1e-6, 30, k)[1, 1]; }`;
+    const fit = await stan.fit(code, {}, BRIEF);
+    expect([fit.engine, fit.log]).toEqual(["stanli", expect.stringContaining("Failed to integrate")]);
+  });
+
   test("optimizes on CmdStan, without the Jacobian", async () => {
     const fit = await stan.fit(PROGRAM, DATA, { method: "optimize" });
     expect(fit).toMatchObject({ engine: "cmdstan", reason: expect.stringContaining("Jacobian") });
@@ -232,6 +240,45 @@ describe("auto", () => {
     expect(fit.draws("a")).toHaveLength(20);
     expect((await stan.fit(code, {}, { engine: "stanli" })).error.code).toBe("engine_unsupported");
   });
+});
+
+test("a short fit pauses a long one, and no more chains run than there are cores", async () => {
+  const cancel = new AbortController();
+  const endless = { chains: Math.min(16, 2 * availableParallelism()), iter_sampling: 100_000 };
+  const long = stan.fit(PROGRAM, { ...DATA, mode: 4 }, endless, { job: { signal: cancel.signal } });
+  const sampling = () =>
+    processTree([process.pid]).filter(
+      (pid) => existsSync(`/proc/${pid}/cwd/out/draws.csv`) && /^\S+host /.test(commandOf(pid)),
+    );
+  await eventually(() => sampling().length === Math.min(16, availableParallelism()));
+  await sleep(700);
+  expect(sampling()).toHaveLength(Math.min(16, availableParallelism()));
+  expect((await stan.fit(PROGRAM, DATA, {})).chains).toHaveLength(4);
+  cancel.abort(new Error("cancelled"));
+  expect((await long).error.message).toBe("cancelled");
+  expect(sampling()).toEqual([]);
+});
+
+test("a memory hog ends its own run, on either engine", async () => {
+  const small = await startEngines({ limits: { memoryBytes: 700 * 2 ** 20 } });
+  const code =
+    "transformed data { vector[150000000] v = rep_vector(1, 150000000); } parameters { real a; } model { a ~ normal(sum(v * a), 1); }";
+  expect((await small.fit(code, {}, BRIEF)).error.code).toBe("memory_limit");
+  expect((await small.fit(PROGRAM, DATA, BRIEF)).chains).toHaveLength(1);
+  await small.stop();
+});
+
+test("an interrupted toolchain build is finished by whichever node comes next", async () => {
+  const cacheDir = temporaryFolder();
+  const settings = { ...stan.node.settings, cacheDir };
+  let builds = 0;
+  const hostBuiltBy = (code) =>
+    createToolchain(settings, async () => sleep(50, { code, stderr: `build ${++builds}` })).host;
+  await expect(hostBuiltBy(137).ready()).rejects.toThrow("build 1");
+  expect(hostBuiltBy(0).isReady()).toBe(false);
+  await Promise.all([hostBuiltBy(0).ready(), hostBuiltBy(0).ready()]);
+  expect([builds, hostBuiltBy(0).isReady()]).toEqual([2, true]);
+  rmSync(cacheDir, { recursive: true });
 });
 
 describe("builds", () => {

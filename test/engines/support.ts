@@ -5,6 +5,7 @@ import { createFolders } from "../../compute-node/src/folders.ts";
 import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
 import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
 import { createEngines } from "../../compute-node/src/stan/engines/engines.ts";
+import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
 import { stanConfigSchema } from "../../src/protocol/stan-config.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { temporaryFolder } from "../support/product.ts";
@@ -22,6 +23,7 @@ export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / 
 export async function startEngines({ folder = temporaryFolder(), limits = {}, ...overrides } = {}) {
   const defaults = await settingsIn(folder);
   const settings = { ...defaults, ...overrides, limits: { ...defaults.limits, ...limits } };
+  await prepareToolchain(settings);
   const parts = new Map();
   const cleanUps = [];
   const node = {

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { libraryCalls, objectionToStanli } from "../../../compute-node/src/stan/engines/routing.ts";
-import { prepareToolchain } from "../../../compute-node/src/stan/engines/toolchain.ts";
 import verifiedFunctions from "../../../compute-node/src/stan/engines/verified-functions.json" with { type: "json" };
 import { DEFAULT_STAN_CONFIG } from "../../../src/protocol/stan-config.ts";
 import { startEngines } from "../support.ts";
@@ -13,8 +12,7 @@ const STALE = "reference.jsonl is out of date: run test/engines/differential/rec
 let stan = null;
 beforeAll(async () => {
   stan = await startEngines();
-  await prepareToolchain(stan.node.settings);
-}, 300_000);
+});
 afterAll(() => stan.stop());
 
 const agreeing = [];

@@ -100,7 +100,8 @@ class StanliEngine final : public Engine {
       if (message.rfind(start, 0) == 0) throw std::domain_error(message);
     }
     if (says({"out of range", "out of bounds", "must match", "mismatch", "size"})) throw std::out_of_range(message);
-    if (says({"but must", "but should", "is not a valid", "not symmetric", "not positive"})) {
+    if (says({"but must", "but should", "is not a valid", "not symmetric", "not positive", "Failed to integrate",
+              "mxstep", "error estimate of integral"})) {
       throw std::domain_error(message);
     }
     give_up(message);
