@@ -8,6 +8,7 @@ import dataclasses
 import importlib
 import json
 import pkgutil
+import select
 import sys
 import traceback
 import warnings
@@ -64,10 +65,19 @@ def serve(pipe: BinaryIO) -> None:
         print(answer, flush=True)
 
 
+def _prepare_plots() -> None:
+    """Loads the plotting library in steps, for as long as no call is waiting."""
+    for module in ("matplotlib", "matplotlib.text", "matplotlib.axes", "fermiac.workflow.check"):
+        if select.select([sys.stdin], [], [], 0)[0]:
+            return
+        importlib.import_module(module)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     # Without xarray, ArviZ loads only its array functions: a third of the time and half the memory.
     sys.modules.update(dict.fromkeys(["xarray", "arviz_base"]))  # type: ignore[arg-type]
     importlib.import_module("fermiac.statistics.run")
+    _prepare_plots()
     with open(sys.stdin.fileno(), "rb", buffering=READ_BUFFER_BYTES) as standard_input:
         serve(standard_input)
