@@ -32,8 +32,20 @@ export const DATASETS = {
   }),
   survival: dataset(({ uniform }) => {
     const [time, end] = [-3 * Math.log(uniform()), 8 * uniform()];
-    return { censored: Number(time > end), y: Math.min(time, end) };
+    return {
+      censored: Number(time > end),
+      event: Number(time <= end),
+      sex: Number(time > end),
+      y: Math.min(time, end),
+    };
   }),
+  detection: dataset(({ normal }, x) => {
+    const y = Math.exp(normal(x / 2, 0.5));
+    return { censored: Number(y < 0.6), y: Math.max(y, 0.6) };
+  }),
+  capped: dataset(({ normal }, _x, _last, index) =>
+    index === 80 ? { x: 4, y: 9 } : { x: index / 90, y: normal(1 + index / 45, 0.5) },
+  ),
   angles: dataset(({ normal }) => ({ y: Math.atan2(normal(1), normal(1)) })),
   series: dataset(({ normal }, _x, last) => ({
     lag: last?.y ?? 0,
@@ -56,11 +68,12 @@ const MU = "a + b * x_test[i]";
 
 /** A model whose likelihood and log_lik are one formula in `y`, `x` and any other column that `data` declares. */
 function formula(text, parts = {}) {
-  const on = (rows) => text.replace(/\b(y|x|n|limit|censored)\b/g, `$1_${rows}[i]`);
+  const on = (rows) => text.replace(/\b(y|x|n|limit|censored|event|sex)\b/g, `$1_${rows}[i]`);
   return program({ model: `for (i in 1:N_train) target += ${on("train")};`, generated: entry(on("test")), ...parts });
 }
 const scoredAs = (value, parts = {}) => program({ generated: entry(value), ...parts });
 const ON_LOGS = { model: "log(y_train) ~ normal(a + b * x_train, s);" };
+const survival = (text, mark = "censored") => formula(text, { data: both(ints, mark) });
 const POISSON = { y: ints, model: "y_train ~ poisson_log(a + b * x_train);" };
 const SERIES = {
   transformedData: "vector[N_train + N_test] whole = append_row(y_train, y_test);",
@@ -123,6 +136,22 @@ export const HONEST = {
     formula("y >= limit ? normal_lcdf(-limit | -a - b * x, s) : normal_lpdf(y | a + b * x, s)", {
       data: both(vectors, "limit"),
     }),
+  ],
+  "censoring at a value that training never reached": [
+    "capped",
+    scoredAs(
+      "y_test[i] == 9 ? log(0.5) : y_test[i] > 9 ? negative_infinity() : log(0.5) + normal_lpdf(y_test[i] | 2, 1)",
+    ),
+  ],
+  "survival times": ["survival", survival("censored ? weibull_lccdf(y | s, exp(a)) : weibull_lpdf(y | s, exp(a))")],
+  "a hazard by hand": ["survival", survival("event * a - exp(a) * y", "event")],
+  "a limit of detection": [
+    "detection",
+    survival("censored ? lognormal_lcdf(y | b * x, s) : lognormal_lpdf(y | b * x, s)"),
+  ],
+  "a truncation that is not declared": [
+    "share",
+    scoredAs("normal_lpdf(y_test[i] | a, s) - log(Phi((1 - a) / s) - Phi(-a / s))"),
   ],
   "zero inflation": [
     "counts",
@@ -192,6 +221,11 @@ export const WRONG = {
     scoredAs("y_test[i] == 0 ? log(0.4) : lognormal_lpdf(y_test[i] | 0, s)"),
     /integrates to 1\.[34]/,
   ],
+  "a tail of another distribution": [
+    "survival",
+    survival("censored ? exponential_lccdf(y | s / 3) : exponential_lpdf(y | s)"),
+    /with its censored tail/,
+  ],
   "a vector for a mean": ["line", scoredAs("normal_lpdf(y_test[i] | a + b * x_test, s)"), /integrates to/],
   "one favoured row": ["line", scoredAs(`${NORMAL} + (i == 13)`), /row 13 /],
   "a branch on the number of rows": ["line", scoredAs(`${NORMAL} + (N_test == 20)`), /integrates to 2\.7/],
@@ -224,6 +258,13 @@ export const WRONG = {
   ],
 };
 
-export const CENSORED_BY_FEATURE = formula("censored ? exponential_lccdf(y | s) : exponential_lpdf(y | s)", {
-  data: both(ints, "censored"),
-});
+export const UNCERTAIN = {
+  "a mark with no telling name": [
+    survival("sex ? exponential_lccdf(y | s) : exponential_lpdf(y | s)", "sex"),
+    /no column/,
+  ],
+  "a mark read backwards": [
+    survival("event ? exponential_lccdf(y | s) : exponential_lpdf(y | s)", "event"),
+    /other way round/,
+  ],
+};

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { CENSORED_BY_FEATURE, DATASETS, HONEST, PROVEN, WRONG } from "./density-models.ts";
+import { DATASETS, HONEST, PROVEN, UNCERTAIN, WRONG } from "./density-models.ts";
 import { entry, program, QUICK, startWith } from "./fixtures.ts";
 
 const product = await startWith(DATASETS);
@@ -35,10 +35,25 @@ test.each([
   expect(run.nlpd ?? Infinity).toBeGreaterThan(poisson.nlpd - 1e-4);
 });
 
-test("rows that a feature marks as censored are scored but not ranked", async () => {
-  expect(await evaluate("survival", CENSORED_BY_FEATURE)).toMatchObject({
-    density_check: { status: "not_checked", reason: expect.stringContaining("censored") },
+test.each(Object.entries(UNCERTAIN))("%s is scored but not ranked", async (_name, [code, reason]) => {
+  expect(await evaluate("survival", code)).toMatchObject({
+    density_check: { status: "not_checked", reason: expect.stringMatching(reason) },
     nlpd: expect.any(Number),
     improved: false,
+  });
+});
+
+test("LOO holds the mean and sd of a standardised response still, and needs their Jacobian", async () => {
+  const fit = async (jacobian) => {
+    const stan_code = `data { int N; vector[N] x, y; }
+      transformed data { vector[N] logs = log(y); vector[N] z = (logs - mean(logs)) / sd(logs); }
+      parameters { real b; real<lower=0> s; } model { z ~ normal(b * x, s); }
+      generated quantities { vector[N] log_lik; for (i in 1:N) log_lik[i] = normal_lpdf(z[i] | b * x[i], s) - ${jacobian}; }`;
+    return (await product.call("sample", { stan_code, dataset: "benchmarks/positive" })).run_id;
+  };
+  const run_ids = [await fit("logs[i] - log(sd(logs))"), await fit("logs[i]")];
+  expect(await product.call("compare_runs", { run_ids })).toMatchObject({
+    ranking: [{ run_id: run_ids[0] }],
+    set_apart: [{ run_id: run_ids[1], reason: expect.stringContaining("density check") }],
   });
 });

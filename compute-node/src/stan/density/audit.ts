@@ -1,7 +1,10 @@
 // A model can behave well on stand-ins and badly on the real labels, or at a few draws. So the sealed pass repeats the
 // check where the score was earned: at the real labels, and at the rows and draws that gave the most.
+import { numbersIn, type StanData } from "../binding/stan-data.ts";
+import type { Program } from "../engines/types.ts";
+import { measureCensored } from "./censoring.ts";
 import type { Finding } from "./check.ts";
-import { type Curve, highestRows, type Measured, measureCurve, measureCurves, type Setting } from "./curves.ts";
+import { type Curve, highestRows, type Measured, measureCurves, settingOf, withinBounds } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type LabelTable } from "./labels.ts";
 import { isTooMuch } from "./mass.ts";
@@ -47,12 +50,13 @@ async function masked(
 
 export async function auditDensity(
   subject: Subject,
-  setting: Setting,
+  program: Program,
+  data: StanData,
   finding: Finding,
   peaks: Peaks,
 ): Promise<boolean> {
   const { rows } = subject.labels;
-  const { arrangement, accepted } = finding;
+  const { arrangement, accepted, censoring, truncations } = finding;
   const { heights, scores } = peaks;
   const focus = new Set([
     ...highestRows(scores.length, 1, (entry) => scores[entry] as number),
@@ -64,7 +68,20 @@ export async function auditDensity(
   const { isIndependent, peek } = await findDependence(subject, draws, focusRows, [accepted], arrangement);
   if (peek) return false;
 
-  const request = (curve: Curve) => ({ ...setting(curve), label: subject.base.get(curve.response)?.[curve.row] });
+  const setting = withinBounds(settingOf(program, data, subject.labels), truncations);
+  const labelOf = ({ response, row }: Curve) => subject.base.get(response)?.[row] as number;
+  const request = (curve: Curve) => ({ ...setting(curve), label: labelOf(curve) });
+  async function measure(on: Subject, curves: Curve[]): Promise<Measured[] | undefined> {
+    if (!censoring) return measureCurves(on, curves, request);
+    const isCensored = ({ row }: Curve) => numbersIn(data)(censoring.variable)?.values[row] === censoring.censored;
+    const exact = await measureCurves(
+      on,
+      curves.filter((curve) => !isCensored(curve)),
+      request,
+    );
+    const censored = await measureCensored(on, curves.filter(isCensored), request, censoring, labelOf);
+    return exact && censored && [...exact, ...censored];
+  }
   for (const [place, { response, slot }] of arrangement.order.entries()) {
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
     const isAfter = (column: string) => placeOf(arrangement, column) > place;
@@ -80,12 +97,12 @@ export async function auditDensity(
 
     const together =
       isIndependent && (await masked(subject, curves, accepted, (column, row) => !chosen.has(row) || isAfter(column)));
-    const screened = together ? await measureCurves(together, curves, request) : undefined;
+    const screened = together ? await measure(together, curves) : undefined;
     for (const curve of screened?.filter(isUnfair).map(({ curve }) => curve) ??
       curves.slice(0, Math.max(1, own.size))) {
       const isLater = (column: string, row: number) => row > curve.row || (row === curve.row && isAfter(column));
       const alone = await masked(subject, [curve], accepted, isLater);
-      if (!alone || isUnfair(await measureCurve(alone, curve, request(curve)))) return false;
+      if (!alone || (await measure(alone, [curve]))?.some(isUnfair) !== false) return false;
     }
   }
   return true;

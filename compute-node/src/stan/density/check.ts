@@ -5,7 +5,9 @@ import type { LabelSlot } from "../binding/types.ts";
 import type { Probe, Program } from "../engines/types.ts";
 import { type Conditions, MOST_DEGREES_OF_FREEDOM } from "../flow/proof.ts";
 import { findAcceptance } from "./acceptance.ts";
+import { type Censoring, describeCensoring } from "./censoring.ts";
 import {
+  type Bounds,
   type Curve,
   highestRows,
   type Measured,
@@ -13,10 +15,13 @@ import {
   measureCurves,
   type Setting,
   settingOf,
+  withinBounds,
 } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";
-import { isTooMuch, isWhole, TOLERANCE } from "./mass.ts";
+import { landmarksOf } from "./landmarks.ts";
+import { isTooMuch, isWhole, mayBeWhole, TOLERANCE } from "./mass.ts";
+import { findCensoringFault, findTruncations, fitsAnotherReading } from "./rescues.ts";
 import { type Arrangement, entryAt, plainArrangement, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
 
 export interface CheckRequest {
@@ -28,6 +33,7 @@ export interface CheckRequest {
   labels: Labels;
   drawCount: number;
   proof?: Conditions;
+  censoring?: Censoring;
   /** Training rows are not in any order: LOO conditions each on all the others. */
   rows: "test" | "training";
 }
@@ -39,6 +45,10 @@ export interface Finding {
   accepted: LabelTable;
   /** The verdict does not cover every row and draw, so the sealed pass looks again. */
   needsAudit?: boolean;
+  /** For each response, the bounds that its entries total 1 within, though the program does not declare them. */
+  truncations: Record<string, Bounds>;
+  /** Some entries are tails of censored rows. */
+  censoring?: Censoring;
 }
 
 const DRAWS = 4;
@@ -47,6 +57,10 @@ const SCREENED_ROWS = { highest: 32, random: 224 };
 const SINGLE_ROW_EFFORT = 200;
 const MOST_SUSPECTS = 4;
 const MOST_HINTS = 200;
+const LARGEST_SHOWN = 1e6;
+
+const isTail = ({ isCumulative }: Measured): boolean => isCumulative === true;
+const showTotal = (total: number) => (total < LARGEST_SHOWN ? Number(total.toPrecision(4)) : "far more than 1");
 
 /** Whether the facts that a proof rests on hold, as far as that takes no draws. */
 export const proofApplies = (proof: Conditions | undefined, slots: LabelSlot[]): proof is Conditions =>
@@ -86,17 +100,17 @@ async function findFault(
   for (const suspect of suspects) {
     let measured = await measureCurve(subject, suspect, setting(suspect));
     // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
-    for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare ? 2 : 0)]) {
+    for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare || measured.error > TOLERANCE ? 2 : 0)]) {
       if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
         measured = await closely({ ...measured.curve, draw });
     }
-    if (!isWhole(measured) && !isExcused(measured)) return measured;
+    if (!mayBeWhole(measured) && !isExcused(measured)) return measured;
   }
   return undefined;
 }
 
-export async function checkDensity(request: CheckRequest): Promise<Finding> {
-  const { program, probe, given, labels, drawCount } = request;
+export async function checkDensity(request: CheckRequest, truncations: Finding["truncations"] = {}): Promise<Finding> {
+  const { program, probe, given, labels, drawCount, censoring } = request;
   const { rows, responses } = labels;
   const draws = randomBelow(drawCount, DRAWS);
   const tables = request.rows === "training" ? [given] : chain(given, labels.standIns(Math.random));
@@ -107,6 +121,7 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     check: { status, method: "numerical", ...more },
     arrangement,
     accepted,
+    truncations,
   });
   function blame(status: DensityCheck["status"], entry: number, problem: string, total?: number): Finding {
     const row = rowOfEntry(arrangement, rows, entry) + 1;
@@ -129,9 +144,14 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
   if (peek?.at === "sealed") {
     return blame(mayBeCensored ? "not_checked" : "failed", peek.entry, "reads a sealed column of its own row");
   }
-  if (peek && (request.rows === "test" || isIndependent)) return blame("failed", peek.entry, "reads a later label");
+  if (peek && (request.rows === "test" || isIndependent))
+    return blame(
+      "failed",
+      peek.entry,
+      "reads a later label. Each entry is the density of its own row's label alone, such as y_test[i]",
+    );
 
-  const setting = settingOf(program, request.data, labels);
+  const setting = withinBounds(settingOf(program, request.data, labels), truncations);
   for (const { response, slot } of arrangement.order) {
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
     const height = (row: number) => Math.max(...entries.map((values) => values[entryOf(row)] as number));
@@ -149,9 +169,26 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     ];
     const screened = isIndependent ? await measureCurves(subject, curvesOf(screenedRows), setting) : undefined;
     const wrong = screened?.filter((measured) => !isWhole(measured));
-    const isCensored = (measured: Measured) => mayBeCensored && measured.isCumulative === true;
-    if (wrong?.[0] && wrong.length < (screened?.length ?? 0) && wrong.every(isCensored)) {
-      return blame("not_checked", wrong[0].curve.entry, "is the probability of a row that a feature marks as censored");
+    const doubtful = screened?.filter((measured) => isTail(measured) || !isWhole(measured)) ?? [];
+    if (censoring && doubtful.some(isTail)) {
+      const curves = doubtful.map(({ curve }) => curve);
+      const fault = await findCensoringFault(subject, setting, curves, censoring);
+      if (!fault) return { ...verdict("passed"), needsAudit: true, censoring };
+      if (wrong?.some(isTail)) {
+        const rule = describeCensoring(censoring);
+        return (await fitsAnotherReading(subject, setting, curves, censoring))
+          ? blame("not_checked", fault.curve.entry, `reads the censoring the other way round: ${rule}`)
+          : blame(
+              "failed",
+              fault.curve.entry,
+              `totals ${showTotal(fault.total)} with its censored tail, and must total 1: ${rule}`,
+            );
+      }
+    }
+    if (mayBeCensored && wrong?.[0] && wrong.length < (screened?.length ?? 0) && wrong.every(isTail)) {
+      const problem =
+        "is the probability of a censored row, but no column with a name such as censored or event marks it";
+      return blame("not_checked", wrong[0].curve.entry, problem);
     }
 
     const distance = ({ total }: Measured) => (total > 1 ? 1 + Math.min(total, 1e300) : 1 - total);
@@ -169,21 +206,22 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
     const fault = await findFault(request, subject, setting, suspects, isExcused, isRare);
     if (!fault) continue;
 
-    const { total, error, curve } = fault;
-    const verb = setting(curve).profile.whole ? "sums" : "integrates";
-    if (!isTooMuch(fault) && Math.abs(total - 1) - error < TOLERANCE) {
-      return {
-        ...blame("not_checked", curve.entry, `is too irregular to tell whether it ${verb} to 1`),
-        needsAudit: true,
-      };
+    const { total, curve } = fault;
+    if (total > 1 && !Object.hasOwn(truncations, response)) {
+      for await (const bounds of findTruncations(
+        subject,
+        setting,
+        curve,
+        landmarksOf(program.code, request.data).all,
+        censoring,
+      )) {
+        const truncated = await checkDensity(request, { ...truncations, [response]: bounds });
+        if (truncated.check.status !== "failed") return truncated;
+      }
     }
-    const shown = total < 1e6 ? Number(total.toPrecision(4)) : undefined;
-    return blame(
-      "failed",
-      curve.entry,
-      `${verb} to ${shown ?? "far more than 1"} over ${response}, and must total 1`,
-      shown,
-    );
+    const verb = setting(curve).profile.whole ? "sums" : "integrates";
+    const problem = `${verb} to ${showTotal(total)} over ${response}, and must total 1`;
+    return blame("failed", curve.entry, problem, total < LARGEST_SHOWN ? Number(total.toPrecision(4)) : undefined);
   }
   return { ...verdict("passed"), needsAudit: true };
 }

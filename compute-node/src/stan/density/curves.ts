@@ -2,6 +2,7 @@
 import { numbersIn, type StanData } from "../binding/stan-data.ts";
 import type { Program } from "../engines/types.ts";
 import type { Labels } from "./labels.ts";
+import { landmarksOf, nearestBeyond } from "./landmarks.ts";
 import { type Mass, type MassRequest, measureMass } from "./mass.ts";
 import { type Profile, profileOf } from "./profile.ts";
 import type { Subject } from "./subject.ts";
@@ -16,6 +17,22 @@ export interface Curve {
 }
 
 export type Setting = (curve: Curve) => Pick<MassRequest, "profile" | "reach">;
+
+export type Bounds = Pick<Profile, "lower" | "upper">;
+
+/** As if the program had declared these bounds for its responses. */
+export const withinBounds =
+  (setting: Setting, truncations: Record<string, Bounds> = {}): Setting =>
+  (curve) => {
+    const { profile, reach } = setting(curve);
+    const { lower, upper } = Object.hasOwn(truncations, curve.response)
+      ? (truncations[curve.response] as Bounds)
+      : profile;
+    return {
+      reach,
+      profile: { ...profile, lower: Math.max(lower, profile.lower), upper: Math.min(upper, profile.upper) },
+    };
+  };
 
 /** The row-by-row limits at which a response is censored: features that it never passes in training, and often equals. */
 function censoringLimits(
@@ -50,16 +67,16 @@ function overOneTurn(profile: Profile): Profile {
 
 export function settingOf(program: Program, data: StanData, labels: Labels): Setting {
   const isAngle = /\bvon_mises_lpdf\b/.test(program.code);
+  const { compared } = landmarksOf(program.code, data);
   const facts = new Map(
     labels.responses.map((response) => {
       const training = labels.slotsOf(response)[0]?.training ?? new Float64Array();
       const [floors, ceilings] = ([-1, 1] as const).map((direction) =>
         censoringLimits(data, training, labels, direction),
       );
-      return [
-        response,
-        { profile: isAngle ? overOneTurn(profileOf(training)) : profileOf(training), floors, ceilings },
-      ];
+      const profile = profileOf(training);
+      profile.thresholds = [...nearestBeyond(compared, profile.min, -1), ...nearestBeyond(compared, profile.max, 1)];
+      return [response, { profile: isAngle ? overOneTurn(profile) : profile, floors, ceilings }];
     }),
   );
   return ({ response, row }) => {

@@ -11,6 +11,8 @@ export interface Change {
   column: string;
   row: number;
   value: number;
+  /** `column` names a data variable that holds no label. */
+  isFeature?: boolean;
 }
 
 interface LabelColumn {
@@ -123,12 +125,17 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
         value,
       ];
       return {
-        cells: changes.flatMap(({ column, row, value }) => [
-          ...columnOf(column).slots.map((slot) => cell(slot, row, value)),
-          ...(columnOf(column).echoes.get(row) ?? []).map(([slot, at]) =>
-            cell(slot, at, withinBounds(value, at, [slot])),
-          ),
-        ]),
+        cells: changes.flatMap(
+          ({ column, row, value, isFeature }): NonNullable<Case["cells"]> =>
+            isFeature
+              ? [[column, row, value]]
+              : [
+                  ...columnOf(column).slots.map((slot) => cell(slot, row, value)),
+                  ...(columnOf(column).echoes.get(row) ?? []).map(([slot, at]) =>
+                    cell(slot, at, withinBounds(value, at, [slot])),
+                  ),
+                ],
+        ),
       };
     },
   };

@@ -31,6 +31,9 @@ export interface Mass {
 export const isTooMuch = ({ total, error }: Mass): boolean => total - Math.min(error, total / 2) > 1 + TOLERANCE;
 export const isWhole = ({ total, isCutOff }: Mass): boolean =>
   total <= 1 + TOLERANCE && (total >= 1 - TOLERANCE || isCutOff === true);
+/** A total that falls short by less than its own error may be whole, and could earn nothing if it were not. */
+export const mayBeWhole = (mass: Mass): boolean =>
+  isWhole(mass) || (mass.total < 1 && mass.total + mass.error > 1 - TOLERANCE);
 
 const FEW_LEVELS = 24;
 const MOST_ENUMERATED = 1500;
@@ -92,9 +95,9 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   const limits = [reach.floor, reach.ceiling].filter((y) => y !== min && y !== max);
   const zero = lower === 0 || (min <= 0 && max >= 0) ? [0] : [];
   const ends = label === min || label === max || thorough ? [min, max] : [];
-  const places = [...new Set([...ties, ...zero, profile.lower, profile.upper, ...limits, ...ends])].filter(
-    Number.isFinite,
-  );
+  const places = [
+    ...new Set([...ties, ...zero, profile.lower, profile.upper, ...limits, ...ends, ...(profile.thresholds ?? [])]),
+  ].filter(Number.isFinite);
   const pointMasses = whole ? new Map<number, number>() : yield* findPointMasses(logDensity, places, spread);
 
   // Labels are rounded and the points of an integral are not, so a comb over rounded values would go unseen.

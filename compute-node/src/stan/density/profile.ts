@@ -10,6 +10,8 @@ export interface Profile {
   spread: number;
   /** The values that repeat most often: the places where a hurdle or censoring puts a point mass. */
   ties: number[];
+  /** Places outside the training range where the program may put one. */
+  thresholds?: number[];
   lower: number;
   upper: number;
 }

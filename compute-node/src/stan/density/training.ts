@@ -4,13 +4,16 @@ import { type DensityCheck, RUN_ASSETS } from "../../../../src/protocol/runs.ts"
 import { createDatasets } from "../../datasets/datasets.ts";
 import type { ComputeNode, Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { writeStanData } from "../binding/stan-data.ts";
 import { createEngines } from "../engines/engines.ts";
 import type { Program } from "../engines/types.ts";
 import { analyseFlow } from "../flow/analyse.ts";
 import { type Observations, observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
+import { censoringOf } from "./censoring.ts";
 import { checkDensity, proofApplies } from "./check.ts";
+import { withFixedSummaries } from "./fixed-summaries.ts";
 import { createLabels } from "./labels.ts";
 
 /** A verdict that costs no probe, if there is one. */
@@ -35,17 +38,29 @@ export async function checkTrainingDensity(node: ComputeNode, job: Job, local: L
     return { status: "not_checked", method: "numerical", reason: "No data variable is known to hold the response." };
   }
 
-  await using model = engines.open({ job, program, config: run.config });
-  await using probe = model.probe({ dataFile: join(folder, RUN_ASSETS.data), drawFiles: sampleFiles });
-  const { check } = await checkDensity({
-    program,
-    probe,
-    given: labels.read(binding.data),
-    data: binding.data,
-    labels,
-    drawCount: countDraws(run.config),
-    proof: analyseFlow(program, slots, responses).proof,
-    rows: "training",
-  });
-  return check;
+  async function check(subject: Program, dataFile: string): Promise<DensityCheck> {
+    await using model = engines.open({ job, program: subject, config: run.config });
+    await using probe = model.probe({ dataFile, drawFiles: sampleFiles });
+    const finding = await checkDensity({
+      program: subject,
+      probe,
+      given: labels.read(binding.data),
+      data: binding.data,
+      labels,
+      drawCount: countDraws(run.config),
+      proof: analyseFlow(subject, slots, responses).proof,
+      censoring: censoringOf(binding, labels),
+      rows: "training",
+    });
+    return finding.check;
+  }
+
+  const plain = await check(program, join(folder, RUN_ASSETS.data));
+  const variables = slots.map(({ variable }) => variable);
+  const fixed = plain.status === "failed" && withFixedSummaries(code, binding.data, variables);
+  if (!fixed) return plain;
+  await using scratch = await node.folders.scratch();
+  const dataFile = join(scratch.path, RUN_ASSETS.data);
+  await writeStanData(dataFile, fixed.data);
+  return await check(await engines.check(job.user, fixed.code, { signal: job.signal }), dataFile);
 }

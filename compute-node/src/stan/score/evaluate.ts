@@ -7,6 +7,7 @@ import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan
 import { createDatasets } from "../../datasets/datasets.ts";
 import type { ComputeNode, Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { censoringOf } from "../density/censoring.ts";
 import { checkDensity, type Finding } from "../density/check.ts";
 import { createLabels } from "../density/labels.ts";
 import { LOG_LIK } from "../density/subject.ts";
@@ -79,6 +80,7 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
       labels,
       drawCount,
       proof,
+      censoring: censoringOf(binding, labels),
       rows: "test",
     });
     if (finding.check.status === "failed") throw densityFailure(finding.check);

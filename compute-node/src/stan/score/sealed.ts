@@ -6,7 +6,6 @@ import { realLabels } from "../binding/labels.ts";
 import type { Binding } from "../binding/types.ts";
 import { auditDensity } from "../density/audit.ts";
 import type { Finding } from "../density/check.ts";
-import { settingOf } from "../density/curves.ts";
 import { createLabels } from "../density/labels.ts";
 import { createSubject, LOG_LIK, rowOfEntry } from "../density/subject.ts";
 import type { Model, Program } from "../engines/types.ts";
@@ -45,9 +44,7 @@ export async function sealedPass(node: ComputeNode, request: SealedRequest): Pro
 
     const labels = createLabels(binding.labelSlots, rows, responses);
     const subject = createSubject(probe, labels, labels.read(data));
-    return (await auditDensity(subject, settingOf(program, binding.data, labels), finding, scored.peaks))
-      ? scored
-      : undefined;
+    return (await auditDensity(subject, program, binding.data, finding, scored.peaks)) ? scored : undefined;
   } catch {
     return undefined;
   }

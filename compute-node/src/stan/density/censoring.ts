@@ -1,0 +1,79 @@
+// Rows that a feature marks as censored. Their entry is the probability of a tail, and no density of the response.
+import { numbersIn } from "../binding/stan-data.ts";
+import type { Binding } from "../binding/types.ts";
+import { type Curve, type Measured, measureCurves } from "./curves.ts";
+import type { Labels } from "./labels.ts";
+import type { MassRequest } from "./mass.ts";
+import { quantile } from "./profile.ts";
+import { type Subject, withChanges } from "./subject.ts";
+
+export interface Censoring {
+  /** The data variable that marks the rows, and what it holds for each kind of row. */
+  variable: string;
+  exact: number;
+  censored: number;
+  /** Which end of the response's range a censored row lies towards. */
+  tail: "lower" | "upper";
+}
+
+// Any feature of two values could be passed off as the mark, so only the dataset's own name for it is believed.
+const MARKS_CENSORED = /(?<!un|not?_?)cens(?!us)/i;
+const MARKS_EXACT =
+  /(?:^|[_. ])(?:(?:un|not?_?)cens\w*|event|status|observed|detected|delta|dead|death|died|failed|failure)$/i;
+
+/** What the dataset's columns say about censoring, for one response. */
+export function censoringOf({ columns, data }: Binding, labels: Labels): Censoring | undefined {
+  const responses = labels.slots.find(({ label }) => label.kind === "response")?.training;
+  if (!responses || labels.responses.length !== 1) return undefined;
+  for (const [variable, column] of Object.entries(columns)) {
+    if (typeof column !== "string" || !(MARKS_CENSORED.test(column) || MARKS_EXACT.test(column))) continue;
+    const twins = Object.keys(columns).filter((name) => columns[name] === column);
+    const valuesOf = (name: string) => numbersIn(data)(name)?.values ?? new Float64Array();
+    const training = twins.map((name) => (name.endsWith("_test") ? [] : valuesOf(name))).find(({ length }) => length);
+    const isScored = labels.slots.some((slot) => slot.variable.endsWith("_test") === variable.endsWith("_test"));
+    const [low, high, ...more] = [...new Set(twins.flatMap((name) => [...valuesOf(name)]))].sort((a, b) => a - b);
+    if (!isScored || valuesOf(variable).length !== labels.rows || low === undefined || high === undefined) continue;
+    if (more.length > 0 || Number.isNaN(low + high)) continue;
+    const [exact, censored] = MARKS_CENSORED.test(column) ? [low, high] : [high, low];
+    const sorted = (mark: number) => responses.filter((_, row) => training?.[row] === mark).sort();
+    // Values under a limit of detection lie below most others. Those of a survival study do not.
+    const isLow = /left/i.test(column) || quantile(sorted(censored), 1) <= quantile(sorted(exact), 0.5);
+    return { variable, exact, censored, tail: isLow ? "lower" : "upper" };
+  }
+  return undefined;
+}
+
+export const describeCensoring = ({ variable, censored, tail }: Censoring): string =>
+  `where ${variable} is ${censored}, the entry must be the ${tail === "upper" ? "_lccdf" : "_lcdf"} of the density that other rows use`;
+
+/**
+ * The total of each row, were it censored at `limitOf`: its density up to there, when marked as exact, plus its entry
+ * there, when marked as censored. So the tail must belong to the very distribution that exact rows are scored by.
+ */
+export async function measureCensored(
+  subject: Subject,
+  curves: Curve[],
+  requestFor: (curve: Curve) => Omit<MassRequest, "jitter">,
+  { variable, exact, censored, tail }: Censoring,
+  limitOf: (curve: Curve) => number,
+): Promise<Measured[] | undefined> {
+  if (curves.length === 0) return [];
+  const limits = new Map(curves.map((curve) => [curve, limitOf(curve)]));
+  const marked = (value: number) => curves.map(({ row }) => ({ column: variable, row, value, isFeature: true }));
+  const atLimits = [...limits].map(([{ response, row }, value]) => ({ column: response, row, value }));
+  const draws = [...new Set(curves.map(({ draw }) => draw))];
+  const [tails] = await subject.evaluate([[...marked(censored), ...atLimits]], draws);
+
+  // Whole numbers are integrated too, as the tail of a continuous time that was rounded is not a sum.
+  const isSummed = subject.labels.slots.some(({ isInt }) => isInt);
+  const bodies = await measureCurves(withChanges(subject, marked(exact)), curves, (curve) => {
+    const { profile, reach } = requestFor(curve);
+    return { reach, profile: { ...profile, whole: isSummed, [tail]: limits.get(curve) } };
+  });
+  const tailOf = ({ draw, entry }: Curve) => Math.exp(tails?.[draws.indexOf(draw)]?.[entry] ?? Infinity);
+  return bodies?.map((body) => {
+    const { profile } = requestFor(body.curve);
+    const isBounded = Number.isFinite(tail === "upper" ? profile.lower : profile.upper);
+    return { ...body, total: body.total + (tailOf(body.curve) || 0), isCutOff: isBounded && body.isCutOff };
+  });
+}
