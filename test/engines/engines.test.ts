@@ -210,6 +210,11 @@ describe("auto", () => {
     expect([fit.engine, fit.log]).toEqual(["stanli", expect.stringContaining("Failed to integrate")]);
   });
 
+  test("an improper posterior is an error, not an empty fit", async () => {
+    const { error } = await stan.fit("parameters { real a; }");
+    expect(error.toResult()).toMatchObject({ code: "sampling_failed", message: expect.stringContaining("improper") });
+  });
+
   test("optimizes on CmdStan, without the Jacobian", async () => {
     const fit = await stan.fit(PROGRAM, DATA, { method: "optimize" });
     expect(fit).toMatchObject({ engine: "cmdstan", reason: expect.stringContaining("Jacobian") });

@@ -47,6 +47,8 @@ export function compilerFlags(settings: NodeSettings) {
       ...compile,
       ...["-O1", "-funroll-loops", "-mllvm", "-inline-threshold=600"],
       ...["-DEIGEN_NO_DEBUG", "-fno-math-errno", ...vectorFlags(settings)],
+      // clang would otherwise make up a value for a division by zero that it can foresee.
+      ...["-fsanitize=integer-divide-by-zero", "-fsanitize-trap=integer-divide-by-zero"],
       ...["-fPIC", "-fvisibility=hidden", "-Xclang", "-fno-pch-timestamp"],
     ] as const,
     linkModel: ["-shared", ...link, ...(mac ? solvers : [])],

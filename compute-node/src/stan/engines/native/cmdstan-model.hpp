@@ -47,7 +47,9 @@ class CmdStanModel final : public stan::model::model_base {
   }
 
   template <typename Vector>
-  void write(const Vector& at, Vector& out, Through last) const {
+  void write(const Vector& at, Vector& out, bool transformed, bool generated) const {
+    const Through last = through(transformed, generated);
+    has_drawn |= generated;
     const size_t width = counts[static_cast<int>(last)];
     point.assign(at.data(), at.data() + at.size());
     try {
@@ -62,6 +64,8 @@ class CmdStanModel final : public stan::model::model_base {
   }
 
  public:
+  mutable bool has_drawn = false;
+
   CmdStanModel(Program& program, std::string engine, const Names& omit, Through last, std::ostream* prints)
       : model_base(program.dimension()), program(program), engine(std::move(engine)), prints(prints) {
     const std::set<std::string> omitted(omit.begin(), omit.end());
@@ -113,11 +117,11 @@ class CmdStanModel final : public stan::model::model_base {
 
   void write_array(stan::rng_t&, Eigen::VectorXd& at, Eigen::VectorXd& out, bool transformed, bool generated,
                    std::ostream*) const override {
-    write(at, out, through(transformed, generated));
+    write(at, out, transformed, generated);
   }
   void write_array(stan::rng_t&, Numbers& at, Integers&, Numbers& out, bool transformed, bool generated,
                    std::ostream*) const override {
-    write(at, out, through(transformed, generated));
+    write(at, out, transformed, generated);
   }
 
   void transform_inits(const stan::io::var_context& values, Integers&, Numbers& out, std::ostream*) const override {

@@ -34,7 +34,8 @@ static int fit(Engine& engine, const Json& request, const char* engine_name, uns
     console.muted = true;
     if (cmdstan::command(arguments.size(), arguments.data()) != 0) return 1;
   }
-  return 0;
+  // CmdStan reports success when it finds no step size, as for an improper posterior.
+  return fitted.has_drawn ? 0 : 1;
 }
 
 static int serve(const char* stanli_path) {
