@@ -104,7 +104,12 @@ export async function predict(node: ComputeNode, job: Job, args: PredictArgs): P
 
   job.progress({ stage: "generating" });
   const { outputs, withheld, missing, omit } = chooseOutputs(args, program, binding, flow?.reached);
-  const generated = await model.generate({ ...files, outputFolder: join(draft.folder, RUN_ASSETS.samples), omit });
+  const generated = await model.generate({
+    ...files,
+    outputFolder: join(draft.folder, RUN_ASSETS.samples),
+    omit,
+    onFile: (path) => draft.store([relative(draft.folder, path)]),
+  });
   const inputs = await local.readInputs();
   const asset = (name: string) => join(draft.folder, name);
   await Promise.all([
@@ -113,7 +118,6 @@ export async function predict(node: ComputeNode, job: Job, args: PredictArgs): P
     writeFile(asset(RUN_ASSETS.inputs), JSON.stringify({ ...inputs, data: { ...inputs.data, ...data } })),
     writeStanData(asset(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !missing.includes(name)))),
   ]);
-  draft.store(generated.files.map((path) => relative(draft.folder, path)));
   const draws = { user: job.user, files: generated.files, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
   if (Object.keys(summary.param_summary).length === 0) {
