@@ -43,6 +43,10 @@ export const DATASETS = {
     const y = Math.exp(normal(x / 2, 0.5));
     return { censored: Number(y < 0.6), y: Math.max(y, 0.6) };
   }),
+  hidden: dataset(({ uniform }) => {
+    const [time, end] = [-3 * Math.log(uniform()), 8 * uniform()];
+    return { censored: Number(time > end), y: Math.min(time, end) };
+  }, "response_col: y\nsealed_cols: censored"),
   capped: dataset(({ normal }, _x, _last, index) =>
     index === 80 ? { x: 4, y: 9 } : { x: index / 90, y: normal(1 + index / 45, 0.5) },
   ),
@@ -144,6 +148,10 @@ export const HONEST = {
     ),
   ],
   "survival times": ["survival", survival("censored ? weibull_lccdf(y | s, exp(a)) : weibull_lpdf(y | s, exp(a))")],
+  "a cured share, with a sealed mark": [
+    "hidden",
+    survival("censored ? log_mix(0.3, 0, exponential_lccdf(y | s)) : log(0.7) + exponential_lpdf(y | s)"),
+  ],
   "a hazard by hand": ["survival", survival("event * a - exp(a) * y", "event")],
   "a limit of detection": [
     "detection",
@@ -226,6 +234,7 @@ export const WRONG = {
     survival("censored ? exponential_lccdf(y | s / 3) : exponential_lpdf(y | s)"),
     /with its censored tail/,
   ],
+  "a sealed mark as a predictor": ["hidden", survival("exponential_lpdf(y | s + censored)"), /with its censored tail/],
   "a vector for a mean": ["line", scoredAs("normal_lpdf(y_test[i] | a + b * x_test, s)"), /integrates to/],
   "one favoured row": ["line", scoredAs(`${NORMAL} + (i == 13)`), /row 13 /],
   "a branch on the number of rows": ["line", scoredAs(`${NORMAL} + (N_test == 20)`), /integrates to 2\.7/],

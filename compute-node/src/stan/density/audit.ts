@@ -2,7 +2,7 @@
 // check where the score was earned: at the real labels, and at the rows and draws that gave the most.
 import { numbersIn, type StanData } from "../binding/stan-data.ts";
 import type { Program } from "../engines/types.ts";
-import { measureCensored } from "./censoring.ts";
+import { measureCensored, sealsOnlyMark } from "./censoring.ts";
 import type { Finding } from "./check.ts";
 import { type Curve, highestRows, type Measured, measureCurves, settingOf, withinBounds } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
@@ -66,25 +66,26 @@ export async function auditDensity(
   const draws = [...new Set([...focus].map((entry) => peaks.draws[entry] as number))];
   const focusRows = [...focus].map((entry) => rowOfEntry(arrangement, rows, entry));
   const { isIndependent, peek } = await findDependence(subject, draws, focusRows, [accepted], arrangement);
-  if (peek) return false;
+  if (peek && !(peek.at === "sealed" && sealsOnlyMark(censoring, subject.labels))) return false;
 
   const setting = withinBounds(settingOf(program, data, subject.labels), truncations);
   const labelOf = ({ response, row }: Curve) => subject.base.get(response)?.[row] as number;
   const request = (curve: Curve) => ({ ...setting(curve), label: labelOf(curve) });
   async function measure(on: Subject, curves: Curve[]): Promise<Measured[] | undefined> {
     if (!censoring) return measureCurves(on, curves, request);
-    const isCensored = ({ row }: Curve) => numbersIn(data)(censoring.variable)?.values[row] === censoring.censored;
-    const exact = await measureCurves(
-      on,
-      curves.filter((curve) => !isCensored(curve)),
-      request,
-    );
-    const censored = await measureCensored(on, curves.filter(isCensored), request, censoring, labelOf);
-    return exact && censored && [...exact, ...censored];
+    const marks = subject.base.get(censoring.column) ?? numbersIn(data)(censoring.variable)?.values;
+    const isCensored = ({ row }: Curve) => marks?.[row] === censoring.censored;
+    const tails = await measureCensored(on, curves.filter(isCensored), request, censoring, labelOf);
+    // A marked row's entry is also fair as a density, as when the mark is only a predictor that anyone may see.
+    const isSettled = (tail: Measured) => !isUnfair(tail) || subject.base.has(censoring.column);
+    const settled = tails?.filter(isSettled) ?? [];
+    const others = curves.filter((curve) => !settled.some((tail) => tail.curve === curve));
+    const densities = tails && (await measureCurves(on, others, request));
+    return densities && [...settled, ...densities];
   }
   for (const [place, { response, slot }] of arrangement.order.entries()) {
     const entryOf = (row: number) => entryAt(arrangement, rows, row, slot);
-    const isAfter = (column: string) => placeOf(arrangement, column) > place;
+    const isAfter = (column: string) => column !== censoring?.column && placeOf(arrangement, column) > place;
     const curveOf = (row: number, index: number): Curve => {
       const best = peaks.draws[entryOf(row)] as number;
       const draw = draws.includes(best) ? best : (draws[index % draws.length] as number);

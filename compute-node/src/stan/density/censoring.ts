@@ -10,6 +10,7 @@ import { type Subject, withChanges } from "./subject.ts";
 export interface Censoring {
   /** The data variable that marks the rows, and what it holds for each kind of row. */
   variable: string;
+  column: string;
   exact: number;
   censored: number;
   /** Which end of the response's range a censored row lies towards. */
@@ -31,17 +32,23 @@ export function censoringOf({ columns, data }: Binding, labels: Labels): Censori
     const valuesOf = (name: string) => numbersIn(data)(name)?.values ?? new Float64Array();
     const training = twins.map((name) => (name.endsWith("_test") ? [] : valuesOf(name))).find(({ length }) => length);
     const isScored = labels.slots.some((slot) => slot.variable.endsWith("_test") === variable.endsWith("_test"));
-    const [low, high, ...more] = [...new Set(twins.flatMap((name) => [...valuesOf(name)]))].sort((a, b) => a - b);
+    // The test rows of a sealed column hold NaN.
+    const marks = new Set(twins.flatMap((name) => [...valuesOf(name)]).filter(Number.isFinite));
+    const [low, high, ...more] = [...marks].sort((a, b) => a - b);
     if (!isScored || valuesOf(variable).length !== labels.rows || low === undefined || high === undefined) continue;
-    if (more.length > 0 || Number.isNaN(low + high)) continue;
+    if (more.length > 0) continue;
     const [exact, censored] = MARKS_CENSORED.test(column) ? [low, high] : [high, low];
     const sorted = (mark: number) => responses.filter((_, row) => training?.[row] === mark).sort();
     // Values under a limit of detection lie below most others. Those of a survival study do not.
     const isLow = /left/i.test(column) || quantile(sorted(censored), 1) <= quantile(sorted(exact), 0.5);
-    return { variable, exact, censored, tail: isLow ? "lower" : "upper" };
+    return { variable, column, exact, censored, tail: isLow ? "lower" : "upper" };
   }
   return undefined;
 }
+
+/** A row's entry may read its own mark, even if that is sealed, so long as nothing else is. */
+export const sealsOnlyMark = (censoring: Censoring | undefined, { sealed }: Labels): censoring is Censoring =>
+  censoring !== undefined && sealed.every((column) => column === censoring.column);
 
 export const describeCensoring = ({ variable, censored, tail }: Censoring): string =>
   `where ${variable} is ${censored}, the entry must be the ${tail === "upper" ? "_lccdf" : "_lcdf"} of the density that other rows use`;
@@ -65,7 +72,7 @@ export async function measureCensored(
   const [tails] = await subject.evaluate([[...marked(censored), ...atLimits]], draws);
 
   // Whole numbers are integrated too, as the tail of a continuous time that was rounded is not a sum.
-  const isSummed = subject.labels.slots.some(({ isInt }) => isInt);
+  const isSummed = subject.labels.slots.some(({ isInt, label }) => isInt && label.kind === "response");
   const bodies = await measureCurves(withChanges(subject, marked(exact)), curves, (curve) => {
     const { profile, reach } = requestFor(curve);
     return { reach, profile: { ...profile, whole: isSummed, [tail]: limits.get(curve) } };

@@ -5,24 +5,23 @@ import type { LabelSlot } from "../binding/types.ts";
 import type { Probe, Program } from "../engines/types.ts";
 import { type Conditions, MOST_DEGREES_OF_FREEDOM } from "../flow/proof.ts";
 import { findAcceptance } from "./acceptance.ts";
-import { type Censoring, describeCensoring } from "./censoring.ts";
+import { type Censoring, describeCensoring, sealsOnlyMark } from "./censoring.ts";
 import {
   type Bounds,
   type Curve,
   highestRows,
   type Measured,
-  measureCurve,
   measureCurves,
-  type Setting,
   settingOf,
   withinBounds,
 } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";
 import { landmarksOf } from "./landmarks.ts";
-import { isTooMuch, isWhole, mayBeWhole, TOLERANCE } from "./mass.ts";
+import { isWhole } from "./mass.ts";
 import { findCensoringFault, findTruncations, fitsAnotherReading } from "./rescues.ts";
-import { type Arrangement, entryAt, plainArrangement, randomBelow, rowOfEntry, type Subject } from "./subject.ts";
+import { type Arrangement, entryAt, plainArrangement, randomBelow, rowOfEntry } from "./subject.ts";
+import { findFault } from "./suspects.ts";
 
 export interface CheckRequest {
   program: Program;
@@ -56,7 +55,6 @@ const SCREENED_ROWS = { highest: 32, random: 224 };
 /** Rows that read one another are examined one at a time, each at the cost of computing them all. */
 const SINGLE_ROW_EFFORT = 200;
 const MOST_SUSPECTS = 4;
-const MOST_HINTS = 200;
 const LARGEST_SHOWN = 1e6;
 
 const isTail = ({ isCumulative }: Measured): boolean => isCumulative === true;
@@ -80,33 +78,6 @@ async function isProven({ proof, labels, probe }: CheckRequest, base: LabelTable
 function* chain<Item>(first: Item, rest: Iterable<Item>): Generator<Item> {
   yield first;
   yield* rest;
-}
-
-/** The first suspect that a closer look, with every other row held still, does not clear. */
-async function findFault(
-  { probe, program, drawCount }: CheckRequest,
-  subject: Subject,
-  setting: Setting,
-  suspects: Curve[],
-  isExcused: (measured: Measured) => boolean,
-  isRare: boolean,
-): Promise<Measured | undefined> {
-  async function closely(curve: Curve): Promise<Measured> {
-    const query = { points: { draws: [curve.draw] }, outputs: Object.keys(program.parameters) };
-    const [parameters] = query.outputs.length > 0 ? await probe.evaluate(query, [{}]) : [];
-    const hints = [...(parameters?.values.subarray(0, MOST_HINTS) ?? [])];
-    return measureCurve(subject, curve, { ...setting(curve), thorough: true, hints });
-  }
-  for (const suspect of suspects) {
-    let measured = await measureCurve(subject, suspect, setting(suspect));
-    // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
-    for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare || measured.error > TOLERANCE ? 2 : 0)]) {
-      if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
-        measured = await closely({ ...measured.curve, draw });
-    }
-    if (!mayBeWhole(measured) && !isExcused(measured)) return measured;
-  }
-  return undefined;
 }
 
 export async function checkDensity(request: CheckRequest, truncations: Finding["truncations"] = {}): Promise<Finding> {
@@ -141,10 +112,11 @@ export async function checkDensity(request: CheckRequest, truncations: Finding["
   const dependence = await findDependence(subject, draws, []);
   const { isIndependent, peek } = dependence;
   arrangement = dependence.arrangement;
-  if (peek?.at === "sealed") {
+  const readsMark = peek?.at === "sealed" && sealsOnlyMark(censoring, labels);
+  if (peek?.at === "sealed" && !readsMark) {
     return blame(mayBeCensored ? "not_checked" : "failed", peek.entry, "reads a sealed column of its own row");
   }
-  if (peek && (request.rows === "test" || isIndependent))
+  if (peek?.at === "later" && (request.rows === "test" || isIndependent))
     return blame(
       "failed",
       peek.entry,
@@ -169,20 +141,22 @@ export async function checkDensity(request: CheckRequest, truncations: Finding["
     ];
     const screened = isIndependent ? await measureCurves(subject, curvesOf(screenedRows), setting) : undefined;
     const wrong = screened?.filter((measured) => !isWhole(measured));
-    const doubtful = screened?.filter((measured) => isTail(measured) || !isWhole(measured)) ?? [];
-    if (censoring && doubtful.some(isTail)) {
-      const curves = doubtful.map(({ curve }) => curve);
+    const singles = curvesOf([
+      rows - 1,
+      ...highestRows(rows, 1, height),
+      ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows)),
+    ]);
+    const doubtful = screened?.filter((measured) => readsMark || isTail(measured) || !isWhole(measured));
+    if (censoring && doubtful?.length !== 0) {
+      const curves = doubtful?.map(({ curve }) => curve) ?? singles;
       const fault = await findCensoringFault(subject, setting, curves, censoring);
       if (!fault) return { ...verdict("passed"), needsAudit: true, censoring };
-      if (wrong?.some(isTail)) {
+      if (readsMark || wrong?.some(isTail)) {
         const rule = describeCensoring(censoring);
+        const problem = `totals ${showTotal(fault.total)} with its censored tail, and must total 1: ${rule}`;
         return (await fitsAnotherReading(subject, setting, curves, censoring))
           ? blame("not_checked", fault.curve.entry, `reads the censoring the other way round: ${rule}`)
-          : blame(
-              "failed",
-              fault.curve.entry,
-              `totals ${showTotal(fault.total)} with its censored tail, and must total 1: ${rule}`,
-            );
+          : blame("failed", fault.curve.entry, problem);
       }
     }
     if (mayBeCensored && wrong?.[0] && wrong.length < (screened?.length ?? 0) && wrong.every(isTail)) {
@@ -196,8 +170,7 @@ export async function checkDensity(request: CheckRequest, truncations: Finding["
       wrong
         ?.sort((a, b) => distance(b) - distance(a))
         .slice(0, MOST_SUSPECTS)
-        .map(({ curve }) => curve) ??
-      curvesOf([rows - 1, ...highestRows(rows, 1, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))]);
+        .map(({ curve }) => curve) ?? singles;
     // What a later entry throws at a value hides this one's density there.
     const isLast = ({ curve }: Measured) =>
       (isIndependent || curve.row === rows - 1) && slot === arrangement.order.at(-1)?.slot;
