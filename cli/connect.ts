@@ -1,23 +1,27 @@
 // How a client command reaches a server.
 import { setTimeout as sleep } from "node:timers/promises";
 import { FermiacClient } from "./client/client.ts";
+import { enterAsGuest } from "./local/guests.ts";
 import type { Instance, InstanceOptions } from "./local/instance.ts";
 import { findInstance, type InstanceRecord, StateInUse } from "./local/state.ts";
 import { type ClientOptions, tokenFromEnvironment } from "./options.ts";
 import { aborted, stopSignal } from "./signals.ts";
 
-/** The instance that runs on the state folder, or else a new one, which the caller must stop. */
+/** The instance that runs on the state folder, or else a new one. Disposing of it leaves the one, or stops the other. */
 export async function findOrStart(
   options: InstanceOptions,
   signal: AbortSignal,
-): Promise<InstanceRecord & { own?: Instance }> {
+): Promise<InstanceRecord & { own?: Instance } & AsyncDisposable> {
   for (;;) {
+    const leave = enterAsGuest(options.stateDir);
     const running = findInstance(options.stateDir);
-    if (running) return running;
+    if (running && (running.hasNode || options.withoutNode))
+      return { ...running, [Symbol.asyncDispose]: async () => leave() };
+    leave();
     const { startInstance } = await import("./local/instance.ts");
     try {
       const own = await startInstance(options, signal);
-      return { ...own, own };
+      return { ...own, own, [Symbol.asyncDispose]: own.stop };
     } catch (error) {
       // Another command is starting or stopping one.
       if (!(error instanceof StateInUse)) throw error;
@@ -57,10 +61,6 @@ export async function withClient<Value>(
     return run(options.url, key);
   }
   const startOptions = { stateDir: options.stateDir, token: tokenFromEnvironment(), withoutNode: role === "admin" };
-  const instance = await findOrStart(startOptions, signal);
-  try {
-    return await run(instance.url, token ?? (role === "admin" ? instance.adminKey : instance.ownerKey));
-  } finally {
-    await instance.own?.stop();
-  }
+  await using instance = await findOrStart(startOptions, signal);
+  return await run(instance.url, token ?? (role === "admin" ? instance.adminKey : instance.ownerKey));
 }

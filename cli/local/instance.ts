@@ -1,8 +1,9 @@
 // A whole Fermiac on this machine: the Worker on Miniflare, and a compute node beside it.
 import type { NodeOptions } from "../options.ts";
+import { untilGuestsLeave } from "./guests.ts";
 import { ensureFolder, nodeSettings } from "./node-settings.ts";
 import { claimPort, localUrl } from "./ports.ts";
-import { claimState, type InstanceRecord, loadSecrets, recordInstance } from "./state.ts";
+import { claimState, forgetInstance, type InstanceRecord, loadSecrets, recordInstance } from "./state.ts";
 import { superviseNode } from "./supervisor.ts";
 
 export interface InstanceOptions extends NodeOptions {
@@ -56,10 +57,14 @@ export async function startInstance(options: InstanceOptions, signal: AbortSigna
     await node?.stop();
     await worker.dispose();
   });
-  const record = { pid: process.pid, url, ownerKey, adminKey };
+  const record = { pid: process.pid, url, ownerKey, adminKey, hasNode: node !== undefined };
   await node?.ready;
   signal.throwIfAborted();
   recordInstance(stateDir, record);
+  started.defer(async () => {
+    forgetInstance(stateDir);
+    await untilGuestsLeave(stateDir, signal);
+  });
   const running = started.move();
   return { ...record, ended: node?.ended ?? new Promise(() => {}), stop: () => running.disposeAsync() };
 }

@@ -18,6 +18,7 @@ export interface InstanceRecord {
   url: string;
   ownerKey: string;
   adminKey: string;
+  hasNode: boolean;
 }
 
 const readJson = <Value>(path: string): Value | undefined =>
@@ -55,6 +56,8 @@ export function findInstance(stateDir: string): InstanceRecord | undefined {
 export const recordInstance = (stateDir: string, record: InstanceRecord): void =>
   writePrivateJson(instancePath(stateDir), record);
 
+export const forgetInstance = (stateDir: string): void => rmSync(instancePath(stateDir), { force: true });
+
 export class StateInUse extends Error {}
 
 /** Takes the state folder for this process, and returns the function that gives it back. */
@@ -67,8 +70,6 @@ export function claimState(stateDir: string): () => void {
       `Fermiac already runs on ${stateDir} (process ${holder}${where ? `, ${where}` : ""}). Stop it, or give another --state-dir.`,
     );
   }
-  rmSync(instancePath(stateDir), { force: true });
-  return () => {
-    for (const path of [instancePath(stateDir), lock]) rmSync(path, { force: true });
-  };
+  forgetInstance(stateDir);
+  return () => rmSync(lock, { force: true });
 }

@@ -37,7 +37,11 @@ export async function serveStdio(options: InstanceOptions, signal: AbortSignal):
 
   async function attach() {
     const instance = await findOrStart(options, signal);
-    if (!instance.own) await addLibraries(options, signal);
+    if (!instance.own) {
+      await addLibraries(options, signal);
+      // A client may stay for days, so the instance does not wait for it: the relay starts another if need be.
+      await instance[Symbol.asyncDispose]();
+    }
     const key = instance.own ? instance.ownerKey : (options.token ?? instance.ownerKey);
     // The session id tells this client's cancels from those of the user's other clients.
     const headers = { authorization: `Bearer ${key}`, "mcp-session-id": crypto.randomUUID() };

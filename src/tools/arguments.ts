@@ -73,10 +73,12 @@ export function parseArguments<Args>(tool: string, schema: z.ZodType<Args>, args
   const parsed = schema.safeParse(isObject(args) && !Array.isArray(args) ? mend(schema, args) : (args ?? {}));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, SHOWN_PROBLEMS).map((issue) => describe(issue, schema));
-  const names = Object.keys(fieldsAt(schema, []));
+  const [first] = parsed.error.issues;
+  const place = first?.code === "unrecognized_keys" ? first.path : [];
+  const names = Object.keys(fieldsAt(schema, place));
   throw new FermiacError(
     "invalid_arguments",
     problems.join(" "),
-    `${tool} takes ${names.join(", ") || "no arguments"}.`,
+    `${z.core.toDotPath(place) || tool} takes ${names.join(", ") || "no arguments"}.`,
   );
 }

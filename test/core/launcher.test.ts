@@ -46,10 +46,13 @@ test("a fit outlives kill -9 of everything", async () => {
   await expectOneResult(restarted, jobId, fit).finally(restarted.stop);
 });
 
-test("a client command starts an instance of its own, and stops it", async () => {
+test("a client command starts an instance of its own, and stops it once others are done with it", async () => {
   const stateDir = join(folder, "own instance");
-  const calls = await Promise.all([1, 2].map(() => fermiac(["call", "list_datasets", "--state-dir", stateDir])));
-  for (const { stdout } of calls) expect(JSON.parse(stdout).datasets).toContain("benchmarks/regression_1d");
+  const execute = (code) => fermiac(["execute", `import time\n${code}`, "--state-dir", stateDir]);
+  const first = execute("time.sleep(2)");
+  await eventually(() => existsSync(join(stateDir, "instance.json")));
+  const second = await execute("time.sleep(1); print('outlasted')");
+  expect([(await first).code, second.stdout]).toEqual([0, "outlasted\n"]);
   expect(existsSync(join(stateDir, "instance.json"))).toBe(false);
 });
 

@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { connect } from "node:net";
-import { pipeline } from "node:stream";
 import { startInstance } from "../../cli/local/instance.ts";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
 import { commandOf, eventually, launch, temporaryFolder, usersOf } from "./product.ts";
@@ -62,8 +61,9 @@ export async function faultyLink(url) {
     }
     const { method, headers } = incoming;
     const onward = request({ hostname, port, method, headers, path: incoming.url }, (answer) => {
-      pipeline(answer, outgoing.writeHead(answer.statusCode, answer.headers), () => {});
+      answer.on("error", () => outgoing.destroy()).pipe(outgoing.writeHead(answer.statusCode, answer.headers));
     });
+    outgoing.on("close", () => outgoing.writableFinished || onward.destroy());
     incoming.pipe(onward).on("error", () => outgoing.destroy());
   });
   server.on("upgrade", (incoming, near) => {
