@@ -85,7 +85,7 @@ export async function runNode(
   }
 
   function receive(message: HubMessage): void {
-    if (message.type === "job") runner.start(message.job, message.args);
+    if (message.type === "job") runner.start(message.job, message.args, message.lastTry);
     else if (message.type === "ack") runner.acknowledge(message.id);
     else if (message.type === "cancel") runner.cancel(message.id);
     else if (message.type === "refused") log.error({ reason: message.reason }, "the Worker refused a message");

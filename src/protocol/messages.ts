@@ -80,7 +80,8 @@ export type NodeMessage = z.infer<typeof nodeMessageSchema>;
 
 export const hubMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("welcome") }),
-  z.object({ type: z.literal("job"), job: jobHeaderSchema, args: z.unknown() }),
+  /** Jobs on their last try run one at a time, so that one which kills its node takes no other with it. */
+  z.object({ type: z.literal("job"), job: jobHeaderSchema, args: z.unknown(), lastTry: z.boolean() }),
   z.object({ type: z.literal("cancel"), id: z.string() }),
   z.object({ type: z.literal("ack"), id: z.string() }),
   z.object({ type: z.literal("refused"), reason: z.string() }),

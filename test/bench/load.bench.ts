@@ -59,19 +59,20 @@ async function fitsUnderFaults(bench) {
   const [, ...fits] = await Promise.all([injectAll(), ...users.map(fitAll)]);
   const detail = `${((performance.now() - started) / 1000).toFixed(0)} s in all`;
 
-  let [lost, doubled, unscored] = [0, 0, 0];
+  let [lost, doubled] = [0, 0];
+  const errors = [];
   for (const [index, user] of users.entries()) {
     const { entries } = await rest(user, "get_run_history", { dataset: DATASET });
     const counts = fits[index].map((fit) => entries.filter(({ notes }) => notes === fit.notes).length);
     lost += counts.filter((count) => count === 0).length;
     doubled += counts.filter((count) => count > 1).length;
-    unscored += entries.filter(({ nlpd }) => typeof nlpd !== "number").length;
+    errors.push(...entries.flatMap(({ error }) => error?.code ?? []));
   }
   bench.report("200 fits, 10 users, 2 nodes, 50 faults: lost or doubled", lost + doubled, "fits", {
     atMost: 0,
     detail,
   });
-  bench.report("  ended with an error in place of a score", unscored, "fits");
+  bench.report("  ended with an error in place of a score", errors.length, "fits", { detail: errors.join() });
   await Promise.all(nodes.map((node) => node.stop()));
   link.close();
   await worker.stop();

@@ -86,14 +86,15 @@ test("a result that the Hub never heard outlives the node, and is not computed a
   link.failWrites = false;
 });
 
-test("a job that keeps killing its node stops after three tries", async () => {
-  const { jobId } = await heldFit();
+test("a job that keeps killing its node stops after three tries, and takes no other with it", async () => {
+  const [{ jobId }, bystander] = [await heldFit(), await heldFit()];
   for (let deaths = 1; deaths <= 3; deaths++) {
     await killDaemon();
     if (deaths < 3) await untilHeld();
   }
   link.failWrites = false;
   expect(await resultOf(worker, jobId)).toMatchObject({ code: "node_killed" });
+  await expectOneResult(worker, bystander.jobId, bystander.fit);
 });
 
 test("a repeated Stan call joins the first, and another user's does not", async () => {

@@ -13,6 +13,7 @@ const QUICK_JOB_MS = 1000;
 interface Held {
   header: JobHeader;
   abort: AbortController;
+  lastTry?: boolean;
   outcome?: Outcome;
 }
 
@@ -42,6 +43,7 @@ export function createRunner(
     journal.read().map((job) => [job.header.id, { ...job, abort: new AbortController() }]),
   );
   const queues = new Map<string, LimitFunction>();
+  const lastTries = pLimit(1);
   const running = new Set<Promise<void>>();
   let isStopping = false;
 
@@ -60,9 +62,10 @@ export function createRunner(
   }
 
   /** Resolves at the job's turn, or at once if it is cancelled. The turn lasts until it is disposed of. */
-  async function takeTurn({ id, user, signal }: Job): Promise<Disposable> {
-    const queue = queues.get(user) ?? pLimit(DURABLE_JOBS_AT_ONCE);
-    queues.set(user, queue);
+  async function takeTurn({ id, user, signal }: Job, lastTry = false): Promise<Disposable> {
+    const own = queues.get(user) ?? pLimit(DURABLE_JOBS_AT_ONCE);
+    queues.set(user, own);
+    const queue = lastTry ? lastTries : own;
     const [begun, ended] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     void queue(() => {
       begun.resolve();
@@ -73,7 +76,7 @@ export function createRunner(
     return { [Symbol.dispose]: ended.resolve };
   }
 
-  async function perform({ header, abort: { signal } }: Held, args: unknown): Promise<Outcome> {
+  async function perform({ header, abort: { signal }, lastTry }: Held, args: unknown): Promise<Outcome> {
     const { id, kind } = header;
     const job: Job = {
       ...header,
@@ -85,7 +88,7 @@ export function createRunner(
       const handler = handlers.find(({ task }) => task.kind === kind);
       if (!handler)
         throw new FermiacError("unsupported", `This node does not run ${kind}.`, "Ask the operator to upgrade it.");
-      using _turn = header.durable ? await takeTurn(job) : undefined;
+      using _turn = header.durable ? await takeTurn(job, lastTry) : undefined;
       signal.throwIfAborted();
       return { ok: true, value: await handler.run(args, job) };
     } catch (error) {
@@ -120,9 +123,9 @@ export function createRunner(
   return {
     headers: (): JobHeader[] => Array.from(held.values(), ({ header }) => header),
 
-    start(header: JobHeader, args: unknown): void {
+    start(header: JobHeader, args: unknown, lastTry: boolean): void {
       if (held.has(header.id) || isStopping) return;
-      const job = { header, abort: new AbortController() };
+      const job = { header, abort: new AbortController(), lastTry };
       held.set(header.id, job);
       const work = run(job, args).finally(() => running.delete(work));
       running.add(work);

@@ -7,9 +7,12 @@ import type { HubServices, Jobs } from "../services.ts";
 import { findJob, type JobRecord, latestJobs, savePayload } from "../tables/jobs.ts";
 import { type Ledger, newJob, unknownJob } from "./ledger.ts";
 
+export const MOST_TRIES = 3;
+
 export function sendJob(nodes: Nodes, job: JobRecord, args: unknown): void {
   const { id, user, tool, kind, durable, origin, memo, nodeId } = job;
-  if (nodeId) nodes.send(nodeId, { type: "job", job: { id, user, tool, kind, durable, origin, memo }, args });
+  const lastTry = job.deaths === MOST_TRIES - 1;
+  if (nodeId) nodes.send(nodeId, { type: "job", job: { id, user, tool, kind, durable, origin, memo }, args, lastTry });
 }
 
 export function roomiestNode(nodes: Nodes, ledger: Ledger, needs: NodeNeeds): string | undefined {

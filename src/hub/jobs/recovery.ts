@@ -4,10 +4,9 @@ import { LIMITS } from "../../protocol/limits.ts";
 import type { Hello } from "../../protocol/messages.ts";
 import type { HubServices } from "../services.ts";
 import { findJob, forgetJobsEndedBefore, type JobRecord, loadPayload } from "../tables/jobs.ts";
-import { roomiestNode, sendJob } from "./dispatch.ts";
+import { MOST_TRIES, roomiestNode, sendJob } from "./dispatch.ts";
 import { type Ledger, newJob } from "./ledger.ts";
 
-const MOST_TRIES = 3;
 /** A node that is back within this time keeps its jobs. */
 const GRACE_MS = 30_000;
 const KEEP_ENDED_MS = 7 * 24 * 3600_000;
