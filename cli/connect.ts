@@ -7,12 +7,14 @@ import { findInstance, type InstanceRecord, StateInUse } from "./local/state.ts"
 import { type ClientOptions, tokenFromEnvironment } from "./options.ts";
 import { aborted, stopSignal } from "./signals.ts";
 
+const TRIES_IN_SILENCE = 50;
+
 /** The instance that runs on the state folder, or else a new one. Disposing of it leaves the one, or stops the other. */
 export async function findOrStart(
   options: InstanceOptions,
   signal: AbortSignal,
 ): Promise<InstanceRecord & { own?: Instance } & AsyncDisposable> {
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const leave = enterAsGuest(options.stateDir);
     const running = findInstance(options.stateDir);
     if (running && (running.hasNode || options.withoutNode))
@@ -25,6 +27,8 @@ export async function findOrStart(
     } catch (error) {
       // Another command is starting or stopping one.
       if (!(error instanceof StateInUse)) throw error;
+      if (tries === TRIES_IN_SILENCE)
+        console.error(`${error.message} Waiting for it; to reach another server, give --url.`);
       await sleep(100, undefined, { signal });
     }
   }

@@ -1,3 +1,4 @@
+import type * as Http from "node:http";
 import { createParser } from "eventsource-parser";
 import type { Progress } from "../../src/protocol/messages.ts";
 import type { Result } from "../../src/protocol/replies.ts";
@@ -41,25 +42,28 @@ export class FermiacClient {
       return await fetch(this.url + path, { ...init, headers });
     } catch (error) {
       init.signal?.throwIfAborted();
-      const reason = ((error as Error).cause as Error | undefined)?.message || (error as Error).message;
-      throw new CallError({
-        code: "unreachable",
-        message: `Cannot reach ${this.url}: ${reason}`,
-        hint: "Check the URL, and that the server runs.",
-      });
+      throw this.#unreachable(((error as Error).cause ?? error) as Error);
     }
   }
 
-  async #parse(response: Response): Promise<Result> {
-    if (response.headers.get("content-type")?.includes("json")) return (await response.json()) as Result;
-    const message = `${this.url} answered ${response.status}, and not as Fermiac does.`;
-    throw new CallError({ code: "unreachable", message, hint: "Check the URL." });
+  #unreachable({ message, code }: NodeJS.ErrnoException): CallError {
+    const hint = "Check the URL, and that the server runs.";
+    return new CallError({ code: "unreachable", message: `Cannot reach ${this.url}: ${message || code}`, hint });
+  }
+
+  #parse(status: number | undefined, text: string): Result {
+    try {
+      return JSON.parse(text);
+    } catch {
+      const message = `${this.url} answered ${status}, and not as Fermiac does.`;
+      throw new CallError({ code: "unreachable", message, hint: "Check the URL." });
+    }
   }
 
   /** A route that answers in JSON. Throws a `CallError` if it refuses. */
   async json<Answer = Result>(path: string, init?: RequestInit): Promise<Answer> {
     const response = await this.fetch(path, init);
-    const result = await this.#parse(response);
+    const result = this.#parse(response.status, await response.text());
     if (!response.ok) throw new CallError(result);
     return result as Answer;
   }
@@ -71,19 +75,31 @@ export class FermiacClient {
     onEvent: (name: string, data: Result) => void,
     signal?: AbortSignal,
   ): Promise<void> {
-    const headers = { accept: "text/event-stream", "content-type": "application/json" };
-    const response = await this.fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-    if (!response.ok || !response.body) throw new CallError(await this.#parse(response));
+    // Not fetch, which takes a third of a short command's time to load, and gives up on a stream that is quiet for 300 s.
+    const { request } = process.getBuiltinModule(
+      this.url.startsWith("https:") ? "node:https" : "node:http",
+    ) as typeof Http;
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      accept: "text/event-stream",
+      "content-type": "application/json",
+    };
+    const response = await new Promise<Http.IncomingMessage>((resolve, reject) => {
+      request(this.url + path, { method: "POST", headers, signal }, resolve)
+        .on("error", (error: Error) => reject(signal?.aborted ? signal.reason : this.#unreachable(error)))
+        .end(JSON.stringify(body));
+    });
+    response.setEncoding("utf8");
+    if (response.statusCode !== 200)
+      throw new CallError(this.#parse(response.statusCode, (await response.toArray()).join("")));
     const parser = createParser({ onEvent: ({ event = "message", data }) => onEvent(event, JSON.parse(data)) });
     try {
-      for await (const text of response.body.pipeThrough(new TextDecoderStream())) parser.feed(text);
+      for await (const text of response) parser.feed(text);
     } catch (error) {
-      if (!(error instanceof TypeError)) throw error;
-      throw new CallError({
-        code: "interrupted",
-        message: "The connection dropped.",
-        hint: "The job goes on: find it with list_jobs.",
-      });
+      signal?.throwIfAborted();
+      if ((error as NodeJS.ErrnoException).code !== "ECONNRESET") throw error;
+      const hint = "The job goes on: find it with list_jobs.";
+      throw new CallError({ code: "interrupted", message: "The connection dropped.", hint });
     }
   }
 

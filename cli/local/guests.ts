@@ -2,12 +2,12 @@
 import { existsSync, globSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive } from "../bootstrap/lock.js";
+import { isAlive, ownStamp } from "../bootstrap/lock.js";
 
 /** A guest enters before it looks for the instance, and an instance hides before it looks for guests: neither is missed. */
 export function enterAsGuest(stateDir: string): () => void {
   const folder = join(stateDir, "guests");
-  const mark = join(folder, String(process.pid));
+  const mark = join(folder, ownStamp);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(mark, "");
   return () => rmSync(mark, { force: true });
@@ -15,9 +15,9 @@ export function enterAsGuest(stateDir: string): () => void {
 
 export async function untilGuestsLeave(stateDir: string, signal: AbortSignal): Promise<void> {
   const folder = join(stateDir, "guests");
-  for (const pid of globSync("*", { cwd: folder })) {
-    const isPresent = () => existsSync(join(folder, pid)) && isAlive(Number(pid));
+  for (const stamp of globSync("*", { cwd: folder })) {
+    const isPresent = () => existsSync(join(folder, stamp)) && isAlive(stamp);
     while (!signal.aborted && isPresent()) await sleep(50);
-    rmSync(join(folder, pid), { force: true });
+    rmSync(join(folder, stamp), { force: true });
   }
 }

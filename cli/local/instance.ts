@@ -1,4 +1,5 @@
 // A whole Fermiac on this machine: the Worker on Miniflare, and a compute node beside it.
+import { ownStamp } from "../bootstrap/lock.js";
 import type { NodeOptions } from "../options.ts";
 import { untilGuestsLeave } from "./guests.ts";
 import { ensureFolder, nodeSettings } from "./node-settings.ts";
@@ -57,7 +58,7 @@ export async function startInstance(options: InstanceOptions, signal: AbortSigna
     await node?.stop();
     await worker.dispose();
   });
-  const record = { pid: process.pid, url, ownerKey, adminKey, hasNode: node !== undefined };
+  const record = { stamp: ownStamp, url, ownerKey, adminKey, hasNode: node !== undefined };
   await node?.ready;
   signal.throwIfAborted();
   recordInstance(stateDir, record);

@@ -14,7 +14,8 @@ export interface Secrets {
 
 /** A running instance, as other commands find it. */
 export interface InstanceRecord {
-  pid: number;
+  /** Names its process. */
+  stamp: string;
   url: string;
   ownerKey: string;
   adminKey: string;
@@ -50,7 +51,7 @@ const instancePath = (stateDir: string) => join(stateDir, "instance.json");
 
 export function findInstance(stateDir: string): InstanceRecord | undefined {
   const record = readJson<InstanceRecord>(instancePath(stateDir));
-  return record && isAlive(record.pid) ? record : undefined;
+  return record && isAlive(record.stamp) ? record : undefined;
 }
 
 export const recordInstance = (stateDir: string, record: InstanceRecord): void =>

@@ -58,7 +58,7 @@ export async function serveStdio(options: InstanceOptions, signal: AbortSignal):
   async function relay(message: JSONRPCMessage): Promise<void> {
     // The instance may belong to another `serve`, whose client has since quit.
     attached = attached.then((link) =>
-      link.instance.own || findInstance(options.stateDir)?.pid === link.instance.pid ? link : attach(),
+      link.instance.own || findInstance(options.stateDir)?.stamp === link.instance.stamp ? link : attach(),
     );
     const { http } = await attached;
     if (protocolVersion) http.setProtocolVersion(protocolVersion);

@@ -1,5 +1,6 @@
 // The Worker on Miniflare, with its Durable Objects and R2 bucket in the state folder.
 import "./miniflare-patch.ts";
+import "./tether.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";

@@ -1,7 +1,7 @@
 // Starting and stopping, and what is said when a start cannot work.
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
@@ -44,6 +44,19 @@ test("a fit outlives kill -9 of everything", async () => {
   for (const { pid } of product.processes()) signalProcess(pid, "SIGKILL");
   const restarted = await product.restart();
   await expectOneResult(restarted, jobId, fit).finally(restarted.stop);
+});
+
+test("kill -9 of the launcher leaves nothing running, and its lock does not pass to a process with its id", async () => {
+  const stateDir = join(folder, "orphaned");
+  const product = await startProduct({ stateDir });
+  const started = product.processes();
+  product.child.kill("SIGKILL");
+  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""), 10_000);
+  const lock = join(stateDir, "instance.lock");
+  const reused = readlinkSync(lock).replace(/^\d+/, process.pid);
+  rmSync(lock);
+  symlinkSync(reused, lock);
+  expect((await fermiac(["execute", "6 * 7", "--state-dir", stateDir])).stdout).toBe("42\n");
 });
 
 test("a client command starts an instance of its own, and stops it once others are done with it", async () => {
