@@ -159,7 +159,9 @@ describe.each(["stanli", "cmdstan"])("%s", (engine) => {
     const [alone] = await probe.evaluate({ points: { draws: [25] }, outputs: ["y_rep"] }, [{}]);
     expect(alone.values[0]).toBe(streamed[25]);
     const { files } = await opened.model.generate({ ...opened.files, drawFiles, omit: ["log_lik"] });
-    expect(files.flatMap((file) => readCsv(file).columns.y_rep)).toEqual(streamed);
+    expect(files.flatMap((file) => readCsv(file).columns.y_rep)).toEqual(
+      streamed.map((y) => Number(y.toPrecision(10))),
+    );
   });
 
   test("a sealed probe gives one text for every error", async () => {

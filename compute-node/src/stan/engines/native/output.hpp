@@ -22,6 +22,11 @@ inline char* write_number(char (&text)[32], double value) {
   return std::to_chars(text, std::end(text), std::isnan(value) ? NAN : value).ptr;
 }
 
+/** Ten digits hold any of Stan's integers, in half the text. It is for numbers that no sampler reads back. */
+inline char* write_rounded(char (&text)[32], double value) {
+  return std::to_chars(text, std::end(text), std::isnan(value) ? NAN : value, std::chars_format::general, 10).ptr;
+}
+
 /** Makes every stream with 17 digits, as CmdStan's output is, use `write_number`. */
 struct ExactNumbers final : std::num_put<char> {
   iter_type do_put(iter_type out, std::ios_base& stream, char fill, double value) const override {

@@ -118,7 +118,7 @@ class Probe {
     std::string text = query["heading"].GetString();
     char number[32];
     for (size_t i = 0; i < result.values.size(); ++i) {
-      text.append(number, write_number(number, result.values[i]));
+      text.append(number, write_rounded(number, result.values[i]));
       text += (i + 1) % result.width ? ',' : '\n';
     }
     if (!(std::ofstream(query["csv"].GetString(), std::ios::app) << text << std::flush)) leave(1, "The disk is full.");
