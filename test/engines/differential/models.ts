@@ -212,6 +212,13 @@ export const MODELS = {
   "bad argument, unused": `${AB} model { real unused = normal_lpdf(0 | 0, a); b ~ normal(0, s); }`,
   "bad data argument": `${AB} model { a ~ normal(0, 1); x ~ exponential(2); }`,
   "bad count": `${AB} model { count ~ bernoulli_logit(a); }`,
+  "densities in logs": `${AB} model { s ~ weibull(2, 1); w ~ weibull(s, exp(a + b * x)); times ~ frechet(s, exp(a));
+      w ~ loglogistic(exp(b * x), s); target += weibull_lccdf(times | s, exp(b * x));
+      target += frechet_lpdf(w | s, exp(a * x)); target += loglogistic_lpdf(times | exp(a), s); }`,
+  "densities in logs, bad shape": `${AB} model { target += weibull_lccdf(w | a, exp(b * x)); s ~ exponential(1); }`,
+  "densities in logs, bad scale": `${AB} model { w ~ weibull(s, b + 0.1 * x); a ~ std_normal(); }`,
+  "densities in logs, in a branch": `${AB} model { if (a > 0) w ~ weibull(2, s); b ~ std_normal(); }`,
+  "densities in logs, other types": `${AB} model { w' ~ weibull(exp(a * x), s); b ~ std_normal(); }`,
   "broken bound": `${AB} transformed parameters { real<lower=0> c = a; } model { b ~ normal(c, s); }`,
   "broken simplex": `${AB} generated quantities { simplex[2] p = [0.5, a > 0 ? 0.5 : 0.6]'; }`,
   "broken generated bound": `${AB} generated quantities { int<lower=0, upper=1> k = 2 * (a > 0); }`,

@@ -1,7 +1,8 @@
 // The variants of a program that stanli is given: see `native/stanli.hpp` and `native/lifted.hpp`.
-import { type BlockName, type Blocks, splitBlocks } from "../syntax/blocks.ts";
+import { type Block, type BlockName, type Blocks, splitBlocks } from "../syntax/blocks.ts";
 import { type Declaration, declarationsOf } from "../syntax/declarations.ts";
-import { tokenize } from "../syntax/tokens.ts";
+import { type Token, tokenize } from "../syntax/tokens.ts";
+import { withQuickDensities } from "./quick-densities.ts";
 import type { Case, Program } from "./types.ts";
 
 /** When stanli cannot run a program's outputs, it drops them with a warning. The host looks for this last one. */
@@ -27,22 +28,23 @@ const assemble = (bodies: Bodies): string =>
     .map(([name, body]) => `${name} {${body}${name === "generated quantities" ? END_MARK : ""}}`)
     .join("\n");
 
-/** The data variables, each declared alone, that the blocks name nowhere else. */
-function unreadIn(blocks: Blocks): Declaration[] {
-  const mentions = Map.groupBy(
-    Object.values(blocks).flatMap(({ tokens }) => tokens),
-    ({ text }) => text,
-  );
-  const statements = Map.groupBy(declarationsOf(blocks.data), ({ start }) => start);
-  return [...statements.values()]
-    .filter(({ length }) => length === 1)
-    .flat()
-    .filter(({ name }) => mentions.get(name)?.length === 1);
+const declaredAlone = (block: Block | undefined): Declaration[] =>
+  [...Map.groupBy(declarationsOf(block), ({ start }) => start).values()].filter(({ length }) => length === 1).flat();
+
+const isIn = (token: Token, statements: Declaration[]): boolean =>
+  statements.some(({ start, end }) => start <= token.start && token.start < end);
+
+const tokensOf = (blocks: Blocks): Token[] => Object.values(blocks).flatMap(({ tokens }) => tokens);
+
+/** The data variables, each declared alone, that the tokens name nowhere else. */
+function unreadBy(tokens: Token[], data: Block | undefined): Declaration[] {
+  const mentions = Map.groupBy(tokens, ({ text }) => text);
+  return declaredAlone(data).filter(({ name }) => mentions.get(name)?.length === 1);
 }
 
-function dataWithout(code: string, blocks: Blocks, removed: Declaration[]): string {
-  const starts = [blocks.data?.bodyStart ?? 0, ...removed.map(({ end }) => end)];
-  const ends = [...removed.map(({ start }) => start), blocks.data?.bodyEnd ?? 0];
+function bodyWithout(code: string, block: Block | undefined, removed: Declaration[]): string {
+  const starts = [block?.bodyStart ?? 0, ...removed.map(({ end }) => end)];
+  const ends = [...removed.map(({ start }) => start), block?.bodyEnd ?? 0];
   return starts.map((start, i) => code.slice(start, ends[i])).join("");
 }
 
@@ -55,14 +57,17 @@ function rejectionsIn(code: string): string[] {
 
 /** With `cautious`, the host declines data on which stanli could accept a program that CmdStan refuses. */
 export function stanliSource({ code }: Program, cautious: boolean): object {
-  const { model: _, ...blocks } = splitBlocks(code);
+  const { model, ...blocks } = splitBlocks(code);
   const bodies = bodiesOf(code, splitBlocks(code));
-  const unread = unreadIn(blocks);
+  const unread = unreadBy(tokensOf(blocks), blocks.data);
+  const density = { ...bodies, "generated quantities": "" };
+  const quick = withQuickDensities(code, model);
   return {
+    quick: quick && assemble({ ...density, model: quick.model, functions: quick.functions + bodies.functions }),
     variants: [
-      assemble({ ...bodies, "generated quantities": "" }),
+      assemble(density),
       assemble({ ...bodies, model: "" }),
-      assemble({ ...bodies, model: "", data: dataWithout(code, blocks, unread) }),
+      assemble({ ...bodies, model: "", data: bodyWithout(code, blocks.data, unread) }),
     ],
     unread: unread.map(({ name }) => name),
     cautious,
@@ -70,10 +75,35 @@ export function stanliSource({ code }: Program, cautious: boolean): object {
   };
 }
 
-/** Makes parameters of real data that only generated quantities read. Their declarations move there, bounds and all. */
+/** The real transformed data that is declared from `names` and would have the same value after the rest of its block. */
+function derivedFrom(names: Set<string>, block: Block | undefined): Declaration[] {
+  const tokens = block?.tokens ?? [];
+  const declarations = declarationsOf(block);
+  const own = new Set(declarations.map(({ name }) => name));
+  const mayBeAssigned = tokens.filter((token) => own.has(token.text) && !isIn(token, declarations));
+  const reached = new Set(names);
+  return declaredAlone(block).filter((declaration) => {
+    const read = tokens.filter((token) => isIn(token, [declaration])).map(({ text }) => text);
+    const isDerived =
+      declaration.scalar === "real" &&
+      read.some((text) => reached.has(text)) &&
+      !read.some((text) => text.endsWith("_rng")) &&
+      !mayBeAssigned.some(({ text, start }) => start >= declaration.end && read.includes(text));
+    if (isDerived) reached.add(declaration.name);
+    return isDerived;
+  });
+}
+
+/**
+ * Makes parameters of real data that only generated quantities read, directly or through transformed data.
+ * The declarations of both move there, bounds and all.
+ */
 function lift(code: string, names: Set<string>): object | undefined {
   const { model: _, "generated quantities": generated, ...earlier } = splitBlocks(code);
-  const lifted = unreadIn(earlier).filter(
+  const derived = derivedFrom(names, earlier["transformed data"]);
+  const staying = tokensOf(earlier).filter((token) => !isIn(token, derived));
+  if (staying.some(({ text }) => derived.some(({ name }) => name === text))) return undefined;
+  const lifted = unreadBy(staying, earlier.data).filter(
     ({ name, scalar, sizes }) => names.has(name) && scalar === "real" && sizes.length < 2,
   );
   if (lifted.length < names.size) return undefined;
@@ -91,10 +121,13 @@ function lift(code: string, names: Set<string>): object | undefined {
   const bodies = bodiesOf(code, { ...earlier, ...(generated && { "generated quantities": generated }) });
   const program = assemble({
     ...bodies,
-    data: dataWithout(code, earlier, lifted),
+    data: bodyWithout(code, earlier.data, lifted),
+    "transformed data": bodyWithout(code, earlier["transformed data"], derived),
     parameters: bodies.parameters + parameters.join(""),
     "generated quantities":
-      lifted.map((each) => `${declared(each)} = ${each.name}_lifted_;`).join("") + bodies["generated quantities"],
+      lifted.map((each) => `${declared(each)} = ${each.name}_lifted_;`).join("") +
+      derived.map((each) => `${declared(each)};`).join("") +
+      bodies["generated quantities"],
   });
   return { variants: ["", program], rejections: [], variables: lifted.map(({ name }) => name) };
 }

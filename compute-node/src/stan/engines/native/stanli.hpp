@@ -125,10 +125,19 @@ class StanliEngine final : public Engine {
     return to_object(merged);
   }
 
+  /** The density may come in a quicker form too, which compiles only for some types: see `quick-densities.ts`. */
+  std::string translate(Variant variant) const {
+    try {
+      if (variant == density && source.HasMember("quick")) return api.translate(source["quick"].GetString());
+    } catch (const std::runtime_error&) {
+    }
+    return api.translate(source["variants"][variant].GetString());
+  }
+
   void* build(Variant variant, const Variables& replaced) {
     std::string text = data_for(variant, replaced);
     try {
-      if (manifests[variant].empty()) manifests[variant] = api.translate(source["variants"][variant].GetString());
+      if (manifests[variant].empty()) manifests[variant] = translate(variant);
     } catch (const std::runtime_error& error) {
       give_up(error.what());
     }

@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { createLifter, stanliSource } from "../../compute-node/src/stan/engines/stanli-source.ts";
+
+function lifted(derived, transformed = "") {
+  const code = `data { int N; vector[N] y; } transformed data { real m = 1; ${derived} }
+    parameters { real a; } transformed parameters { ${transformed} } generated quantities { real q = a + z[1]; }`;
+  return createLifter({ code, generatedQuantities: { q: {} } })(["q"], [{ cells: [["y", 0, 1]] }]);
+}
+
+test("transformed data that is derived from a label moves with it", () => {
+  const [, code] = lifted("m += 1; vector[N] c = y - m; vector[N] z = c / 2;").variants;
+  expect(code).toContain("generated quantities {vector[N] y = y_lifted_;vector[N] c = y - m;vector[N] z = c / 2;");
+  expect(code).toMatch(/transformed data \{ real m = 1; m \+= 1; +\}/);
+});
+
+test.each([
+  ["what it reads changes later", "vector[N] z = y - m; m = 2;"],
+  ["it changes later", "vector[N] z = y; z[1] = 0;"],
+  ["it is random", "vector[N] z = y + normal_rng(0, 1);"],
+  ["a check reads it", 'vector[N] z = y; if (z[1] < 0) reject("no");'],
+  ["an integer reads it", "vector[N] z = y; int k = z[1] > 0;"],
+  ["a transformed parameter reads it", "vector[N] z = y;", "real t = z[1];"],
+])("it stays where %s", (_, derived, transformed) => {
+  expect(lifted(derived, transformed)).toBeUndefined();
+});
+
+test.each([
+  ["y ~ weibull(a, b);", true],
+  ["for (n in 1:2) { a ~ normal(0, 1); } y ~ weibull(a, b);", true],
+  ["if (a > 0) target += weibull_lccdf(y | a, b);", true],
+  ["if (a > 0) y ~ weibull(2, b);", false],
+  ["if (a > 0) { a ~ normal(0, 1); y ~ weibull(2, b); }", false],
+  ["if (a > 0) y[{1, 2}] ~ weibull(2, b);", false],
+  ["for (n in 1:2) target += weibull_lpdf(y[n] | a, b);", false],
+  ["y ~ weibull(a, b) T[1, ];", false],
+  ["target += log_sum_exp(0, weibull_lpdf(y | a, b));", false],
+  ["target += weibull_lpdf(y | a, b) * 2;", false],
+])("%s is computed in logs: %s", (model, expected) => {
+  expect(Boolean(stanliSource({ code: `model { ${model} }` }, true).quick)).toBe(expected);
+});
