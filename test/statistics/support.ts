@@ -17,7 +17,7 @@ export function startStatistics() {
   const folder = mkdtempSync(join(tmpdir(), "fermiac-statistics-"));
   const limits = { memoryBytes: 2 ** 32, processes: 512 };
   const places = { stateDir: folder, datasetsDir: folder, resultsDir: folder, cacheDir: folder };
-  const settings = { environment: prefix, sandbox: true, limits, ...places } as NodeSettings;
+  const settings = { environment: prefix, sandbox: true, libraries: [] as string[], limits, ...places } as NodeSettings;
   const sandbox = createSandbox(settings);
   const cleanUps: (() => unknown)[] = [];
   let started = 0;
@@ -27,6 +27,7 @@ export function startStatistics() {
   };
   const node = {
     sandbox: { ...sandbox, start },
+    settings,
     watchdog: createWatchdog(settings.limits),
     use: (create) => create(node),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),

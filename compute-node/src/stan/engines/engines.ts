@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_STAN_CONFIG } from "../../../../src/protocol/stan-config.ts";
 import { createLauncher } from "../../launchers/launcher.ts";
 import type { ComputeNode } from "../../service.ts";
+import { warmUpDelayMs } from "../warm-up.ts";
 import { createBuilds } from "./builds.ts";
 import { openModel } from "./model.ts";
 import { createNodeToolchain } from "./node-toolchain.ts";
@@ -18,8 +20,9 @@ export function createEngines(node: ComputeNode): Engines {
   const anticipated = new Map<string, AbortController>();
 
   async function warm(): Promise<void> {
-    stanc.warm();
     node.use(createLauncher);
+    await sleep(warmUpDelayMs(node.settings), undefined, { signal: toolchain.stopping });
+    stanc.warm();
     await toolchain.host.ready();
     toolchain.hosts.stanli.warm();
     await toolchain.header.ready();

@@ -4,6 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../../service.ts";
+import { warmUpDelayMs } from "../warm-up.ts";
 import { type StatisticsWorker, startWorker, type WorkerCall } from "./worker.ts";
 
 const IDLE_MS = 10 * 60_000;
@@ -46,7 +47,7 @@ export function createStatisticsWorkers(node: ComputeNode) {
   function keepOneWarm(): void {
     if (!everyLane().some(({ worker }) => worker)) spare ??= startWorker(node);
   }
-  const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS).unref();
+  const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS + warmUpDelayMs(node.settings)).unref();
   node.onStop(() => {
     clearTimeout(firstSpare);
     spare?.stop();
