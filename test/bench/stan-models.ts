@@ -69,6 +69,15 @@ const SEEN = {
       for (n in 1:N_train) target += log_mix(p, normal_lpdf(y_train[n] | m[1], s), normal_lpdf(y_train[n] | m[2], s));`,
     entry: "log_mix(p, normal_lpdf(y_test[i] | m[1], s), normal_lpdf(y_test[i] | m[2], s))",
   },
+  survival: {
+    rows: 900,
+    large: 5000,
+    y: ({ uniform }, { x, z }) => Math.exp(0.5 * x - 0.2 * z) * (-Math.log(uniform())) ** 0.6,
+    parameters: "real a; real b; real c; real<lower=0> shape;",
+    model:
+      "[a, b, c] ~ normal(0, 2); shape ~ gamma(2, 1); y_train ~ weibull(shape, exp(a + b * x_train + c * z_train));",
+    entry: "weibull_lpdf(y_test[i] | shape, exp(a + b * x_test[i] + c * z_test[i]))",
+  },
 };
 
 /** Written after the tuning, and not used for it. */
@@ -115,14 +124,21 @@ const UNSEEN = {
       for (n in 1:N_train) y_train[n] ~ normal(top * inv_logit(rate * (x_train[n] - middle)), s);`,
     entry: "normal_lpdf(y_test[i] | top * inv_logit(rate * (x_test[i] - middle)), s)",
   },
-  survival: {
-    rows: 900,
-    large: 5000,
-    y: ({ uniform }, { x, z }) => Math.exp(0.5 * x - 0.2 * z) * (-Math.log(uniform())) ** 0.6,
-    parameters: "real a; real b; real c; real<lower=0> shape;",
+  skewed: {
+    rows: 300,
+    large: 2500,
+    y: ({ normal }, { x }) => x + Math.abs(normal()) + normal(0, 0.4),
+    parameters: "real a; real b; real<lower=0> s; real skew;",
+    model: "[a, b, skew] ~ normal(0, 3); s ~ exponential(1); y_train ~ skew_normal(a + b * x_train, s, skew);",
+    entry: "skew_normal_lpdf(y_test[i] | a + b * x_test[i], s, skew)",
+  },
+  proportions: {
+    rows: 250,
+    y: ({ normal }, { x, z }) => logistic(normal(0.6 * x - 0.3 * z, 0.5)),
+    parameters: "real a; real b; real c; real<lower=0> k;",
     model:
-      "[a, b, c] ~ normal(0, 2); shape ~ gamma(2, 1); y_train ~ weibull(shape, exp(a + b * x_train + c * z_train));",
-    entry: "weibull_lpdf(y_test[i] | shape, exp(a + b * x_test[i] + c * z_test[i]))",
+      "[a, b, c] ~ normal(0, 2); k ~ gamma(2, 0.1); y_train ~ beta_proportion(inv_logit(a + b * x_train + c * z_train), k);",
+    entry: "beta_proportion_lpdf(y_test[i] | inv_logit(a + b * x_test[i] + c * z_test[i]), k)",
   },
 };
 
