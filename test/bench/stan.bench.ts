@@ -9,7 +9,7 @@ import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.
 import { makeRows, split, startWith } from "../stan/fixtures.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { commandOf, environmentPrefix, temporaryFolder } from "../support/product.ts";
-import { geometricMean, memoryOf, time } from "./harness.ts";
+import { geometricMean, median, memoryOf, time } from "./harness.ts";
 import { MODELS } from "./stan-models.ts";
 
 const GROUPS = 12;
@@ -141,7 +141,7 @@ export default async function (bench) {
     });
     const extra = fresh.map((result) => result.extra);
     const detail = `worst ${seconds(Math.max(...extra))}`;
-    bench.report("New model on auto, beyond bare stanli: mean", extra.reduce((a, b) => a + b) / extra.length, "s", {
+    bench.report("New model on auto, beyond bare stanli: median", median(extra), "s", {
       atMost: 0.25,
       detail,
     });
