@@ -23,8 +23,12 @@ export const LIMITS = {
 /** How long a call waits before it answers with a job id. */
 export const CALL_WAIT_MS = 45_000;
 
+/** A timer given more than this fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 const encoder = new TextEncoder();
 export const byteLength = (text: string): number => encoder.encode(text).length;
+export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
 
 export function formatBytes(bytes: number): string {
   const [size, unit] = bytes >= GB ? [GB, "GB"] : bytes >= MB ? [MB, "MB"] : [KB, "KB"];

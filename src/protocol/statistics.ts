@@ -12,7 +12,6 @@ const cellSummarySchema = z.object({
   q50: statisticSchema,
   q95: statisticSchema,
 });
-export type CellSummary = z.infer<typeof cellSummarySchema>;
 
 export const summarySchema = z.object({
   /** By cell, such as `beta[1]`. */
@@ -54,7 +53,6 @@ export const diagnosticsSchema = z.object({
   converged: z.boolean().nullable(),
   sampler_diagnostics: samplerDiagnosticsSchema,
 });
-export type Diagnostics = z.infer<typeof diagnosticsSchema>;
 
 export const looSchema = z.object({
   elpd: z.number(),
@@ -65,7 +63,6 @@ export const looSchema = z.object({
   mcse: z.number(),
   max_k: statisticSchema,
 });
-export type Loo = z.infer<typeof looSchema>;
 
 export const runStatisticsSchema = z.object({
   ...summarySchema.shape,

@@ -1,5 +1,5 @@
 // The last resort for a result over the size limit. Tools that expect large results cut them better themselves.
-import { byteLength } from "../protocol/limits.ts";
+import { jsonBytes } from "../protocol/limits.ts";
 import type { Result } from "../protocol/replies.ts";
 
 /** `value` with every text cut to about `allowance` characters and every list to a part of that. */
@@ -16,15 +16,13 @@ function trim(value: unknown, allowance: number): unknown {
   );
 }
 
-const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
-
 /** Cuts the largest fields until the result fits in `bytes`, and names them. */
 export function shrink(result: Result, bytes: number): { kept: Result; cut: string[] } {
   const kept = { ...result };
   const allowances = new Map<string, number>();
-  while (sizeOf(kept) > bytes) {
+  while (jsonBytes(kept) > bytes) {
     const [largest] = Object.keys(kept)
-      .map((field) => ({ field, size: sizeOf(kept[field]) }))
+      .map((field) => ({ field, size: jsonBytes(kept[field]) }))
       .sort((a, b) => b.size - a.size);
     if (!largest) break;
     const { field } = largest;

@@ -30,8 +30,6 @@ function nameCause(error: unknown): unknown {
   );
 }
 
-export type Runner = ReturnType<typeof createRunner>;
-
 /** `send` drops a message while the node is offline. */
 export function createRunner(
   { folders, log }: Pick<ComputeNode, "folders" | "log">,

@@ -1,8 +1,8 @@
 // Shares the room in a result among its texts. One that is too long keeps its beginning and its end.
+import { jsonBytes } from "../../../src/protocol/limits.ts";
+
 const MARK = "\n[… cut …]\n";
 const LEAST_BYTES = 200;
-
-export const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 function edge(text: string, bytes: number, take: (length: number) => string): string {
   let length = Math.min(bytes, text.length);

@@ -1,12 +1,12 @@
 // Makes a tool's result from what a kernel did.
-import { formatBytes, LIMITS } from "../../../src/protocol/limits.ts";
+import { formatBytes, jsonBytes, LIMITS } from "../../../src/protocol/limits.ts";
 import { newFileKey } from "../../../src/protocol/names.ts";
 import type { PythonRequest } from "../../../src/protocol/python.ts";
 import type { Reply, Result } from "../../../src/protocol/replies.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { type Attachments, attach } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
-import { clipToFit, jsonBytes } from "./fit.ts";
+import { clipToFit } from "./fit.ts";
 
 /** The Hub may add word of lost variables. */
 const HUB_BYTES = 300;

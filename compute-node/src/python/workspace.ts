@@ -1,6 +1,8 @@
 // A folder that lasts, and the kernel that holds its variables for as long as it can.
+
 import pLimit from "p-limit";
 import { FermiacError } from "../../../src/protocol/errors.ts";
+import { LONGEST_TIMER_MS } from "../../../src/protocol/limits.ts";
 import {
   kernelEndedQuestion,
   makesState,
@@ -14,8 +16,6 @@ import { type Kernel, kernelDied } from "./kernel.ts";
 import { answerKernel } from "./questions.ts";
 import { resultOf } from "./results.ts";
 import { createSpares } from "./spares.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Session {
   kernel: Kernel;

@@ -1,6 +1,8 @@
 // The unfinished jobs, who is waiting for each, and the one place where a job ends.
+
 import { logDefect } from "../../log.ts";
 import { FermiacError, toErrorResult } from "../../protocol/errors.ts";
+import { LONGEST_TIMER_MS } from "../../protocol/limits.ts";
 import type { JobHeader, Outcome } from "../../protocol/messages.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
 import type { HubServices, JobEndHook, Listener } from "../services.ts";
@@ -11,7 +13,6 @@ import { findJob, type JobRecord, loadPayload, saveJob, savePayload, unfinishedJ
  * If the Hub restarts before then, it learns of the job from the node.
  */
 const STORE_AFTER_MS = 100;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Waiter extends Listener {
   resolve(reply: Reply): void;

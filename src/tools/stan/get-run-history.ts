@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
-import { LIMITS } from "../../protocol/limits.ts";
+import { jsonBytes, LIMITS } from "../../protocol/limits.ts";
 import { findStaged, resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, ok, READS } from "../tool.ts";
-import { jsonBytes } from "./present.ts";
 
 const MOST_ENTRIES = 60;
 const ENTRY_BYTES = LIMITS.resultBytes - 2000;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { byteLength, LIMITS } from "../../protocol/limits.ts";
+import { jsonBytes, LIMITS } from "../../protocol/limits.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
 import { RUN_ASSETS, type RunRecord, runSchema, type StoredRun } from "../../protocol/runs.ts";
@@ -21,8 +21,6 @@ export const runResultSchema = z.looseObject({
   samples_url: z.string(),
   report_url: z.string(),
 });
-
-export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value));
 
 const unlessEmpty = <Value extends object>(value: Value): Value | undefined =>
   Object.keys(value).length > 0 ? value : undefined;

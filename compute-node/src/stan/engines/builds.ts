@@ -1,12 +1,13 @@
 // Compiles programs to C++ libraries, each at most once for each user.
+
 import { hash } from "node:crypto";
-import { addAbortListener } from "node:events";
 import { existsSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { createLauncher } from "../../launchers/launcher.ts";
 import { collect, type Step } from "../../launchers/step.ts";
 import type { ComputeNode } from "../../service.ts";
+import { unlessAborted } from "../unless-aborted.ts";
 import { createNodeToolchain } from "./node-toolchain.ts";
 import { createStanc } from "./stanc.ts";
 
@@ -26,14 +27,6 @@ function splitLocations(cpp: string): { source: string; locations: string[] } {
     .replace(LOCATIONS, "const auto& locations_array__ = fermiac::locations;")
     .replaceAll(/ const final \{$/gm, " const {");
   return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
-}
-
-/** Settles as `work` does, or sooner with the signal's reason. */
-export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(listener[Symbol.dispose]);
-  });
 }
 
 export function createBuilds(node: ComputeNode) {

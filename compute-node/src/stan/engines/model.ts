@@ -1,10 +1,12 @@
 // One run's use of a program: its clock, its limits, and the move to CmdStan when stanli fails.
+
 import { writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { cancelledError, FermiacError } from "../../../../src/protocol/errors.ts";
 import type { EngineName } from "../../../../src/protocol/stan-config.ts";
-import { createBuilds, unlessAborted } from "./builds.ts";
+import { unlessAborted } from "../unless-aborted.ts";
+import { createBuilds } from "./builds.ts";
 import { fitOn } from "./fit.ts";
 import { generateFile } from "./generate.ts";
 import type { Host, Run } from "./host.ts";

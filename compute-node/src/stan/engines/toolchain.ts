@@ -106,8 +106,6 @@ export function createToolchain(settings: NodeSettings, run: Run) {
   };
 }
 
-export type Toolchain = ReturnType<typeof createToolchain>;
-
 /** Builds whatever is missing. Safe to interrupt, and to run in several processes at once. */
 export async function prepareToolchain(settings: NodeSettings): Promise<void> {
   const { host, header } = createToolchain(settings, createSandbox(settings).run);

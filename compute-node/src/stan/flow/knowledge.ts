@@ -18,8 +18,6 @@ export interface Variable {
 const MOST_STEPS = 3_000_000;
 const SIZES = /^(size|num_elements|rows|cols|dims)$/;
 
-export type Knowledge = ReturnType<typeof createKnowledge>;
-
 export function createKnowledge(ownFunctions: Map<string, boolean>) {
   const scope = new Map<string, Variable>();
   /** A level only rises within a row, which is safe for a container that is written one cell at a time. */

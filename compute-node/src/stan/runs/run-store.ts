@@ -39,8 +39,6 @@ export interface RunDraft extends AsyncDisposable {
   commit(): Promise<Pick<Run, "run_id" | "samples_path" | "assets" | "created_at">>;
 }
 
-export type RunStore = ReturnType<typeof createRunStore>;
-
 export function createRunStore({ folders, hub, log }: ComputeNode) {
   const fetching = new Map<string, Promise<void>>();
   const swept = new Set<string>();

@@ -36,8 +36,6 @@ export interface RunRequest extends SummaryRequest {
   tracesPath?: string;
 }
 
-export type Statistics = ReturnType<typeof createStatistics>;
-
 /** Numbers from Stan CSV files, which may lie anywhere that the daemon can read. */
 export function createStatistics(node: ComputeNode) {
   const workers = node.use(createStatisticsWorkers);

@@ -1,9 +1,9 @@
-import { once } from "node:events";
 import { statSync } from "node:fs";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../../service.ts";
+import { unlessAborted } from "../unless-aborted.ts";
 import { warmUpDelayMs } from "../warm-up.ts";
 import { type StatisticsWorker, startWorker, type WorkerCall } from "./worker.ts";
 
@@ -29,14 +29,6 @@ interface Lane {
 }
 
 const newLane = (): Lane => ({ queue: pLimit(1), queuedBytes: 0 });
-
-/** A call that is cancelled answers at once, without waiting for its turn. */
-async function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
-  if (!signal) return work;
-  const settled = new AbortController();
-  const aborted = once(signal, "abort", { signal: settled.signal }).then(() => Promise.reject(signal.reason));
-  return Promise.race([work, aborted]).finally(() => settled.abort());
-}
 
 /** Warm workers: up to two for each user, so that a small fit need not wait for a large one. None serves two users. */
 export function createStatisticsWorkers(node: ComputeNode) {
@@ -94,6 +86,7 @@ export function createStatisticsWorkers(node: ComputeNode) {
         call.signal?.throwIfAborted();
         return workerOf(lane).call(call);
       });
+      // A call that is cancelled answers at once, without waiting for its turn.
       const outcome = await unlessAborted(turn, call.signal).finally(() => {
         lane.queuedBytes -= bytes;
       });
