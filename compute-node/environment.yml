@@ -24,3 +24,10 @@ dependencies:
   - numba
   - cvxpy=1
   - arviz=1
+  - formulaic=1
+  - nbformat=5
+  - openpyxl=3
+  - plotly
+  - scikit-learn=1
+  - seaborn-base
+  - statsmodels

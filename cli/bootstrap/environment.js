@@ -61,7 +61,9 @@ async function install(environment) {
   });
   if (requirements.length > 0) {
     const python = ["--python", join(prefix, "bin/python")];
-    await runStep(join(prefix, "bin/uv"), ["pip", "install", "--compile-bytecode", ...python, ...requirements]);
+    // With its dependencies, a wheel could replace a conda package: nutpie asks for an older ArviZ than Fermiac needs.
+    const options = ["--no-deps", "--compile-bytecode"];
+    await runStep(join(prefix, "bin/uv"), ["pip", "install", ...options, ...python, ...requirements]);
   }
   writeFileSync(readyMarker(environment), "");
 }
