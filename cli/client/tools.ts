@@ -63,14 +63,17 @@ export interface Tools {
       remarks?: string[];
       columns: {
         [k: string]: {
-          type: "integer" | "real" | "boolean" | "text";
+          type: "integer" | "real" | "boolean" | "date" | "text";
           n_missing: number;
           min?: number | null;
           max?: number | null;
           mean?: number | null;
           sd?: number | null;
           n_infinite?: number;
+          earliest?: string;
+          latest?: string;
           n_levels?: number;
+          ordered?: boolean;
           levels?: string[];
           warning?: string;
         };

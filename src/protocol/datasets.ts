@@ -67,7 +67,7 @@ export type Coding = z.infer<typeof codingSchema>;
 
 export const columnSummarySchema = z.object({
   name: z.string(),
-  type: z.enum(["integer", "real", "boolean", "text"]),
+  type: z.enum(["integer", "real", "boolean", "date", "text"]),
   n_missing: z.number(),
   /** Over the finite values. */
   min: z.number().nullable().optional(),
@@ -75,7 +75,12 @@ export const columnSummarySchema = z.object({
   mean: z.number().nullable().optional(),
   sd: z.number().nullable().optional(),
   n_infinite: z.number().optional(),
+  /** Of dates, in ISO form. */
+  earliest: z.string().optional(),
+  latest: z.string().optional(),
   n_levels: z.number().optional(),
+  /** The file states the order of the levels. */
+  ordered: z.boolean().optional(),
   /** The first few, in order. */
   levels: z.array(z.string()).optional(),
   warning: z.string().optional(),

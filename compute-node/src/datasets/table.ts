@@ -12,6 +12,13 @@ export const TABLE_FILES = { info: "table.json", cells: "cells.f64", texts: (ind
 /** How a column's cells are written: numbers with a decimal point or comma, true and false, or anything. */
 export type Notation = "point" | "comma" | "boolean" | "text";
 
+/** A column as categories. */
+export interface Codes {
+  /** For each row, an index into `texts`, or NaN where the cell is missing. */
+  codes: Float64Array;
+  texts: string[];
+}
+
 export interface ColumnInfo {
   summary: ColumnSummary;
   notation: Notation;
@@ -19,6 +26,8 @@ export interface ColumnInfo {
   stray?: { row: number; text: string };
   /** In a text column, the first cell such as NA, which could be a level or a missing value. */
   absent?: { row: number; text: string };
+  /** In a text column, the order of levels that its file states, lowest first. It may name levels that no row has. */
+  order?: string[];
 }
 
 export interface TableInfo extends Pick<Profile, "format" | "rows" | "preview" | "remarks"> {
@@ -27,11 +36,16 @@ export interface TableInfo extends Pick<Profile, "format" | "rows" | "preview" |
   blockRows: number;
 }
 
+/** `asNumbers` and `asCodes` give a column in either form, whatever its type. */
 export interface Column extends ColumnInfo {
   name: string;
-  /** NaN where a cell is missing. In a text column, indices into `texts`. */
+  /** NaN where a cell is missing. In a text column, indices into `texts`; in a date column, days since 1970-01-01. */
   values: Float64Array;
   texts?: string[];
+  /** In a text column whose every text is also a number, such as 007, the number of each row. */
+  numbers?: Float64Array;
+  /** In a column of numbers that would not give back what was typed, such as 1.10, the cells as typed. */
+  typed?: Codes;
 }
 
 export interface Table extends TableInfo {
