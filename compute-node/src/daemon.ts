@@ -1,13 +1,20 @@
 // Wires a compute node together and runs it.
+
 import { rmSync } from "node:fs";
 import { availableParallelism, hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { HubMessage, NodeProfile } from "../../src/protocol/messages.ts";
+import { createCachedUploads } from "./datasets/cached-uploads.ts";
+import { createDatasets } from "./datasets/datasets.ts";
 import { startDatasetService } from "./datasets/service.ts";
+import { createTableCache } from "./datasets/table-cache.ts";
 import { evictCaches } from "./eviction.ts";
 import { createFolders } from "./folders.ts";
 import { loadIdentity } from "./identity.ts";
+import { createCores } from "./launchers/cores.ts";
+import { createLauncher } from "./launchers/launcher.ts";
+import { createLibraries } from "./libraries/libraries.ts";
 import { createHubClient, nodeHeaders } from "./link/hub-client.ts";
 import { createRunner } from "./link/runner.ts";
 import { createSocket } from "./link/socket.ts";
@@ -15,12 +22,17 @@ import { startPythonService } from "./python/service.ts";
 import { checkSandbox } from "./sandbox/check.ts";
 import { createSandbox } from "./sandbox/sandbox.ts";
 import { createWatchdog } from "./sandbox/watchdog.ts";
-import type { ComputeNode } from "./service.ts";
+import type { ComputeNode, Service } from "./service.ts";
 import { type NodeSettings, servesScores } from "./settings.ts";
+import { createEngineTools } from "./stan/engines/engine-tools.ts";
+import { createEngines } from "./stan/engines/engines.ts";
+import { createRunStore } from "./stan/runs/run-store.ts";
+import { readVersions } from "./stan/runs/versions.ts";
 import { startStanService } from "./stan/service.ts";
+import { createStatistics } from "./stan/statistics/statistics.ts";
+import { createStatisticsWorkers } from "./stan/statistics/workers.ts";
 import { startWorkflowService } from "./workflow/service.ts";
 
-const SERVICES = [startPythonService, startDatasetService, startStanService, startWorkflowService];
 const EVICT_EVERY_MS = 600_000;
 const STOP_WAIT_MS = 2000;
 
@@ -36,6 +48,23 @@ function profileOf(settings: NodeSettings): NodeProfile {
   };
 }
 
+/** Makes each service once, and hands it the others that it uses. */
+function startServices(node: ComputeNode): Promise<Service[]> {
+  const uploads = createCachedUploads(node);
+  const cache = createTableCache(node, uploads);
+  const datasets = createDatasets(node, cache, uploads);
+  const runs = createRunStore(node);
+  const engines = createEngines(node, createEngineTools(node, createLauncher(node)));
+  const workers = createStatisticsWorkers(node);
+  const stan = { node, datasets, engines, runs, statistics: createStatistics(workers), versions: readVersions(node) };
+  return Promise.all([
+    startPythonService(node, { datasets, runs, libraries: createLibraries(node) }),
+    startDatasetService(node, { uploads, cache, datasets }),
+    startStanService(stan),
+    startWorkflowService(stan, workers),
+  ]);
+}
+
 /** Runs until `stopping` aborts. `onReady` is called each time the Hub has taken the node on. */
 export async function runNode(
   settings: NodeSettings,
@@ -48,7 +77,6 @@ export async function runNode(
   rmSync(folders.state("scratch"), { recursive: true, force: true });
   const identity = loadIdentity(folders.state());
   const headers = nodeHeaders(settings.token, identity.id);
-  const parts = new Map<unknown, unknown>();
   const cleanUps: (() => void | Promise<void>)[] = [];
   const node: ComputeNode = {
     settings,
@@ -56,15 +84,12 @@ export async function runNode(
     log,
     sandbox: createSandbox(settings),
     watchdog: createWatchdog(settings.limits),
+    cores: createCores(),
     hub: createHubClient(settings.url, headers, stopping),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
-    use<Part>(create: (node: ComputeNode) => Part): Part {
-      if (!parts.has(create)) parts.set(create, create(node));
-      return parts.get(create) as Part;
-    },
   };
 
-  const services = await Promise.all(SERVICES.map((start) => start(node)));
+  const services = await startServices(node);
   const socket = createSocket(settings.url, headers, log);
   const runner = createRunner(
     node,

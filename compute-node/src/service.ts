@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { JobEvent, JobHeader, Progress } from "../../src/protocol/messages.ts";
 import type { Task } from "../../src/protocol/tasks.ts";
 import type { Folders } from "./folders.ts";
+import type { Cores } from "./launchers/cores.ts";
 import type { HubClient } from "./link/hub-client.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import type { Watchdog } from "./sandbox/watchdog.ts";
@@ -16,16 +17,16 @@ export interface Job extends JobHeader {
   emit(event: JobEvent): Promise<void>;
 }
 
+/** What every service needs of the machine and the Hub. daemon.ts hands a service any other that it uses. */
 export interface ComputeNode {
   settings: NodeSettings;
   folders: Folders;
   sandbox: Sandbox;
   watchdog: Watchdog;
+  cores: Cores;
   hub: HubClient;
   /** Never give it a key, a label or user code. */
   log: Logger;
-  /** The node's one instance of a part that services share, made on first use. */
-  use<Part>(create: (node: ComputeNode) => Part): Part;
   /** Runs when the node stops, after its jobs have been aborted. */
   onStop(cleanUp: () => void | Promise<void>): void;
 }

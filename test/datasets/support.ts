@@ -1,7 +1,9 @@
 // The node's dataset parts on real files, with no Worker.
+
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { makeZip } from "client-zip";
+import { createCachedUploads } from "../../compute-node/src/datasets/cached-uploads.ts";
 import { createDatasets, refOf } from "../../compute-node/src/datasets/datasets.ts";
 import { createTableCache } from "../../compute-node/src/datasets/table-cache.ts";
 import { createFolders } from "../../compute-node/src/folders.ts";
@@ -18,14 +20,14 @@ export function startParts({ memoryBytes = 2 ** 31 } = {}) {
   const root = temporaryFolder();
   const limits = { memoryBytes, processes: 16, diskBytes: 2 ** 33 };
   const settings = { stateDir: root, resultsDir: root, datasetsDir: join(root, "datasets"), limits };
-  const parts = new Map();
   const node = {
     settings,
     folders: createFolders(settings),
     watchdog: createWatchdog(limits),
-    use: (create) => parts.get(create) ?? parts.set(create, create(node)).get(create),
   };
-  const [cache, datasets] = [node.use(createTableCache), node.use(createDatasets)];
+  const uploads = createCachedUploads(node);
+  const cache = createTableCache(node, uploads);
+  const datasets = createDatasets(node, cache, uploads);
   let serial = 0;
 
   async function open(train, { test, notes = "" } = {}) {

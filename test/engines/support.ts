@@ -2,8 +2,11 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createFolders } from "../../compute-node/src/folders.ts";
+import { createCores } from "../../compute-node/src/launchers/cores.ts";
+import { createLauncher } from "../../compute-node/src/launchers/launcher.ts";
 import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
 import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
+import { createEngineTools } from "../../compute-node/src/stan/engines/engine-tools.ts";
 import { createEngines } from "../../compute-node/src/stan/engines/engines.ts";
 import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
 import { stanConfigSchema } from "../../src/protocol/stan-config.ts";
@@ -24,7 +27,6 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
   const defaults = await settingsIn(folder);
   const settings = { ...defaults, ...overrides, limits: { ...defaults.limits, ...limits } };
   await prepareToolchain(settings);
-  const parts = new Map();
   const cleanUps = [];
   const node = {
     settings,
@@ -32,10 +34,11 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
     sandbox: createSandbox(settings),
     watchdog: createWatchdog(settings.limits),
     log: console,
-    use: (create) => parts.get(create) ?? parts.set(create, create(node)).get(create),
+    cores: createCores(),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   };
-  const engines = node.use(createEngines);
+  const tools = createEngineTools(node, createLauncher(node));
+  const engines = createEngines(node, tools);
 
   /** An open model with a folder of its own, which holds the data. */
   async function open(code, data = {}, config = {}, job = {}) {
@@ -75,6 +78,7 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
 
   return {
     node,
+    tools,
     engines,
     folder,
     open,

@@ -9,6 +9,7 @@ import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
 import type { ComputeNode } from "../../compute-node/src/service.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { createStatistics } from "../../compute-node/src/stan/statistics/statistics.ts";
+import { createStatisticsWorkers } from "../../compute-node/src/stan/statistics/workers.ts";
 
 export const { prefix } = computeEnvironment();
 
@@ -29,7 +30,6 @@ export function startStatistics() {
     sandbox: { ...sandbox, start },
     settings,
     watchdog: createWatchdog(settings.limits),
-    use: (create) => create(node),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   } as ComputeNode;
   const stop = async () => {
@@ -37,7 +37,7 @@ export function startStatistics() {
     await sandbox.killAll();
     rmSync(folder, { recursive: true });
   };
-  return { statistics: createStatistics(node), folder, stop, workersStarted: () => started };
+  return { statistics: createStatistics(createStatisticsWorkers(node)), folder, stop, workersStarted: () => started };
 }
 
 export function seededRandom(seed: number) {

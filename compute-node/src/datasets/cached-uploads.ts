@@ -45,3 +45,5 @@ export function createCachedUploads(node: ComputeNode) {
 
   return { note, hold, sweep, sweepAll };
 }
+
+export type CachedUploads = ReturnType<typeof createCachedUploads>;

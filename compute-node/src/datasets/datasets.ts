@@ -16,7 +16,7 @@ import {
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { nameSchema } from "../../../src/protocol/names.ts";
 import type { ComputeNode } from "../service.ts";
-import { createCachedUploads } from "./cached-uploads.ts";
+import type { CachedUploads } from "./cached-uploads.ts";
 import type { Dataset, HeldOut } from "./dataset.ts";
 import { pathOf } from "./folder.ts";
 import { findLabels } from "./labels.ts";
@@ -24,7 +24,7 @@ import { listNames } from "./naming.ts";
 import { readNotes } from "./notes.ts";
 import { interfaceFault, profileOf } from "./profile.ts";
 import { badTable, quote } from "./reader/source.ts";
-import { type Content, createTableCache, stampOf } from "./table-cache.ts";
+import { type Content, stampOf, type TableCache } from "./table-cache.ts";
 
 const REMEMBERED_VERSIONS = 200;
 /** A larger saved table gets its CSV copy when that is first asked for, since writing it doubles the time to save. */
@@ -37,8 +37,7 @@ export const refOf = (name: string, { owner, sha256 }: Content, key: string, not
 
 export type Datasets = ReturnType<typeof createDatasets>;
 
-export function createDatasets(node: ComputeNode) {
-  const cache = node.use(createTableCache);
+export function createDatasets(node: ComputeNode, cache: TableCache, uploads: CachedUploads) {
   const root = node.settings.datasetsDir;
   const labelsByVersion = new Map<string, Dataset["labels"]>();
 
@@ -133,7 +132,7 @@ export function createDatasets(node: ComputeNode) {
       );
     }
     const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, "");
-    using _ = node.use(createCachedUploads).hold(ref);
+    using _ = uploads.hold(ref);
     const read = await admit(ref, {}, signal);
     const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;
     await Promise.all([node.hub.putFile(ref.key, cache.fileOf(ref), signal), isSmall && storeCsv(ref, signal)]);
@@ -145,4 +144,10 @@ export function createDatasets(node: ComputeNode) {
     cache.fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
   return { open, openTest, openShadow, admit, save, storeCsv, parquetFile };
+}
+
+export interface DatasetServices {
+  uploads: CachedUploads;
+  cache: TableCache;
+  datasets: Datasets;
 }

@@ -14,12 +14,11 @@ import {
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { ComputeNode } from "../service.ts";
-import { createCachedUploads } from "./cached-uploads.ts";
-import { createDatasets, refOf } from "./datasets.ts";
+import { type DatasetServices, refOf } from "./datasets.ts";
 import { type Place, pathOf } from "./folder.ts";
 import { badNotes } from "./notes.ts";
 import { interfaceFault, profileOf, suggestDataBlock } from "./profile.ts";
-import { createTableCache, stampOf } from "./table-cache.ts";
+import { stampOf } from "./table-cache.ts";
 
 function asProblem(error: unknown): { problem: string } {
   if (error instanceof FermiacError) return { problem: `${error.message} ${error.hint}` };
@@ -27,8 +26,7 @@ function asProblem(error: unknown): { problem: string } {
   throw error;
 }
 
-export function createDescriber(node: ComputeNode) {
-  const [cache, datasets] = [node.use(createTableCache), node.use(createDatasets)];
+export function createDescriber(node: ComputeNode, { uploads, cache, datasets }: DatasetServices) {
   const fileIn = (place: Place, file: Parameters<typeof pathOf>[2]) => {
     const path = pathOf(node.settings.datasetsDir, place, file);
     return stampOf(path) && path;
@@ -62,7 +60,7 @@ export function createDescriber(node: ComputeNode) {
   async function importTrain(place: Place, owner: string, train: string): Promise<void> {
     const ref = refOf(place.name, await cache.snapshot(owner, train), newUploadKey(owner), notesIn(place) ?? "");
     if (await node.hub.ask(isImported, ref)) return;
-    using _ = node.use(createCachedUploads).hold(ref);
+    using _ = uploads.hold(ref);
     const stored = await read(ref);
     await node.hub.putFile(ref.key, cache.fileOf(ref));
     await node.hub.ask(importUpload, { ...stored, amends: false });

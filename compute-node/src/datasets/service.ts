@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
-import { createCachedUploads } from "./cached-uploads.ts";
-import { createDatasets, refOf } from "./datasets.ts";
-import { createTableCache } from "./table-cache.ts";
+import { type DatasetServices, refOf } from "./datasets.ts";
 import { createWatcher } from "./watcher.ts";
 
 /** Large datasets appear as they are read, rather than keep the node from all other work. */
 const ANNOUNCE_WAIT_MS = 10_000;
 const RESCAN_MS = [0, 500];
 
-export async function startDatasetService(node: ComputeNode): Promise<Service> {
-  const [cache, datasets, watcher] = [node.use(createTableCache), node.use(createDatasets), createWatcher(node)];
+export async function startDatasetService(node: ComputeNode, services: DatasetServices): Promise<Service> {
+  const { uploads, cache, datasets } = services;
+  const watcher = createWatcher(node, services);
   const readUpload = handle(readUploadTask, async ({ name, key, notes, expected }, { user, signal, progress }) => {
     progress({ stage: "reading", message: "Reading the table" });
     const read = await datasets.admit(
@@ -23,7 +22,6 @@ export async function startDatasetService(node: ComputeNode): Promise<Service> {
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;
   });
-  const uploads = node.use(createCachedUploads);
   const sweep = handle(sweepUploadsTask, (_, { user, signal }) => uploads.sweep(user, signal).then(() => ({})));
   const storeCsv = handle(storeCsvTask, (ref, { signal }) => datasets.storeCsv(ref, signal).then(() => ({})));
   return {

@@ -7,7 +7,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { type DatasetRef, formatOfTable } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
-import { createCachedUploads } from "./cached-uploads.ts";
+import type { CachedUploads } from "./cached-uploads.ts";
 import { chunksOf, openForReading } from "./file-chunks.ts";
 import type { ReadRequest } from "./reader/read-table.ts";
 import { performInChild } from "./reader/run-work.ts";
@@ -48,8 +48,7 @@ function touch(path: string): boolean {
   return true;
 }
 
-export function createTableCache(node: ComputeNode) {
-  const uploads = node.use(createCachedUploads);
+export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
   const inTurn = pLimit(2);
   const digests = new Map<string, { stamp?: string; sha256: string }>();
   const entry = (owner: Owner, name: string) => join(node.folders.cache(owner ?? SHARED, "tables"), name);
@@ -142,3 +141,5 @@ export function createTableCache(node: ComputeNode) {
 
   return { fileOf, copy, snapshot, download, table, fileAs };
 }
+
+export type TableCache = ReturnType<typeof createTableCache>;

@@ -1,9 +1,11 @@
 // Keeps the Hub's catalogue in step with the datasets folder.
+
 import { relative, sep } from "node:path";
 import { watch } from "chokidar";
 import pLimit from "p-limit";
 import { reportFolders, reportHolding } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
+import type { DatasetServices } from "./datasets.ts";
 import { DEEPEST, FILES, listPlaces, type Place, pathOf } from "./folder.ts";
 import { createDescriber } from "./holdings.ts";
 import { stampOf } from "./table-cache.ts";
@@ -15,9 +17,9 @@ const WATCHED_NAMES = Object.values(FILES).map((path) => path.replace(/.*\//, ""
 
 const keyOf = ({ owner, name }: Place): string => `${owner ?? ""}:${name}`;
 
-export function createWatcher(node: ComputeNode) {
+export function createWatcher(node: ComputeNode, services: DatasetServices) {
   const root = node.settings.datasetsDir;
-  const describe = createDescriber(node);
+  const describe = createDescriber(node, services);
   const inTurn = pLimit(1);
   /** For each folder, the state of its files when the Hub was last told. */
   const reported = new Map<string, string>();

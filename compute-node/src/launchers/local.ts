@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import type { Sandboxed } from "../sandbox/sandbox.ts";
 import type { ComputeNode } from "../service.ts";
-import { type Claim, createCores } from "./cores.ts";
+import type { Claim } from "./cores.ts";
 import type { Launcher } from "./step.ts";
 
 const STARTING_MS = 100;
@@ -17,7 +17,7 @@ export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) 
     // A sandbox that is still starting has no program to stop yet.
     if (paused) setTimeout(send, STARTING_MS).unref();
   };
-  const core = await node.use(createCores).claim({ ...claim, pause });
+  const core = await node.cores.claim({ ...claim, pause });
   return {
     give(started: Sandboxed): void {
       process = started;

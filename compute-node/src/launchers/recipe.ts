@@ -7,7 +7,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Launch, Sandboxed } from "../sandbox/sandbox.ts";
 import type { Guard } from "../sandbox/watchdog.ts";
 import type { ComputeNode } from "../service.ts";
-import { createCores } from "./cores.ts";
 
 /** Spares are replaced one by one in a lull, to stay out of the way of the job that took them. */
 const REFILL_PAUSE_MS = 30;
@@ -82,7 +81,7 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     while (spares.length < spareCount) {
       await sleep(REFILL_PAUSE_MS, undefined, { ref: false });
       if (stopped) return;
-      if (!node.use(createCores).isQuiet(LULL_MS)) continue;
+      if (!node.cores.isQuiet(LULL_MS)) continue;
       const spare = await spawn();
       if (stopped) return await spare[Symbol.asyncDispose]();
       spares.push(spare);

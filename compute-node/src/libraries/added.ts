@@ -5,7 +5,9 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../service.ts";
-import { createLibraries } from "./libraries.ts";
+import type { createLibraries } from "./libraries.ts";
+
+export type Libraries = ReturnType<typeof createLibraries>;
 
 const requestSchema = z.object({
   version: z.literal(1),
@@ -14,9 +16,8 @@ const requestSchema = z.object({
   maxTools: z.number(),
 });
 
-export function watchForAddedLibraries(node: ComputeNode): void {
+export function watchForAddedLibraries(node: ComputeNode, libraries: Libraries): void {
   const folder = node.folders.state("added-libraries");
-  const libraries = node.use(createLibraries);
   const inTurn = pLimit(1);
 
   async function serve(path: string): Promise<void> {

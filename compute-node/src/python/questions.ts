@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { datasetNameSchema } from "../../../src/protocol/datasets.ts";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
 import { randomHex, runIdSchema } from "../../../src/protocol/names.ts";
-import { createDatasets } from "../datasets/datasets.ts";
+import type { Datasets } from "../datasets/datasets.ts";
 import type { ComputeNode } from "../service.ts";
-import { createRunStore } from "../stan/runs/run-store.ts";
+import type { RunStore } from "../stan/runs/run-store.ts";
 import type { KernelQuestion } from "./messages.ts";
 import { openWorkspaceFile } from "./workspace-files.ts";
 
@@ -19,8 +19,14 @@ export interface Asker {
   inbox: string;
 }
 
+/** Where a kernel's questions are answered from. */
+export interface Stores {
+  datasets: Datasets;
+  runs: RunStore;
+}
+
 async function respond(
-  node: ComputeNode,
+  { datasets, runs }: Stores,
   { user, workspace, inbox }: Asker,
   question: KernelQuestion,
   signal: AbortSignal,
@@ -29,7 +35,7 @@ async function respond(
     if (!datasetNameSchema.safeParse(question.dataset).success) {
       throw new FermiacError("unknown_dataset", "That cannot name a dataset.", "list_datasets shows the names.");
     }
-    const cached = await node.use(createDatasets).parquetFile(user, question.dataset, signal);
+    const cached = await datasets.parquetFile(user, question.dataset, signal);
     const given = join(inbox, `${randomHex(16)}.parquet`);
     // The kernel cannot write there, so it may share the cache's copy.
     await link(cached, given);
@@ -38,22 +44,23 @@ async function respond(
   }
   if (question.name === "save_dataset") {
     await using file = await openWorkspaceFile(workspace, question.file);
-    return (await node.use(createDatasets).save(user, question.dataset, file, signal)).dataset;
+    return (await datasets.save(user, question.dataset, file, signal)).dataset;
   }
   if (!runIdSchema.safeParse(question.run).success) {
     throw new FermiacError("unknown_run", "A run id is 12 hex digits.", "Use the run_id that sample returned.");
   }
-  return (await node.use(createRunStore).open(user, question.run, signal)).folder;
+  return (await runs.open(user, question.run, signal)).folder;
 }
 
 /** Throws only a `FermiacError`, since user code reads it. */
 export function answerKernel(
   node: ComputeNode,
+  stores: Stores,
   asker: Asker,
   question: KernelQuestion,
   signal: AbortSignal,
 ): Promise<string> {
-  return respond(node, asker, question, signal).catch((error) => {
+  return respond(stores, asker, question, signal).catch((error) => {
     throw FermiacError.from(toErrorResult(error, (err) => signal.aborted || node.log.error({ err }, "defect")));
   });
 }

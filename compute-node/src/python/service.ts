@@ -7,17 +7,18 @@ import {
   kernelsBeginQuestion,
   workspaceTask,
 } from "../../../src/protocol/python.ts";
+import type { Libraries } from "../libraries/added.ts";
 import { watchForAddedLibraries } from "../libraries/added.ts";
-import { createLibraries } from "../libraries/libraries.ts";
 import { locate } from "../libraries/load.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
+import type { Stores } from "./questions.ts";
 import { createSpares } from "./spares.ts";
-import { Workspace } from "./workspace.ts";
+import { Workspace, type WorkspaceOwner } from "./workspace.ts";
 
 /** The Hub limits a user's live workspaces. This bounds the kernels that hold nothing. */
 const BLANK_WORKSPACES = 2;
 
-function createWorkspaces(node: ComputeNode, prefix: string) {
+function createWorkspaces(node: ComputeNode, services: Omit<WorkspaceOwner, "newStateId" | "forget">, prefix: string) {
   const open = new Map<string, Workspace>();
   let states = 0;
   node.onStop(async () => {
@@ -30,6 +31,7 @@ function createWorkspaces(node: ComputeNode, prefix: string) {
     const blank = [...open.values()].filter((workspace) => workspace.user === user && workspace.isBlank);
     for (const workspace of blank.slice(0, -BLANK_WORKSPACES)) void workspace.close("The kernel held nothing.");
     const workspace = new Workspace(node, user, name, {
+      ...services,
       newStateId: () => `${prefix}-${++states}`,
       forget: () => open.get(key) === workspace && open.delete(key),
     });
@@ -46,11 +48,15 @@ async function describeAliases({ sandbox }: ComputeNode) {
   return { status: "ok" as const, libraries, total_mappings: aliases.length, available_count };
 }
 
-export async function startPythonService(node: ComputeNode): Promise<Service> {
+export async function startPythonService(
+  node: ComputeNode,
+  services: Stores & { libraries: Libraries },
+): Promise<Service> {
   const { settings } = node;
-  const libraries = node.use(createLibraries);
+  const { libraries } = services;
+  const spares = createSpares(node, libraries);
   const prefix = randomHex(16);
-  const workspaceOf = createWorkspaces(node, prefix);
+  const workspaceOf = createWorkspaces(node, { ...services, spares }, prefix);
   const warm = () => settings.python && workspaceOf(OWNER, DEFAULT_WORKSPACE).warm();
   let aliases: Awaited<ReturnType<typeof describeAliases>> | undefined;
   let hasAnnounced = false;
@@ -60,7 +66,7 @@ export async function startPythonService(node: ComputeNode): Promise<Service> {
   if (settings.libraries.length > 0 && mountsAreKnown) warm();
   await libraries.add(settings.libraries, settings);
   if (!mountsAreKnown) warm();
-  watchForAddedLibraries(node);
+  watchForAddedLibraries(node, libraries);
 
   const handlers = [
     handle(workspaceTask, async (args, job) => {
@@ -69,7 +75,7 @@ export async function startPythonService(node: ComputeNode): Promise<Service> {
       const outcome = await workspace.run(args, job);
       if (job.signal.aborted) return outcome;
       if (outcome.lost) workspace.warm();
-      setImmediate(node.use(createSpares).keepWarm, job.user);
+      setImmediate(spares.keepWarm, job.user);
       return outcome;
     }),
     handle(aliasesTask, async () => (aliases ??= await describeAliases(node))),

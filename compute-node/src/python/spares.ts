@@ -1,7 +1,7 @@
 // Keeps a warm kernel for each active user. Its mounts are that user's own, so it is never another's.
 import { opendirSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { createLibraries } from "../libraries/libraries.ts";
+import type { Libraries } from "../libraries/added.ts";
 import type { ComputeNode } from "../service.ts";
 import { Kernel, kernelDied } from "./kernel.ts";
 
@@ -17,8 +17,7 @@ function isEmpty(folder: string): boolean {
   return entries.readSync() === null;
 }
 
-export function createSpares(node: ComputeNode) {
-  const libraries = node.use(createLibraries);
+export function createSpares(node: ComputeNode, libraries: Libraries) {
   const spares = new Map<string, Spare>();
   const start = (user: string, workspace: string) => Kernel.start(node, { user, workspace, ...libraries.mounts() });
 
@@ -68,3 +67,5 @@ export function createSpares(node: ComputeNode) {
     },
   };
 }
+
+export type Spares = ReturnType<typeof createSpares>;

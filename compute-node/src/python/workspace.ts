@@ -9,13 +9,13 @@ import {
   type WorkspaceArgs,
   type WorkspaceResult,
 } from "../../../src/protocol/python.ts";
-import { createLibraries } from "../libraries/libraries.ts";
+import type { Libraries } from "../libraries/added.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { attempt } from "./attempt.ts";
 import { type Kernel, kernelDied } from "./kernel.ts";
-import { answerKernel } from "./questions.ts";
+import { answerKernel, type Stores } from "./questions.ts";
 import { resultOf } from "./results.ts";
-import { createSpares } from "./spares.ts";
+import type { Spares } from "./spares.ts";
 
 interface Session {
   kernel: Kernel;
@@ -25,7 +25,9 @@ interface Session {
   sources?: number;
 }
 
-export interface WorkspaceOwner {
+export interface WorkspaceOwner extends Stores {
+  libraries: Libraries;
+  spares: Spares;
   newStateId(): string;
   /** The workspace has no kernel and nothing to do. */
   forget(): void;
@@ -94,10 +96,10 @@ export class Workspace {
 
   async #open(): Promise<Session> {
     const current = this.#session;
-    const isOutdated = current && !current.stateId && !this.#node.use(createLibraries).areVisibleTo(current.kernel);
+    const isOutdated = current && !current.stateId && !this.#owner.libraries.areVisibleTo(current.kernel);
     if (isOutdated) current.kernel.kill(kernelDied("The kernel was replaced."));
     if (current?.kernel.isAlive) return current;
-    const kernel = await this.#node.use(createSpares).kernelFor(this.user, this.#folder);
+    const kernel = await this.#owner.spares.kernelFor(this.user, this.#folder);
     const session: Session = { kernel, stateId: null };
     const guard = this.#node.watchdog.guard([this.#folder]);
     guard.processes.add({ pid: kernel.pid, kill: () => kernel.kill(guard.signal.reason) });
@@ -134,7 +136,7 @@ export class Workspace {
     await kernel.whenReady();
     job.signal.throwIfAborted();
     if (makesState(request.op)) session.stateId ??= this.#owner.newStateId();
-    const libraries = node.use(createLibraries);
+    const { libraries } = this.#owner;
     const sources = session.sources === libraries.version() ? undefined : libraries.sourcesFor(kernel);
     session.sources = libraries.version();
 
@@ -143,7 +145,7 @@ export class Workspace {
     using outcome = await attempt(kernel, { ...request, ...(sources && { sources }) }, job, {
       timeoutSeconds: timeoutSeconds ?? node.settings.limits.runtimeSeconds,
       stream,
-      answer: (question, signal) => answerKernel(node, asker, question, signal),
+      answer: (question, signal) => answerKernel(node, this.#owner, asker, question, signal),
     });
     this.#isRunningCode = false;
     const reply = await resultOf(node, job, this.#folder, request.op, outcome);

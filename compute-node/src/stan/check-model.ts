@@ -1,14 +1,13 @@
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
-import { createDatasets } from "../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../service.ts";
+import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
 import type { Binding } from "./binding/types.ts";
-import { createEngines } from "./engines/engines.ts";
 import type { Program } from "./engines/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
 import { briefBinding, briefWarnings } from "./runs/brief.ts";
+import type { StanServices } from "./stan-services.ts";
 
 const WARNING_BYTES = 8000;
 
@@ -28,9 +27,9 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
 }
 
 /** It never reads a label, so its answer is the same whatever they are. */
-export async function checkModel(node: ComputeNode, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
+export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
   const { code, columns, data, testDigest } = args;
-  const [engines, datasets] = [node.use(createEngines), node.use(createDatasets)];
+  const { engines, datasets } = stan;
   const [program, dataset] = await Promise.all([
     engines.check(user, code, { pedantic: true, signal }),
     args.dataset && datasets.open(args.dataset, signal),

@@ -1,15 +1,13 @@
 import type { FailedRun, Run } from "../../../src/protocol/runs.ts";
 import type { SampleArgs } from "../../../src/protocol/stan.ts";
-import { createDatasets } from "../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../service.ts";
+import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
 import type { Binding } from "./binding/types.ts";
 import { provenOnTraining } from "./density/training.ts";
-import { createEngines } from "./engines/engines.ts";
 import { entriesOf, logLikDeclaration } from "./log-lik.ts";
 import { observationsOf } from "./observations.ts";
 import { makeRun, type RunPlan } from "./runs/make-run.ts";
-import { createStatistics } from "./statistics/statistics.ts";
+import type { StanServices } from "./stan-services.ts";
 
 /** With no dataset to say what a row is, each entry is one. */
 function looFor(code: string, { nTrain, responses, data }: Binding): RunPlan["loo"] {
@@ -20,13 +18,13 @@ function looFor(code: string, { nTrain, responses, data }: Binding): RunPlan["lo
   return entries > 1 ? { rows: entries, entries } : undefined;
 }
 
-export async function sample(node: ComputeNode, args: SampleArgs, job: Job): Promise<Run | FailedRun> {
+export async function sample(stan: StanServices, args: SampleArgs, job: Job): Promise<Run | FailedRun> {
   const startedAt = performance.now();
   const { code, columns, data } = args;
-  node.use(createStatistics).warm(job.user);
+  stan.statistics.warm(job.user);
   const [program, dataset] = await Promise.all([
-    node.use(createEngines).check(job.user, code, { signal: job.signal }),
-    args.dataset && node.use(createDatasets).open(args.dataset, job.signal),
+    stan.engines.check(job.user, code, { signal: job.signal }),
+    args.dataset && stan.datasets.open(args.dataset, job.signal),
   ]);
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
   const plan: RunPlan = {
@@ -38,7 +36,7 @@ export async function sample(node: ComputeNode, args: SampleArgs, job: Job): Pro
     loo: looFor(code, binding),
     startedAt,
   };
-  return makeRun(node, job, plan, async ({ model, fit }) => {
+  return makeRun(stan, job, plan, async ({ model, fit }) => {
     const statistics = await (await fit(model)).statistics;
     return {
       statistics,

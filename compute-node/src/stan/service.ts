@@ -8,13 +8,12 @@ import {
   sampleTask,
   summariseTask,
 } from "../../../src/protocol/stan.ts";
-import { type ComputeNode, handle, type Service } from "../service.ts";
+import { handle, type Service } from "../service.ts";
 import { checkModel } from "./check-model.ts";
-import { createEngines } from "./engines/engines.ts";
-import { createRunStore } from "./runs/run-store.ts";
 import { sample } from "./sample.ts";
 import { evaluate } from "./score/evaluate.ts";
-import { createStatistics } from "./statistics/statistics.ts";
+import { createShadowScorer } from "./score/shadow.ts";
+import type { StanServices } from "./stan-services.ts";
 
 const ASKED_SUMMARY_BYTES = 10_000;
 
@@ -28,16 +27,14 @@ function requireStored({ withheld }: Run, variables: string[]): void {
   );
 }
 
-export async function startStanService(node: ComputeNode): Promise<Service> {
-  // These start their spare workers in the background.
-  node.use(createEngines);
-  const statistics = node.use(createStatistics);
-  const runs = node.use(createRunStore);
+export async function startStanService(stan: StanServices): Promise<Service> {
+  const { node, statistics, runs } = stan;
+  const scoreShadow = createShadowScorer(stan);
   return {
     handlers: [
-      handle(checkTask, (args, job) => checkModel(node, args, job)),
-      handle(sampleTask, (args, job) => sample(node, args, job)),
-      handle(evaluateTask, (args, job) => evaluate(node, args, job)),
+      handle(checkTask, (args, job) => checkModel(stan, args, job)),
+      handle(sampleTask, (args, job) => sample(stan, args, job)),
+      handle(evaluateTask, (args, job) => evaluate(stan, scoreShadow, args, job)),
       handle(summariseTask, async ({ run, variables }, { user, signal }) => {
         requireStored(run, variables);
         const { sampleFiles: files } = await runs.open(user, run, signal);

@@ -4,18 +4,17 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { newFileKey } from "../../../src/protocol/names.ts";
 import { RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
 import { type CheckArgs, predictiveCheckSchema, STAN_LINES } from "../../../src/protocol/workflow.ts";
-import { createDatasets } from "../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../service.ts";
+import type { Job } from "../service.ts";
 import { writeStanData } from "../stan/binding/stan-data.ts";
 import { countDraws } from "../stan/runs/draws.ts";
-import { createRunStore } from "../stan/runs/run-store.ts";
-import { createStatisticsWorkers } from "../stan/statistics/workers.ts";
+import type { StanServices } from "../stan/stan-services.ts";
+import type { StatisticsWorkers } from "../stan/statistics/workers.ts";
 
 /** A prior model need not declare the response. Then it comes from the dataset, as Stan data of its own. */
-async function writeResponse(node: ComputeNode, job: Job, run: Run, path: string): Promise<string | undefined> {
+async function writeResponse(stan: StanServices, job: Job, run: Run, path: string): Promise<string | undefined> {
   const [response, ...others] = run.responses;
   if (!run.dataset || !response || others.length > 0 || run.response_variables.length > 0) return undefined;
-  const { train } = await node.use(createDatasets).open(run.dataset, job.signal);
+  const { train } = await stan.datasets.open(run.dataset, job.signal);
   const { values, texts } = await train.read(response);
   if (texts) return undefined;
   await writeStanData(path, new Map([["response", { dims: [values.length], values, isInt: false }]]));
@@ -28,17 +27,22 @@ function likelyObserved({ response_variables }: Run, variable: string): string[]
   return [`${stem}_train`, stem, `${stem}_obs`, ...(response_variables.length === 1 ? response_variables : [])];
 }
 
-export async function checkPredictions(node: ComputeNode, job: Job, { run, variable, observed }: CheckArgs) {
+export async function checkPredictions(
+  stan: StanServices,
+  workers: StatisticsWorkers,
+  job: Job,
+  { run, variable, observed }: CheckArgs,
+) {
   const hint = `Replicate the training response with the model's own likelihood, as in: ${STAN_LINES.replicate(variable)}`;
   if (run.withheld.includes(variable)) {
     throw new FermiacError("unknown_variable", `${variable} depends on held-out labels, so it was not stored.`, hint);
   }
-  const { folder, sampleFiles } = await node.use(createRunStore).open(job.user, run, job.signal);
-  await using scratch = await node.folders.scratch();
+  const { folder, sampleFiles } = await stan.runs.open(job.user, run, job.signal);
+  await using scratch = await stan.node.folders.scratch();
   const [responseFile, plotFile] = [join(scratch.path, "response.json"), join(scratch.path, "plot.png")];
-  const column = observed ? undefined : await writeResponse(node, job, run, responseFile);
+  const column = observed ? undefined : await writeResponse(stan, job, run, responseFile);
 
-  const check = await node.use(createStatisticsWorkers).call(
+  const check = await workers.call(
     {
       user: job.user,
       signal: job.signal,
@@ -64,7 +68,7 @@ export async function checkPredictions(node: ComputeNode, job: Job, { run, varia
   }
 
   const plot = await readFile(plotFile);
-  const link = await node.hub.putBytes(newFileKey(job.user, `${variable}.png`), plot, job.signal);
+  const link = await stan.node.hub.putBytes(newFileKey(job.user, `${variable}.png`), plot, job.signal);
   const finding = !check.observed
     ? "There is no observed data to compare with; name a data variable in observed if there is one."
     : check.misfits.length > 0

@@ -4,9 +4,9 @@ import { LRUCache } from "lru-cache";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { type DensityCheck, RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
 import type { Comparison, Metric, RankedRun } from "../../../src/protocol/workflow.ts";
-import type { ComputeNode, Job } from "../service.ts";
+import type { Job } from "../service.ts";
 import { checkTrainingDensity } from "../stan/density/training.ts";
-import { createRunStore } from "../stan/runs/run-store.ts";
+import type { StanServices } from "../stan/stan-services.ts";
 import { type Contender, rank } from "./ranking.ts";
 
 const NOTE_CHARACTERS = 120;
@@ -18,23 +18,22 @@ function scored({ run_id, score, statistics: { loo }, notes }: Run, metric: Metr
   return { run_id, ...figures, se: figures.se ?? null, notes: notes?.slice(0, NOTE_CHARACTERS).toWellFormed() };
 }
 
-const createDensityMemory = () => new LRUCache<string, DensityCheck>({ max: 1000 });
-
 /** Probing takes time, and a run is often compared many times. */
-async function densityOnTraining(node: ComputeNode, job: Job, run: Run): Promise<DensityCheck> {
-  const [memory, key] = [node.use(createDensityMemory), `${job.user}/${run.run_id}`];
+const densityChecks = new LRUCache<string, DensityCheck>({ max: 1000 });
+
+async function densityOnTraining(stan: StanServices, job: Job, run: Run): Promise<DensityCheck> {
+  const key = `${job.user}/${run.run_id}`;
   const check =
-    memory.get(key) ??
-    (await checkTrainingDensity(node, job, await node.use(createRunStore).open(job.user, run, job.signal)));
-  memory.set(key, check);
+    densityChecks.get(key) ?? (await checkTrainingDensity(stan, job, await stan.runs.open(job.user, run, job.signal)));
+  densityChecks.set(key, check);
   return check;
 }
 
-async function reasonToSetApart(node: ComputeNode, job: Job, run: Run, metric: Metric): Promise<string | undefined> {
+async function reasonToSetApart(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<string | undefined> {
   const { converged, loo } = run.statistics;
   if (converged === null) return `The ${run.config.method} method has no convergence check. Fit it with NUTS.`;
   if (!converged) return "It did not converge: get_run has the flags.";
-  const check = run.density_check ?? (await densityOnTraining(node, job, run));
+  const check = run.density_check ?? (await densityOnTraining(stan, job, run));
   if (check.status === "failed") {
     return `It failed the density check. ${check.reason} Look for a missing Jacobian or a dropped constant.`;
   }
@@ -49,8 +48,8 @@ async function readDoubles(path: string): Promise<Float64Array> {
   return new Float64Array(Uint8Array.from(await readFile(path)).buffer);
 }
 
-async function contender(node: ComputeNode, job: Job, run: Run, metric: Metric): Promise<Contender & { run: Run }> {
-  const store = node.use(createRunStore);
+async function contender(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<Contender & { run: Run }> {
+  const store = stan.runs;
   if (metric === "loo") {
     const { folder } = await store.open(job.user, run, job.signal);
     return { run, shares: await readDoubles(join(folder, RUN_ASSETS.looRows)), mcse: run.statistics.loo?.mcse ?? 0 };
@@ -77,13 +76,13 @@ function conclusion([best, ...others]: RankedRun[], metric: Metric): string {
     : `${lead}, but the data cannot tell it from ${tied.join(", ")}. Prefer the simplest of them.`;
 }
 
-export async function compare(node: ComputeNode, job: Job, metric: Metric, runs: Run[]): Promise<Comparison> {
+export async function compare(stan: StanServices, job: Job, metric: Metric, runs: Run[]): Promise<Comparison> {
   const set_apart: Comparison["set_apart"] = [];
   const contenders: (Contender & { run: Run })[] = [];
   for (const run of runs) {
-    const reason = await reasonToSetApart(node, job, run, metric);
+    const reason = await reasonToSetApart(stan, job, run, metric);
     if (reason) set_apart.push({ ...scored(run, metric), reason });
-    else contenders.push(await contender(node, job, run, metric));
+    else contenders.push(await contender(stan, job, run, metric));
   }
   if (new Set(contenders.map(({ shares }) => shares.length)).size > 1) {
     const counts = contenders.map(({ run, shares }) => `${run.run_id} has ${shares.length}`).join(", ");

@@ -4,27 +4,25 @@ import type { DataArgument } from "../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
 import { type PredictArgs, STAN_LINES } from "../../../src/protocol/workflow.ts";
-import { createDatasets } from "../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../service.ts";
+import type { Job } from "../service.ts";
 import { bind } from "../stan/binding/bind.ts";
 import { isTestName } from "../stan/binding/feeds.ts";
 import { fillSlots } from "../stan/binding/labels.ts";
 import { writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding } from "../stan/binding/types.ts";
-import { createEngines } from "../stan/engines/engines.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
 import { briefWarnings } from "../stan/runs/brief.ts";
-import { createRunStore, type LocalRun } from "../stan/runs/run-store.ts";
-import { createStatistics } from "../stan/statistics/statistics.ts";
+import type { LocalRun } from "../stan/runs/run-store.ts";
+import type { StanServices } from "../stan/stan-services.ts";
 import { type Fingerprint, fingerprint, requireSamePosterior } from "./same-posterior.ts";
 
 const SUMMARY_BYTES = 11_000;
 
 /** Binds a program to the run's own training data and level coding. */
-async function bindLike(node: ComputeNode, job: Job, local: LocalRun, code: string, data: DataArgument) {
+async function bindLike(stan: StanServices, job: Job, local: LocalRun, code: string, data: DataArgument) {
   const { columns, coding, data: runData } = await local.readInputs();
-  const dataset = local.run.dataset ? await node.use(createDatasets).open(local.run.dataset, job.signal) : undefined;
+  const dataset = local.run.dataset ? await stan.datasets.open(local.run.dataset, job.signal) : undefined;
   return bind({ mode: "predict", code, dataset, columns, coding, runData, data });
 }
 
@@ -33,20 +31,20 @@ const withStandIns = (binding: Binding) =>
   fillSlots(binding, ({ training, lower }) => lower.map((_, row) => training[row % training.length] ?? 0));
 
 async function originalFingerprint(
-  node: ComputeNode,
+  stan: StanServices,
   job: Job,
   local: LocalRun,
   program: Program,
 ): Promise<Fingerprint> {
-  await using scratch = await node.folders.scratch();
+  await using scratch = await stan.node.folders.scratch();
   let dataFile = join(local.folder, RUN_ASSETS.data);
   if (local.run.kind === "evaluation") {
     const stored: DataArgument = JSON.parse(await readFile(dataFile, "utf8"));
     const features = Object.fromEntries(Object.entries(stored).filter(([name]) => isTestName(name)));
     dataFile = join(scratch.path, RUN_ASSETS.data);
-    await writeStanData(dataFile, withStandIns(await bindLike(node, job, local, program.code, features)));
+    await writeStanData(dataFile, withStandIns(await bindLike(stan, job, local, program.code, features)));
   }
-  await using model = node.use(createEngines).open({ job, program, config: local.run.config });
+  await using model = stan.engines.open({ job, program, config: local.run.config });
   return await fingerprint(model, local.run, { dataFile, drawFiles: local.sampleFiles }, local.run.parameters);
 }
 
@@ -72,10 +70,10 @@ function chooseOutputs({ run, data }: PredictArgs, program: Program, binding: Bi
   return { outputs, withheld, missing, omit: all.filter((name) => !outputs.includes(name)) };
 }
 
-export async function predict(node: ComputeNode, job: Job, args: PredictArgs): Promise<Run> {
+export async function predict(stan: StanServices, job: Job, args: PredictArgs): Promise<Run> {
   const { run, data, code } = args;
   const started = performance.now();
-  const [engines, store, statistics] = [node.use(createEngines), node.use(createRunStore), node.use(createStatistics)];
+  const { engines, runs: store, statistics } = stan;
   statistics.warm(job.user);
   const local = await store.open(job.user, run, job.signal);
   const original = await engines.check(job.user, await local.readCode(), { signal: job.signal });
@@ -86,13 +84,13 @@ export async function predict(node: ComputeNode, job: Job, args: PredictArgs): P
     const hint = `It declares ${Object.keys(program.inputs).join(", ") || "no data"}. To add to them, pass stan_code with lines such as: ${STAN_LINES.predict}`;
     throw new FermiacError("invalid_data", `The program's data block does not declare ${unknown}.`, hint);
   }
-  const binding = await bindLike(node, job, local, program.code, data);
+  const binding = await bindLike(stan, job, local, program.code, data);
   const changed = Object.keys(program.inputs).filter((name) => isTestName(name) || Object.hasOwn(data, name));
   const flow = isSameProgram ? followInputs(program, changed) : undefined;
-  const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(node, job, local, original);
+  const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(stan, job, local, original);
 
   await using draft = await store.draft(job);
-  await using scratch = await node.folders.scratch();
+  await using scratch = await stan.node.folders.scratch();
   const files = { dataFile: join(scratch.path, RUN_ASSETS.data), drawFiles: local.sampleFiles };
   await writeStanData(files.dataFile, withStandIns(binding));
   await using model = engines.open({ job, program, config: run.config, folders: [draft.folder] });

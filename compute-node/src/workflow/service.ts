@@ -1,15 +1,17 @@
 import { checkPredictionsTask, compareTask, predictTask } from "../../../src/protocol/workflow.ts";
-import { type ComputeNode, handle, type Service } from "../service.ts";
+import { handle, type Service } from "../service.ts";
+import type { StanServices } from "../stan/stan-services.ts";
+import type { StatisticsWorkers } from "../stan/statistics/workers.ts";
 import { checkPredictions } from "./check-predictions.ts";
 import { compare } from "./compare.ts";
 import { predict } from "./predict.ts";
 
-export async function startWorkflowService(node: ComputeNode): Promise<Service> {
+export async function startWorkflowService(stan: StanServices, workers: StatisticsWorkers): Promise<Service> {
   return {
     handlers: [
-      handle(compareTask, ({ metric, runs }, job) => compare(node, job, metric, runs)),
-      handle(checkPredictionsTask, (args, job) => checkPredictions(node, job, args)),
-      handle(predictTask, (args, job) => predict(node, job, args)),
+      handle(compareTask, ({ metric, runs }, job) => compare(stan, job, metric, runs)),
+      handle(checkPredictionsTask, (args, job) => checkPredictions(stan, workers, job, args)),
+      handle(predictTask, (args, job) => predict(stan, job, args)),
     ],
   };
 }

@@ -1,8 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createBuilds } from "../../../compute-node/src/stan/engines/builds.ts";
-import { createNodeToolchain } from "../../../compute-node/src/stan/engines/node-toolchain.ts";
 import { createProbe } from "../../../compute-node/src/stan/engines/probe.ts";
 import { startProbeProcess } from "../../../compute-node/src/stan/engines/probe-process.ts";
 import { stanliSource } from "../../../compute-node/src/stan/engines/stanli-source.ts";
@@ -37,9 +35,9 @@ export async function openProbe(stan, engine, code, data) {
   const { signal } = new AbortController();
   const job = { id: "differential", user: "owner", signal };
   const program = await stan.engines.check(job.user, code);
-  const toolchain = node.use(createNodeToolchain);
+  const { toolchain } = stan.tools;
   await toolchain.host.ready();
-  const build = engine === "cmdstan" && (await node.use(createBuilds)(job, code, signal));
+  const build = engine === "cmdstan" && (await stan.tools.build(job, code, signal));
   const host = {
     engine,
     signal,

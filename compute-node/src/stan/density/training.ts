@@ -1,16 +1,16 @@
 // The density check of a run from `sample`, whose log_lik covers the training rows.
+
 import { join } from "node:path";
 import { type DensityCheck, RUN_ASSETS } from "../../../../src/protocol/runs.ts";
-import { createDatasets } from "../../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../../service.ts";
+import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { writeStanData } from "../binding/stan-data.ts";
-import { createEngines } from "../engines/engines.ts";
 import type { Program } from "../engines/types.ts";
 import { analyseFlow } from "../flow/analyse.ts";
 import { type Observations, observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
+import type { StanServices } from "../stan-services.ts";
 import { censoringOf } from "./censoring.ts";
 import { checkDensity, proofApplies } from "./check.ts";
 import { withFixedSummaries } from "./fixed-summaries.ts";
@@ -23,14 +23,14 @@ export function provenOnTraining(program: Program, { slots, responses }: Observa
   return isProven ? { status: "passed", method: "proof" } : undefined;
 }
 
-export async function checkTrainingDensity(node: ComputeNode, job: Job, local: LocalRun): Promise<DensityCheck> {
+export async function checkTrainingDensity(stan: StanServices, job: Job, local: LocalRun): Promise<DensityCheck> {
   const { run, folder, sampleFiles } = local;
   if (run.density_check) return run.density_check;
 
-  const engines = node.use(createEngines);
+  const { engines } = stan;
   const [code, { columns, data }] = await Promise.all([local.readCode(), local.readInputs()]);
   const program = await engines.check(job.user, code, { signal: job.signal });
-  const dataset = run.dataset ? await node.use(createDatasets).open(run.dataset, job.signal) : undefined;
+  const dataset = run.dataset ? await stan.datasets.open(run.dataset, job.signal) : undefined;
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
   const { slots, rows, responses } = await observationsOf(code, binding);
   const labels = createLabels(slots, rows, responses);
@@ -59,7 +59,7 @@ export async function checkTrainingDensity(node: ComputeNode, job: Job, local: L
   const variables = slots.map(({ variable }) => variable);
   const fixed = plain.status === "failed" && withFixedSummaries(code, binding.data, variables);
   if (!fixed) return plain;
-  await using scratch = await node.folders.scratch();
+  await using scratch = await stan.node.folders.scratch();
   const dataFile = join(scratch.path, RUN_ASSETS.data);
   await writeStanData(dataFile, fixed.data);
   return await check(await engines.check(job.user, fixed.code, { signal: job.signal }), dataFile);

@@ -4,12 +4,11 @@ import { hash } from "node:crypto";
 import { existsSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { createLauncher } from "../../launchers/launcher.ts";
-import { collect, type Step } from "../../launchers/step.ts";
+import { collect, type Launcher, type Step } from "../../launchers/step.ts";
 import type { ComputeNode } from "../../service.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { createNodeToolchain } from "./node-toolchain.ts";
-import { createStanc } from "./stanc.ts";
+import type { createNodeToolchain } from "./node-toolchain.ts";
+import type { createStanc } from "./stanc.ts";
 
 const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
 /** Strings are matched so that they are passed over. */
@@ -32,8 +31,14 @@ function splitLocations(cpp: string): { source: string; locations: string[] } {
   return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
 }
 
-export function createBuilds(node: ComputeNode) {
-  const { header, compiler } = node.use(createNodeToolchain);
+interface BuildTools {
+  launch: Launcher;
+  stanc: ReturnType<typeof createStanc>;
+  toolchain: ReturnType<typeof createNodeToolchain>;
+}
+
+export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: BuildTools) {
+  const { header, compiler } = toolchain;
   const underWay = new Map<string, { done: Promise<void>; waiting: number; stop: AbortController }>();
 
   async function compile(job: Step["job"], source: string, library: string, stop: AbortSignal): Promise<void> {
@@ -45,7 +50,6 @@ export function createBuilds(node: ComputeNode) {
       output = (output + text).slice(0, 20_000);
     };
     const inputs = { "model.cpp": { text: source } };
-    const launch = node.use(createLauncher);
     await using built = await launch({
       job,
       name: "build",
@@ -82,7 +86,7 @@ export function createBuilds(node: ComputeNode) {
   }
 
   return async (job: Step["job"], code: string, signal: AbortSignal, onCompiling = () => {}): Promise<Build> => {
-    const { source, locations } = splitLocations(await node.use(createStanc).toCpp(code, signal));
+    const { source, locations } = splitLocations(await stanc.toCpp(code, signal));
     const library = join(node.folders.cache(job.user, "models"), `${hash("sha256", header.key + source)}.so`);
     const cached = existsSync(library);
     if (cached) {

@@ -1,26 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_STAN_CONFIG } from "../../../../src/protocol/stan-config.ts";
-import { createLauncher } from "../../launchers/launcher.ts";
 import type { ComputeNode } from "../../service.ts";
 import { warmUpDelayMs } from "../warm-up.ts";
-import { createBuilds } from "./builds.ts";
+import type { EngineTools } from "./engine-tools.ts";
 import { openModel } from "./model.ts";
-import { createNodeToolchain } from "./node-toolchain.ts";
 import { objectionToStanli } from "./routing.ts";
-import { createStanc } from "./stanc.ts";
 import type { Engines } from "./types.ts";
 
 const ANTICIPATED_BUILD_MS = 300_000;
 
 /** Making it starts the toolchain's builds and the spare workers in the background. */
-export function createEngines(node: ComputeNode): Engines {
-  const stanc = node.use(createStanc);
-  const toolchain = node.use(createNodeToolchain);
+export function createEngines(node: ComputeNode, tools: EngineTools): Engines {
+  const { stanc, toolchain, build } = tools;
   const asksForCmdStan = new Set<string>();
   const anticipated = new Map<string, AbortController>();
 
   async function warm(): Promise<void> {
-    node.use(createLauncher);
     await sleep(warmUpDelayMs(node.settings), undefined, { signal: toolchain.stopping });
     stanc.warm();
     await toolchain.host.ready();
@@ -46,15 +41,13 @@ export function createEngines(node: ComputeNode): Engines {
         AbortSignal.timeout(ANTICIPATED_BUILD_MS),
       ]);
       const dropEarlier = () => void setImmediate(() => earlier?.abort());
-      node
-        .use(createBuilds)({ id: `anticipated-${user}`, user }, program.code, signal, dropEarlier)
-        .then(dropEarlier, dropEarlier);
+      build({ id: `anticipated-${user}`, user }, program.code, signal, dropEarlier).then(dropEarlier, dropEarlier);
     },
 
     open({ job, program, config, folders = [] }) {
       if (config.engine === "cmdstan") asksForCmdStan.add(job.user);
       else asksForCmdStan.delete(job.user);
-      return openModel({ node, job, program, config }, folders);
+      return openModel({ node, tools, job, program, config }, folders);
     },
   };
 }

@@ -3,7 +3,6 @@ import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../../src/protocol/limits.ts";
-import { createLauncher } from "../../launchers/launcher.ts";
 import { collect } from "../../launchers/step.ts";
 import { type ChainLog, type ChainProgress, createChainLog, explainFailure, generatingError } from "./chain-log.ts";
 import { commandsFor, DRAWS_FILE, drawsPerChain } from "./commands.ts";
@@ -68,7 +67,7 @@ export async function fitOn(run: Run, host: Host, request: FitRequest): Promise<
 
   async function runChain(chain: number, log: ChainLog, file: string): Promise<void> {
     const { commands, inputs } = commandsFor(algorithm, config, chain);
-    await using finished = await node.use(createLauncher)({
+    await using finished = await run.tools.launch({
       job,
       signal,
       name: `chain-${chain}`,

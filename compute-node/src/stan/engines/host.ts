@@ -1,8 +1,10 @@
 // The node's side of `native/host.cpp`.
+
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { Inputs, Recipe } from "../../launchers/recipe.ts";
 import type { Guard } from "../../sandbox/watchdog.ts";
 import type { ComputeNode } from "../../service.ts";
+import type { EngineTools } from "./engine-tools.ts";
 import type { Program, RunJob } from "./types.ts";
 
 export const EXIT_OUTPUT_TOO_LARGE = 3;
@@ -21,6 +23,7 @@ export interface Host {
 
 export interface Run {
   node: ComputeNode;
+  tools: EngineTools;
   job: RunJob;
   program: Program;
   config: StanConfig;

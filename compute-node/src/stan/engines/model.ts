@@ -6,11 +6,9 @@ import pLimit from "p-limit";
 import { cancelledError, FermiacError } from "../../../../src/protocol/errors.ts";
 import type { EngineName } from "../../../../src/protocol/stan-config.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { createBuilds } from "./builds.ts";
 import { fitOn } from "./fit.ts";
 import { generateFile } from "./generate.ts";
 import type { Host, Run } from "./host.ts";
-import { createNodeToolchain } from "./node-toolchain.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import { objectionToStanli } from "./routing.ts";
@@ -52,7 +50,7 @@ function startClock({ node, config }: Run, stop: AbortController): NodeJS.Timeou
 
 export function openModel(run: Run, folders: string[]): Model {
   const { node, job, program, config } = run;
-  const toolchain = node.use(createNodeToolchain);
+  const { toolchain } = run.tools;
   checkInits(run);
   let { engine, reason } = chooseEngine(run);
   const firstChoice = engine;
@@ -75,8 +73,7 @@ export function openModel(run: Run, folders: string[]): Model {
     };
     if (!toolchain.host.isReady()) job.progress({ stage: "compiling", message: "Building the Stan toolchain, once" });
     const [build] = await Promise.all([
-      name === "cmdstan" &&
-        node.use(createBuilds)(job, program.code, signal, () => job.progress({ stage: "compiling" })),
+      name === "cmdstan" && run.tools.build(job, program.code, signal, () => job.progress({ stage: "compiling" })),
       unlessAborted(toolchain.host.ready(), signal),
     ]);
     if (!build) return { ...host, inputs: {}, source: stanliSource(program) };

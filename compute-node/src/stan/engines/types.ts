@@ -1,4 +1,4 @@
-// What the rest of the node sees of the engines: `node.use(createEngines)`.
+// What the rest of the node sees of the engines.
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { Job } from "../../service.ts";
 

@@ -1,21 +1,19 @@
 // What `sample` and `fit_and_evaluate` share: a run's folder, its statistics and its record, or its log if it fails.
+
 import { appendFile, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { type FailedRun, RUN_ASSETS, RUN_VERSION, type Run, type RunInputs } from "../../../../src/protocol/runs.ts";
 import type { SampleArgs } from "../../../../src/protocol/stan.ts";
 import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/statistics.ts";
-import type { ComputeNode, Job } from "../../service.ts";
+import type { Job } from "../../service.ts";
 import type { Binding } from "../binding/types.ts";
 import { LOG_LIK } from "../density/subject.ts";
-import { createEngines } from "../engines/engines.ts";
 import type { FitRequest, Model, Program } from "../engines/types.ts";
 import { responseFields } from "../observations.ts";
 import { writeUnlabelled } from "../score/data-files.ts";
-import { createStatistics } from "../statistics/statistics.ts";
+import type { StanServices } from "../stan-services.ts";
 import { briefBinding, briefWarnings } from "./brief.ts";
-import { createRunStore } from "./run-store.ts";
-import { readVersions } from "./versions.ts";
 
 const SUMMARY_BYTES = 7000;
 
@@ -47,19 +45,17 @@ export type Findings = Pick<Run, "statistics" | "score" | "density_check">;
 type Clock = Pick<Run, "engine" | "engine_reason" | "compile_cached" | "runtime_sec">;
 
 export async function makeRun(
-  node: ComputeNode,
+  stan: StanServices,
   job: Job,
   { kind, args, program, binding, withheld, loo, startedAt }: RunPlan,
   work: (workshop: Workshop) => Promise<Findings>,
 ): Promise<Run | FailedRun> {
   const { config } = args;
-  await using draft = await node.use(createRunStore).draft(job);
+  await using draft = await stan.runs.draft(job);
   const path = (asset: string) => join(draft.folder, asset);
   let stopped: Clock | undefined;
   const progress: Job["progress"] = (update) => stopped || job.progress(update);
-  await using model = node
-    .use(createEngines)
-    .open({ job: { ...job, progress }, program, config, folders: [draft.folder] });
+  await using model = stan.engines.open({ job: { ...job, progress }, program, config, folders: [draft.folder] });
 
   const inputs: RunInputs = { version: RUN_VERSION, columns: args.columns, data: args.data, coding: binding.coding };
   await Promise.all([
@@ -93,7 +89,7 @@ export async function makeRun(
     if (generatingError) warnings.unshift(`Generated quantities are NaN where they failed: ${generatingError}`);
     job.progress({ stage: "summarising" });
     draft.store(files.map((file) => relative(draft.folder, file)));
-    const statistics = node.use(createStatistics).ofRun({
+    const statistics = stan.statistics.ofRun({
       user: job.user,
       files,
       signal: model.signal,
@@ -124,7 +120,7 @@ export async function makeRun(
       ...responseFields(args.code, binding),
       config,
       ...(stopped ?? readClock()),
-      versions: await node.use(readVersions),
+      versions: await stan.versions,
       n_train: binding.nTrain,
       n_test: binding.nTest,
       responses: binding.responses,

@@ -150,3 +150,5 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
     heldOutRowsPath,
   };
 }
+
+export type RunStore = ReturnType<typeof createRunStore>;

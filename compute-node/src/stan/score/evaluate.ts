@@ -1,26 +1,24 @@
 // `fit_and_evaluate`: the four steps of the held-out score, in order.
+
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { type DensityCheck, type FailedRun, RUN_ASSETS, type Run } from "../../../../src/protocol/runs.ts";
 import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan.ts";
-import { createDatasets } from "../../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../../service.ts";
+import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { censoringOf } from "../density/censoring.ts";
 import { checkDensity, type Finding } from "../density/check.ts";
 import { createLabels } from "../density/labels.ts";
 import { LOG_LIK } from "../density/subject.ts";
-import { createEngines } from "../engines/engines.ts";
 import { analyseFlow } from "../flow/analyse.ts";
 import { requireScorable } from "../log-lik.ts";
 import { countDraws } from "../runs/draws.ts";
 import { makeRun } from "../runs/make-run.ts";
-import { createRunStore } from "../runs/run-store.ts";
-import { createStatistics } from "../statistics/statistics.ts";
+import type { StanServices } from "../stan-services.ts";
 import { fitBlind } from "./fit-blind.ts";
 import { sealedPass } from "./sealed.ts";
-import { createShadowScorer } from "./shadow.ts";
+import type { ShadowScorer } from "./shadow.ts";
 
 const densityFailure = (density_check: DensityCheck): FermiacError =>
   new FermiacError(
@@ -40,11 +38,16 @@ const sealedFailure = (): FermiacError =>
       "reject, no zero density, and within max_runtime_sec. Try the same formula on the training rows with sample.",
   );
 
-export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job): Promise<Run | FailedRun> {
+export async function evaluate(
+  stan: StanServices,
+  scoreShadow: ShadowScorer,
+  args: EvaluateArgs,
+  job: Job,
+): Promise<Run | FailedRun> {
   const startedAt = performance.now();
   const { code, columns, data, config } = args;
-  const [engines, datasets] = [node.use(createEngines), node.use(createDatasets)];
-  node.use(createStatistics).warm(job.user);
+  const { engines, datasets } = stan;
+  stan.statistics.warm(job.user);
   const [program, dataset] = await Promise.all([
     engines.check(job.user, code, { signal: job.signal }),
     datasets.open(args.dataset, job.signal),
@@ -55,18 +58,18 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
   const labels = createLabels(binding.labelSlots, binding.nTest, binding.responses);
   const flow = analyseFlow(program, binding.labelSlots, binding.responses);
   const withheld = [...new Set([...flow.withheld, LOG_LIK])];
-  await using scratch = await node.folders.scratch();
+  await using scratch = await stan.node.folders.scratch();
   const dataFile = join(scratch.path, "data.json");
 
   let checked: { finding: Finding; drawCount: number } | undefined;
   const plan = { kind: "evaluation", args, program, binding, withheld, startedAt } as const;
-  const run = await makeRun(node, job, plan, async (workshop) => {
+  const run = await makeRun(stan, job, plan, async (workshop) => {
     const { model, folder, runId, stopClock } = workshop;
     const {
       given,
       files: drawFiles,
       statistics,
-    } = await fitBlind(node, job, workshop, { ...plan, flow, labels, dataFile });
+    } = await fitBlind(stan, job, workshop, { ...plan, flow, labels, dataFile });
     const drawCount = countDraws(config);
 
     job.progress({ stage: "checking log_lik" });
@@ -88,15 +91,14 @@ export async function evaluate(node: ComputeNode, args: EvaluateArgs, job: Job):
 
     job.progress({ stage: "scoring" });
     stopClock();
-    await node.hub.ask(unsealQuestion, { jobId: job.id }, model.signal);
+    await stan.node.hub.ask(unsealQuestion, { jobId: job.id }, model.signal);
     const unlabelled = join(folder, RUN_ASSETS.data);
-    const scored = await sealedPass(node, { model, program, binding, heldOut, unlabelled, drawFiles, ...checked });
+    const scored = await sealedPass(stan.node, { model, program, binding, heldOut, unlabelled, drawFiles, ...checked });
     job.signal.throwIfAborted();
     if (!scored) throw sealedFailure();
-    await writeFile(node.use(createRunStore).heldOutRowsPath(job.user, runId), scored.rowScores);
+    await writeFile(stan.runs.heldOutRowsPath(job.user, runId), scored.rowScores);
     return { statistics: await statistics, score: scored.score, density_check: finding.check };
   });
-  if (checked && !("error" in run))
-    node.use(createShadowScorer)({ job, args, dataset, run, program, binding, ...checked });
+  if (checked && !("error" in run)) scoreShadow({ job, args, dataset, run, program, binding, ...checked });
   return run;
 }

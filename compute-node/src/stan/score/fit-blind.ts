@@ -1,12 +1,13 @@
 // Step 1: the sampler sees stand-ins for the labels, and nothing computed from them is kept.
+
 import { join } from "node:path";
 import { RUN_ASSETS } from "../../../../src/protocol/runs.ts";
-import type { ComputeNode, Job } from "../../service.ts";
+import type { Job } from "../../service.ts";
 import { fillSlots } from "../binding/labels.ts";
 import type { Labels, LabelTable } from "../density/labels.ts";
-import { createEngines } from "../engines/engines.ts";
 import type { Flow } from "../flow/analyse.ts";
 import type { RunPlan, Workshop } from "../runs/make-run.ts";
+import type { StanServices } from "../stan-services.ts";
 import { writeLabelled } from "./data-files.ts";
 import { acceptsStandIns, requireBlindPosterior, samplingStandIns } from "./stand-ins.ts";
 
@@ -18,7 +19,7 @@ export interface BlindRequest extends RunPlan {
 }
 
 /** `given` are the stand-ins in `dataFile`. */
-export async function fitBlind(node: ComputeNode, job: Job, { model, folder, fit }: Workshop, request: BlindRequest) {
+export async function fitBlind(stan: StanServices, job: Job, { model, folder, fit }: Workshop, request: BlindRequest) {
   const { args, program, binding, withheld, flow, labels, dataFile } = request;
   const { config } = args;
   async function give(table: LabelTable): Promise<LabelTable> {
@@ -42,7 +43,7 @@ export async function fitBlind(node: ComputeNode, job: Job, { model, folder, fit
   }
   const { blind } = flow;
   const withinRun = { ...job, signal: model.signal };
-  await using sampler = node.use(createEngines).open({ job: withinRun, program: blind, config, folders: [folder] });
+  await using sampler = stan.engines.open({ job: withinRun, program: blind, config, folders: [folder] });
   const omit = withheld.filter((name) =>
     Object.hasOwn({ ...blind.transformedParameters, ...blind.generatedQuantities }, name),
   );

@@ -1,14 +1,14 @@
 // Step 4: a second test set, scored for the operator alone. It runs after the reply, so not even its time shows.
+
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { type Run, sampleAssets } from "../../../../src/protocol/runs.ts";
 import type { EvaluateArgs } from "../../../../src/protocol/stan.ts";
 import type { Dataset } from "../../datasets/dataset.ts";
-import { createDatasets } from "../../datasets/datasets.ts";
-import type { ComputeNode, Job } from "../../service.ts";
+import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
-import { createEngines } from "../engines/engines.ts";
+import type { StanServices } from "../stan-services.ts";
 import { writeUnlabelled } from "./data-files.ts";
 import { type SealedRequest, sealedPass } from "./sealed.ts";
 
@@ -21,20 +21,20 @@ interface ShadowRequest extends Pick<SealedRequest, "program" | "binding" | "dra
   run: Run;
 }
 
-export function createShadowScorer(node: ComputeNode) {
+export function createShadowScorer(stan: StanServices) {
   const stopping = new AbortController();
-  node.onStop(() => stopping.abort());
+  stan.node.onStop(() => stopping.abort());
   const inTurn = pLimit(1);
 
   async function score({ job: { id, user }, args, dataset, run, ...request }: ShadowRequest): Promise<void> {
     const { signal } = stopping;
-    const heldOut = await node.use(createDatasets).openShadow(dataset, signal);
+    const heldOut = await stan.datasets.openShadow(dataset, signal);
     if (!heldOut) return;
     const { code, columns, data, config } = args;
     const job = { id: `${id}-shadow`, user, signal, progress: () => {} };
-    await using model = node.use(createEngines).open({ job, program: request.program, config });
+    await using model = stan.engines.open({ job, program: request.program, config });
     const drawFiles = sampleAssets(run).map((asset) => join(run.samples_path, asset));
-    await using scratch = await node.folders.scratch();
+    await using scratch = await stan.node.folders.scratch();
     const unlabelled = join(scratch.path, "data.json");
     const scored = await bind({
       mode: "evaluate",
@@ -47,7 +47,7 @@ export function createShadowScorer(node: ComputeNode) {
     }).then(
       async (binding) => {
         await writeUnlabelled(unlabelled, binding);
-        return sealedPass(node, { ...request, model, binding, heldOut, unlabelled, drawFiles });
+        return sealedPass(stan.node, { ...request, model, binding, heldOut, unlabelled, drawFiles });
       },
       // The shadow rows may not bind, as when they hold a level that the run never saw.
       () => undefined,
@@ -62,12 +62,14 @@ export function createShadowScorer(node: ComputeNode) {
       shadow_nlpd: scored?.score.nlpd ?? null,
       shadow_nlpd_se: scored?.score.nlpd_se ?? null,
     };
-    await appendFile(join(node.settings.resultsDir, SHADOW_FILE), `${JSON.stringify(line)}\n`, { mode: 0o600 });
+    await appendFile(join(stan.node.settings.resultsDir, SHADOW_FILE), `${JSON.stringify(line)}\n`, { mode: 0o600 });
   }
 
   return (request: ShadowRequest): void => {
     inTurn(score, request).catch(() =>
-      node.log.warn({ run: request.run.run_id }, "The shadow rows could not be read."),
+      stan.node.log.warn({ run: request.run.run_id }, "The shadow rows could not be read."),
     );
   };
 }
+
+export type ShadowScorer = ReturnType<typeof createShadowScorer>;

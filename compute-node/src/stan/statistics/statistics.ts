@@ -4,8 +4,7 @@ import {
   type Summary,
   summarySchema,
 } from "../../../../src/protocol/statistics.ts";
-import type { ComputeNode } from "../../service.ts";
-import { createStatisticsWorkers, type DrawFiles } from "./workers.ts";
+import type { DrawFiles, StatisticsWorkers } from "./workers.ts";
 
 export interface SummaryRequest extends DrawFiles {
   /** Variables (`beta`) or cells (`beta[2]`), the most important first. An unknown name is an error. */
@@ -37,8 +36,7 @@ export interface RunRequest extends SummaryRequest {
 }
 
 /** Numbers from Stan CSV files, which may lie anywhere that the daemon can read. */
-export function createStatistics(node: ComputeNode) {
-  const workers = node.use(createStatisticsWorkers);
+export function createStatistics(workers: StatisticsWorkers) {
   return {
     /** Call it when a run begins, so that the user's worker is ready by the time the draws are. */
     warm: workers.warm,
@@ -72,3 +70,5 @@ export function createStatistics(node: ComputeNode) {
     },
   };
 }
+
+export type Statistics = ReturnType<typeof createStatistics>;

@@ -95,3 +95,5 @@ export function createStatisticsWorkers(node: ComputeNode) {
     },
   };
 }
+
+export type StatisticsWorkers = ReturnType<typeof createStatisticsWorkers>;
