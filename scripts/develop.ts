@@ -1,4 +1,4 @@
-// `npm test` and the `lint`, `bench` and `generate` scripts, each with the set-up that it needs.
+// `npm test` and the `test:unit`, `lint`, `bench` and `generate` scripts, each with the set-up that it needs.
 import { spawnSync } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
 import { computeEnvironment, ensureInstalled } from "../cli/bootstrap/environment.js";
@@ -7,6 +7,7 @@ import { packageRoot } from "../cli/bootstrap/places.js";
 
 const RUFF = "ruff==0.16.9";
 const MYPY = "mypy==1.20.0";
+const PYTEST = "pytest==9.2.0";
 
 const prefix = await ensureInstalled(computeEnvironment());
 const PATH = [dirname(process.execPath), join(packageRoot, "node_modules/.bin"), process.env.PATH].join(delimiter);
@@ -35,9 +36,17 @@ function lint(): void {
   runPythonTool(MYPY, "--python-executable", join(prefix, "bin/python"));
 }
 
+/** pytest runs in an overlay, so that it sees the node's own packages and adds none to them. */
+function pytest(): void {
+  const python = ["--no-project", "--python", join(prefix, "bin/python"), "--with", PYTEST];
+  run(join(prefix, "bin/uv"), "run", "--quiet", ...python, "python", "-m", "pytest");
+}
+
 const [task, ...filters] = process.argv.slice(2);
 if (task === "generate") runScript("scripts/generate.ts");
 if (task === "lint" || (task === "test" && filters.length === 0)) lint();
+if (task === "test:unit" || (task === "test" && filters.length === 0)) pytest();
+if (task === "test:unit") run("vitest", "run", ".unit.test.ts");
 if (task === "test" || task === "bench") runScript("cli/main.ts", "setup");
 if (task === "test") run("vitest", "run", ...filters);
 if (task === "bench") runScript("test/bench/run.ts", ...filters);

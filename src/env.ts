@@ -1,5 +1,5 @@
 import type { Auth } from "./auth/auth.ts";
-import type { Hub } from "./hub/hub.ts";
+import type { Hub } from "./hub.ts";
 import type { Settings } from "./settings.ts";
 import type { SseStreams } from "./surfaces/sse-streams.ts";
 

@@ -17,7 +17,7 @@ import { drainRefusedBody } from "./surfaces/unread-body.ts";
 import { workflowRoutes } from "./surfaces/workflow-routes.ts";
 
 export { Auth } from "./auth/auth.ts";
-export { Hub } from "./hub/hub.ts";
+export { Hub } from "./hub.ts";
 export { SseStreams } from "./surfaces/sse-streams.ts";
 
 function serve(...parts: Hono<App>[]): ExportedHandler<Env> {

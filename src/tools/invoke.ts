@@ -5,9 +5,9 @@ import { FermiacError, toErrorResult } from "../protocol/errors.ts";
 import { byteLength, CALL_WAIT_MS, LIMITS } from "../protocol/limits.ts";
 import { newFileKey } from "../protocol/names.ts";
 import { errorReply, type Reply } from "../protocol/replies.ts";
+import { didYouMean } from "../protocol/suggest.ts";
+import { shrink } from "../protocol/trim.ts";
 import { parseArguments } from "./arguments.ts";
-import { shrink } from "./shrink.ts";
-import { didYouMean } from "./suggest.ts";
 import { exposedTools, operations, tools } from "./table.ts";
 import type { Call, Operation } from "./tool.ts";
 

@@ -1,4 +1,4 @@
-import { closest, distance } from "fastest-levenshtein";
+import { didYouMean } from "../../../src/protocol/suggest.ts";
 import { quote } from "./reader/source.ts";
 
 const MOST_LISTED = 20;
@@ -32,15 +32,5 @@ export const listNames = (names: string[]): string =>
   names.slice(0, MOST_LISTED).map(quote).join(", ") +
   (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
 
-/** The name that `given` is probably a slip for. */
-export function nearName(given: string, names: string[]): string | undefined {
-  if (names.length === 0 || given.length > 300) return undefined;
-  const lower = names.map((name) => name.toLowerCase());
-  const best = closest(given.toLowerCase(), lower);
-  return distance(given.toLowerCase(), best) <= given.length / 4 ? names[lower.indexOf(best)] : undefined;
-}
-
-export function suggest(given: string, names: string[], what: string): string {
-  const near = nearName(given, names);
-  return `${near ? `Did you mean ${quote(near)}? ` : ""}The ${what} are ${listNames(names) || "none"}.`;
-}
+export const suggest = (given: string, names: string[], what: string): string =>
+  `${didYouMean(given, names, quote)} The ${what} are ${listNames(names) || "none"}.`.trimStart();

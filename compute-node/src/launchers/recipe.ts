@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Launch, Sandboxed } from "../sandbox/sandbox.ts";
 import type { Guard } from "../sandbox/watchdog.ts";
 import type { ComputeNode } from "../service.ts";
+import { createWarmPool } from "../warm-pool.ts";
 
 /** Spares are replaced one by one in a lull, to stay out of the way of the job that took them. */
 const REFILL_PAUSE_MS = 30;
@@ -50,15 +51,17 @@ export async function placeInputs(folder: string, inputs: Inputs): Promise<void>
 }
 
 export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" | "readable" | "env">, spareCount = 0) {
-  const spares: Worker[] = [];
-  let refilling = false;
-  let stopped = false;
-  if (spareCount > 0) {
-    node.onStop(async () => {
-      stopped = true;
-      await Promise.all(spares.splice(0).map((spare) => spare[Symbol.asyncDispose]()));
-    });
-  }
+  const spares = createWarmPool({
+    size: spareCount,
+    start: spawn,
+    isAlive: ({ process: { child } }) => child.exitCode === null && child.signalCode === null,
+    stop: (worker) => worker[Symbol.asyncDispose](),
+    async beforeStart() {
+      do await sleep(REFILL_PAUSE_MS, undefined, { ref: false });
+      while (!node.cores.isQuiet(LULL_MS));
+    },
+  });
+  if (spareCount > 0) node.onStop(spares.close);
 
   function describe(folder: string): Launch {
     const [inputs, outputs] = [join(folder, "in"), join(folder, "out")];
@@ -77,34 +80,10 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     return { folder: scratch.path, process, [Symbol.asyncDispose]: end };
   }
 
-  async function refill(): Promise<void> {
-    while (spares.length < spareCount) {
-      await sleep(REFILL_PAUSE_MS, undefined, { ref: false });
-      if (stopped) return;
-      if (!node.cores.isQuiet(LULL_MS)) continue;
-      const spare = await spawn();
-      if (stopped) return await spare[Symbol.asyncDispose]();
-      spares.push(spare);
-    }
-  }
-
-  function warm(): void {
-    if (refilling) return;
-    refilling = true;
-    refill()
-      .catch((error: unknown) => node.log.warn({ err: error }, "A spare worker did not start"))
-      .finally(() => {
-        refilling = false;
-      });
-  }
-
   async function take(): Promise<Worker> {
-    const spare = spares.shift();
-    warm();
-    if (!spare) return spawn();
-    if (spare.process.child.exitCode === null && spare.process.child.signalCode === null) return spare;
-    await spare[Symbol.asyncDispose]();
-    return take();
+    const spare = await spares.take();
+    spares.fill();
+    return spare ?? spawn();
   }
 
   async function start(inputs: Inputs, { signal, guard }: Limits): Promise<Worker> {
@@ -124,5 +103,5 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     return worker;
   }
 
-  return { describe, start, warm } satisfies Recipe;
+  return { describe, start, warm: spares.fill } satisfies Recipe;
 }

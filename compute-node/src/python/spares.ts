@@ -3,13 +3,14 @@ import { opendirSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import type { Libraries } from "../libraries/added.ts";
 import type { ComputeNode } from "../service.ts";
+import { createWarmPool, type WarmPool } from "../warm-pool.ts";
 import { Kernel, kernelDied } from "./kernel.ts";
 
 const LONGEST_WAIT_SECONDS = 3600;
 
 interface Spare {
-  started: Promise<{ kernel: Kernel; folder: string }>;
-  expiry: NodeJS.Timeout;
+  kernel: Kernel;
+  folder: string;
 }
 
 function isEmpty(folder: string): boolean {
@@ -18,39 +19,44 @@ function isEmpty(folder: string): boolean {
 }
 
 export function createSpares(node: ComputeNode, libraries: Libraries) {
-  const spares = new Map<string, Spare>();
+  const spares = new Map<string, { pool: WarmPool<Spare>; expiry: NodeJS.Timeout }>();
   const start = (user: string, workspace: string) => Kernel.start(node, { user, workspace, ...libraries.mounts() });
 
-  async function dispose(spare: Awaited<Spare["started"]> | undefined): Promise<void> {
-    if (!spare) return;
-    spare.kernel.kill(kernelDied("The spare was not needed."));
-    await spare.kernel.discard();
-    await rm(spare.folder, { recursive: true, force: true });
+  async function stop({ kernel, folder }: Spare): Promise<void> {
+    kernel.kill(kernelDied("The spare was not needed."));
+    await kernel.discard();
+    await rm(folder, { recursive: true, force: true });
   }
 
-  function remove(user: string): Spare["started"] | undefined {
-    const spare = spares.get(user);
-    spares.delete(user);
-    clearTimeout(spare?.expiry);
-    return spare?.started;
+  function openPool(user: string) {
+    const pool = createWarmPool<Spare>({
+      size: 1,
+      async start() {
+        const { path } = await node.folders.scratch();
+        return { kernel: await start(user, path), folder: path };
+      },
+      isAlive: ({ kernel }) => kernel.isAlive && libraries.areVisibleTo(kernel),
+      stop,
+    });
+    const close = () => spares.delete(user) && void pool.close();
+    const seconds = Math.min(LONGEST_WAIT_SECONDS, node.settings.limits.idleSeconds);
+    const opened = { pool, expiry: setTimeout(close, seconds * 1000).unref() };
+    spares.set(user, opened);
+    return opened;
   }
 
   return {
     /** Starts the user's spare unless there is one, and keeps it a while longer. */
     keepWarm(user: string): void {
-      if (spares.get(user)?.expiry.refresh()) return;
-      const started = node.folders
-        .scratch()
-        .then(async ({ path }) => ({ kernel: await start(user, path), folder: path }));
-      started.catch(() => remove(user)).catch(() => {});
-      const seconds = Math.min(LONGEST_WAIT_SECONDS, node.settings.limits.idleSeconds);
-      spares.set(user, { started, expiry: setTimeout(() => void remove(user)?.then(dispose), seconds * 1000).unref() });
+      const { pool, expiry } = spares.get(user) ?? openPool(user);
+      expiry.refresh();
+      pool.fill();
     },
 
     /** A sandbox's mounts are fixed, so a spare can serve only a workspace with no files, whose place its own folder takes. */
     async kernelFor(user: string, folder: string): Promise<Kernel> {
-      const spare = isEmpty(folder) ? await remove(user)?.catch(() => undefined) : undefined;
-      if (spare && libraries.areVisibleTo(spare.kernel)) {
+      const spare = isEmpty(folder) ? await spares.get(user)?.pool.take() : undefined;
+      if (spare) {
         // Until then, bubblewrap may still be looking for the folder under its first name.
         await spare.kernel.whenReady();
         if (
@@ -61,8 +67,8 @@ export function createSpares(node: ComputeNode, libraries: Libraries) {
           ))
         )
           return spare.kernel;
+        void stop(spare);
       }
-      void dispose(spare);
       return start(user, folder);
     },
   };

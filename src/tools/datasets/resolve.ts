@@ -14,7 +14,7 @@ import {
 import { type DatasetRef, type Profile, readUploadTask, UPLOADED } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { OWNER } from "../../protocol/names.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../../protocol/suggest.ts";
 
 export interface Entry {
   ref: DatasetRef;

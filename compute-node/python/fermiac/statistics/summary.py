@@ -1,12 +1,12 @@
 """Chooses the cells that fit in a reply, and summarises only those."""
 
-import difflib
 import json
 import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from fermiac.errors import suggest
 from fermiac.statistics.answers import Fields, RefusalError, digits_to_resolve, statistic
 from fermiac.statistics.draws import ChainFiles, Draws
 
@@ -17,10 +17,9 @@ PREVIEW_CELLS = 5
 
 
 def unknown_variable(name: str, known: Sequence[str], hint: str = "") -> RefusalError:
-    close = difflib.get_close_matches(name, known, n=1)
-    suggestion = f" Did you mean {close[0]}?" if close else ""
+    message = f"The run has no variable {name}. {suggest(name, known, '')}".strip()
     listed = f"The run has: {', '.join(known[:40]) or 'no variables'}."
-    return RefusalError("unknown_variable", f"The run has no variable {name}.{suggestion}", f"{listed} {hint}".strip())
+    return RefusalError("unknown_variable", message, f"{listed} {hint}".strip())
 
 
 def columns_of(files: ChainFiles, name: str) -> list[int]:

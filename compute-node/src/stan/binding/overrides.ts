@@ -1,6 +1,7 @@
 // Which entries of the `data` argument count.
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { listNames, nearName, suggest } from "../../datasets/naming.ts";
+import { nearName } from "../../../../src/protocol/suggest.ts";
+import { listNames, suggest } from "../../datasets/naming.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import { isTestName } from "./feeds.ts";
@@ -23,7 +24,7 @@ export function readOverrides(
   const declared = declarations.map(({ name }) => name);
   const notGiven = declared.filter((name) => !data.has(name));
   const spare = [...data.keys()].filter((name) => !declared.includes(name));
-  const slip = spare.find((name) => request.mode === "predict" || nearName(name, notGiven));
+  const slip = spare.find((name) => request.mode === "predict" || nearName(name, notGiven, name.length / 4));
   if (slip !== undefined) {
     throw new FermiacError(
       "invalid_data",

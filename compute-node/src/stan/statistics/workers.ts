@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../../service.ts";
+import { createWarmPool } from "../../warm-pool.ts";
 import { unlessAborted } from "../unless-aborted.ts";
 import { warmUpDelayMs } from "../warm-up.ts";
 import { type StatisticsWorker, startWorker, type WorkerCall } from "./worker.ts";
@@ -33,16 +34,21 @@ const newLane = (): Lane => ({ queue: pLimit(1), queuedBytes: 0 });
 /** Warm workers: up to two for each user, so that a small fit need not wait for a large one. None serves two users. */
 export function createStatisticsWorkers(node: ComputeNode) {
   const lanes = new Map<string, [Lane, Lane]>();
-  let spare: StatisticsWorker | undefined;
+  const spares = createWarmPool({
+    size: 1,
+    start: () => startWorker(node),
+    isAlive: (worker) => worker.alive(),
+    stop: (worker) => worker.stop(),
+  });
   const everyLane = () => [...lanes.values()].flat();
 
   function keepOneWarm(): void {
-    if (!everyLane().some(({ worker }) => worker)) spare ??= startWorker(node);
+    if (!everyLane().some(({ worker }) => worker)) spares.fill();
   }
   const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS + warmUpDelayMs(node.settings)).unref();
   node.onStop(() => {
     clearTimeout(firstSpare);
-    spare?.stop();
+    void spares.close();
     for (const { worker, retirement } of everyLane()) {
       clearTimeout(retirement);
       worker?.stop();
@@ -65,26 +71,27 @@ export function createStatisticsWorkers(node: ComputeNode) {
     }, IDLE_MS).unref();
   }
 
-  function workerOf(lane: Lane): StatisticsWorker {
-    if (!lane.worker?.alive()) {
-      lane.worker = spare?.alive() ? spare : startWorker(node);
-      spare = undefined;
-    }
+  /** Call it only from the lane's queue, so that a lane never starts two workers. */
+  async function workerOf(lane: Lane): Promise<StatisticsWorker> {
+    if (!lane.worker?.alive()) lane.worker = (await spares.take()) ?? startWorker(node);
     retireWhenIdle(lane);
     return lane.worker;
   }
 
   return {
-    warm: (user: string): void => void workerOf(laneFor(user)),
+    warm(user: string): void {
+      const lane = laneFor(user);
+      void lane.queue(workerOf, lane);
+    },
 
     async call<Value>({ user, ...call }: DrawFiles & WorkerCall, schema: z.ZodType<Value>): Promise<Value> {
       call.signal?.throwIfAborted();
       const bytes = call.files.reduce((sum, path) => sum + statSync(path).size, 0);
       const lane = laneFor(user);
       lane.queuedBytes += bytes;
-      const turn = lane.queue(() => {
+      const turn = lane.queue(async () => {
         call.signal?.throwIfAborted();
-        return workerOf(lane).call(call);
+        return (await workerOf(lane)).call(call);
       });
       // A call that is cancelled answers at once, without waiting for its turn.
       const outcome = await unlessAborted(turn, call.signal).finally(() => {

@@ -9,9 +9,9 @@ import { migrate } from "../../src/hub/tables/migrate.ts";
 import { FermiacError } from "../../src/protocol/errors.ts";
 import { byteLength } from "../../src/protocol/limits.ts";
 import { hubMessageSchema, nodeMessageSchema, parseMessage } from "../../src/protocol/messages.ts";
+import { shrink } from "../../src/protocol/trim.ts";
 import { createLinks } from "../../src/storage/links.ts";
 import { checkDepth, parseArguments } from "../../src/tools/arguments.ts";
-import { shrink } from "../../src/tools/shrink.ts";
 import { tools, toolsets } from "../../src/tools/table.ts";
 import { temporaryFolder } from "../support/product.ts";
 

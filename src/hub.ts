@@ -1,20 +1,20 @@
 import { DurableObject } from "cloudflare:workers";
-import { logDefect } from "../log.ts";
-import { FermiacError, toErrorResult } from "../protocol/errors.ts";
-import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "../protocol/messages.ts";
-import { type Settings, uploadOrigin } from "../settings.ts";
-import { createLinks } from "../storage/links.ts";
-import { deleteExpiredFiles } from "../storage/objects.ts";
-import { type CallRequest, createInvoker } from "../tools/invoke.ts";
-import { exposedTools, toolsets } from "../tools/table.ts";
-import { createJobs } from "./jobs/dispatch.ts";
-import { createLedger } from "./jobs/ledger.ts";
-import { createRecovery } from "./jobs/recovery.ts";
-import { createReceiver } from "./node-messages.ts";
-import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./nodes.ts";
-import type { HubServices, Listener } from "./services.ts";
-import { noteNodeKey, retireNodesOfKey } from "./tables/datasets.ts";
-import { migrate } from "./tables/migrate.ts";
+import { createJobs } from "./hub/jobs/dispatch.ts";
+import { createLedger } from "./hub/jobs/ledger.ts";
+import { createRecovery } from "./hub/jobs/recovery.ts";
+import { createReceiver } from "./hub/node-messages.ts";
+import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./hub/nodes.ts";
+import type { HubServices, Listener } from "./hub/services.ts";
+import { noteNodeKey, retireNodesOfKey } from "./hub/tables/datasets.ts";
+import { migrate } from "./hub/tables/migrate.ts";
+import { logDefect } from "./log.ts";
+import { FermiacError, toErrorResult } from "./protocol/errors.ts";
+import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "./protocol/messages.ts";
+import { type Settings, uploadOrigin } from "./settings.ts";
+import { createLinks } from "./storage/links.ts";
+import { deleteExpiredFiles } from "./storage/objects.ts";
+import { type CallRequest, createInvoker } from "./tools/invoke.ts";
+import { exposedTools, toolsets } from "./tools/table.ts";
 
 /** Longer than the 10 s of quiet after which a Durable Object hibernates. */
 const SWEEP_MS = 15_000;

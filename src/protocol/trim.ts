@@ -1,6 +1,22 @@
-// The last resort for a result over the size limit. Tools that expect large results cut them better themselves.
-import { cutText, jsonBytes } from "../protocol/limits.ts";
-import type { Result } from "../protocol/replies.ts";
+// Cuts the parts of a result that can be of any size.
+import { cutText, jsonBytes } from "./limits.ts";
+import type { Result } from "./replies.ts";
+
+/** The first items, as many as fit in `bytes` of JSON. */
+export function firstThatFit<Item>(items: Item[], bytes: number): Item[] {
+  let room = bytes;
+  const over = items.findIndex((item) => {
+    room -= jsonBytes(item);
+    return room < 0;
+  });
+  return over < 0 ? items : items.slice(0, over);
+}
+
+/** At most `most` of the first texts, within `bytes`, and then a count of those left out. */
+export function trimList(texts: string[], bytes: number, most = texts.length): string[] {
+  const kept = firstThatFit(texts.slice(0, most), bytes);
+  return kept.length < texts.length ? [...kept, `… and ${texts.length - kept.length} more`] : kept;
+}
 
 /** `value` with every text cut to about `allowance` characters and every list to a part of that. */
 function trim(value: unknown, allowance: number): unknown {
@@ -15,7 +31,7 @@ function trim(value: unknown, allowance: number): unknown {
   );
 }
 
-/** Cuts the largest fields until the result fits in `bytes`, and names them. */
+/** The last resort for a result that its tool left too large: cuts the largest fields until it fits, and names them. */
 export function shrink(result: Result, bytes: number): { kept: Result; cut: string[] } {
   const kept = { ...result };
   const allowances = new Map<string, number>();
