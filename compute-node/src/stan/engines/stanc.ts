@@ -7,7 +7,9 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { runToEnd } from "../../launchers/local.ts";
 import { createRecipe, type Recipe } from "../../launchers/recipe.ts";
 import type { ComputeNode } from "../../service.ts";
-import type { Program, VariableInfo } from "./types.ts";
+import { parse } from "../syntax/parse.ts";
+import type { Program, VariableInfo } from "../syntax/program.ts";
+import type { Tree } from "../syntax/tree.ts";
 
 const TIME_LIMIT_SECONDS = 60;
 const EXCERPT_WIDTH = 160;
@@ -60,6 +62,14 @@ function toError(code: string, report: string): FermiacError {
     .trim();
   const message = `${heading[1]} error at ${place}: ${cause.slice(0, 3000)}`;
   return new FermiacError("stan_syntax_error", message, "Fix the marked place in the excerpt and try again.", details);
+}
+
+function treeOf(code: string): Tree {
+  try {
+    return parse(code);
+  } catch (error) {
+    throw error instanceof RangeError ? toError(code, "It is nested too deeply.") : error;
+  }
 }
 
 const toWarnings = (report: string): string[] =>
@@ -118,6 +128,7 @@ export function createStanc(node: ComputeNode) {
       const info = infoSchema.parse(JSON.parse(described.stdout));
       return {
         code,
+        tree: treeOf(code),
         warnings: toWarnings((advised ?? described).stderr),
         inputs: info.inputs,
         parameters: info.parameters,

@@ -1,25 +1,9 @@
 // What the rest of the node sees of the engines.
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { Job } from "../../service.ts";
+import type { Program, VariableInfo } from "../syntax/program.ts";
 
-export interface VariableInfo {
-  /** "int", "real" or "complex"; a list for a tuple. */
-  type: string | VariableInfo[];
-  dimensions: number;
-}
-
-/** A program that stanc accepts. Variables are in the order of their declarations. */
-export interface Program {
-  code: string;
-  warnings: string[];
-  inputs: Record<string, VariableInfo>;
-  parameters: Record<string, VariableInfo>;
-  transformedParameters: Record<string, VariableInfo>;
-  generatedQuantities: Record<string, VariableInfo>;
-  /** The library functions and distributions that it calls. */
-  functions: string[];
-  distributions: string[];
-}
+export type { Program, VariableInfo };
 
 export interface Engines {
   /** Throws `stan_syntax_error` with `line`, `column` and `excerpt`. Answers are remembered for each user. */

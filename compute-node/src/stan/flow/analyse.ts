@@ -1,13 +1,13 @@
-// What a program does with its labels, read from its text. Where the text leaves doubt, it says "may".
+// What a program does with its labels, read from its tree. Where that leaves doubt, it says "may".
 import type { LabelSlot } from "../binding/types.ts";
-import type { Program } from "../engines/types.ts";
-import { type BlockName, splitBlocks } from "../syntax/blocks.ts";
-import { unlessUnfollowable } from "../syntax/parse-expression.ts";
-import { parseFunctions, parseStatements, scalarReturns } from "../syntax/parse-statement.ts";
-import type { Statement } from "../syntax/tree.ts";
+import { applyEdits, replace } from "../syntax/edits.ts";
+import { type Program, withCode } from "../syntax/program.ts";
+import type { BlockName, Statement } from "../syntax/tree.ts";
+import { unlessUnfollowable } from "../syntax/unfollowable.ts";
+import { callsAny } from "../syntax/walk.ts";
 import { KNOWS } from "./knowledge.ts";
 import type { Conditions } from "./proof.ts";
-import { type LabelVariable, type Trace, traceLabels } from "./trace.ts";
+import { type LabelVariable, traceLabels } from "./trace.ts";
 
 export interface Flow {
   /** Transformed parameters and generated quantities that may be computed from the labels. */
@@ -37,26 +37,12 @@ function labelVariables(slots: LabelSlot[], responses: string[]): Map<string, La
   return variables;
 }
 
-function blank(code: string, statements: Statement[]): string {
-  let [result, done] = ["", 0];
-  for (const { start, end } of statements.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    if (start < done) continue;
-    result += `${code.slice(done, start)};${code.slice(start + 1, end).replace(/[^\r\n]/g, " ")}`;
-    done = end;
-  }
-  return result + code.slice(done);
-}
-
-function follow(code: string, labels: Map<string, LabelVariable>): (Trace & { functions: Set<string> }) | undefined {
-  const { functions: functionBlock, ...others } = splitBlocks(code);
-  return unlessUnfollowable(() => {
-    const functions = scalarReturns(parseFunctions(functionBlock?.tokens ?? []));
-    const blocks = Object.entries(others).map(([name, { tokens }]): [BlockName, Statement[]] => [
-      name as BlockName,
-      parseStatements(tokens),
-    ]);
-    return { ...traceLabels({ functions, blocks }, labels), functions: new Set(functions.keys()) };
-  });
+/** The program with each statement replaced by a `;` and spaces, so that all else keeps its line and column. */
+function withoutStatements(program: Program, statements: Statement[]): Program {
+  const { code } = program;
+  const blank = ({ start, end }: Statement) => `;${code.slice(start + 1, end).replace(/[^\r\n]/g, " ")}`;
+  const edits = statements.map((statement) => replace(statement, blank(statement)));
+  return edits.length > 0 ? withCode(program, applyEdits(code, edits)) : program;
 }
 
 /** What a program does with any of its data variables. */
@@ -70,34 +56,30 @@ export const analyseFlow = (program: Program, slots: LabelSlot[], responses: str
   flowOf(program, labelVariables(slots, responses));
 
 function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
-  const { code, transformedParameters, generatedQuantities } = program;
+  const { tree, transformedParameters, generatedQuantities } = program;
   const outputs = Object.keys({ ...transformedParameters, ...generatedQuantities });
-  const trace = follow(code, labels);
+  const trace = unlessUnfollowable(() => traceLabels(tree, labels));
   if (!trace) return { withheld: outputs, mayAffectPosterior: true, mayPrint: true, blind: program };
 
   const reached = [...trace.reached].filter(([, block]) => block !== "data");
   const sampled = reached.filter(([, block]) => SAMPLER_BLOCKS.includes(block)).map(([statement]) => statement);
   const culprit = sampled.find(({ kind }) => kind === "increment") ?? sampled[0];
   const isCut = ([{ kind }, block]: [Statement, BlockName]) =>
-    !trace.reachesTarget || block === "generated quantities" || (kind === "call" && block === "transformed data");
+    !trace.reachesTarget || block === "generated quantities" || (kind === "effect" && block === "transformed data");
   const kept = <Info>(all: Record<string, Info>) =>
     Object.fromEntries(Object.entries(all).filter(([name]) => !trace.variables.has(name)));
-  const prints = (text = "") => /\bprint\b/.test(text);
-  const { functions } = splitBlocks(code);
+  const effects = reached.map(([statement]) => statement).filter(({ kind }) => kind === "effect");
   const isSampled = (name: string) =>
     !trace.variables.has(name) && Object.hasOwn({ ...program.parameters, ...transformedParameters }, name);
-  const overloadsLibrary = program.functions.some((name) => trace.functions.has(name));
+  const overloadsLibrary = tree.functions.some(({ name }) => program.functions.includes(name));
   return {
     withheld: outputs.filter((name) => trace.variables.has(name)),
     mayAffectPosterior: sampled.length > 0,
-    posteriorLine: culprit && code.slice(0, culprit.start).split("\n").length,
-    mayPrint:
-      prints(code.slice(0, functions?.bodyEnd ?? 0)) ||
-      reached.some(([{ kind, start, end }]) => kind === "call" && prints(code.slice(start, end))),
+    posteriorLine: culprit?.line,
+    mayPrint: callsAny([tree.functions, effects], /^print$/),
     blind: {
-      ...program,
-      code: blank(
-        code,
+      ...withoutStatements(
+        program,
         reached.filter(isCut).map(([statement]) => statement),
       ),
       transformedParameters: trace.reachesTarget ? transformedParameters : kept(transformedParameters),

@@ -1,15 +1,14 @@
 // How much each variable may know of the labels, at one point of the program.
 
-import { Unfollowable } from "../syntax/parse-expression.ts";
 import { SIZE_QUERIES } from "../syntax/shapes.ts";
-import { type Expression, isName, partsOf, type Shape } from "../syntax/tree.ts";
+import { type Expression, isName, partsOf } from "../syntax/tree.ts";
+import { Unfollowable } from "../syntax/unfollowable.ts";
 
 /** In order. `earlier` and `own` are relative to the row of the outermost loop. */
 export const KNOWS = { nothing: 0, nothingYet: 1, earlier: 2, own: 3, any: 4 } as const;
 export type Level = number;
 
 export interface Variable {
-  shape?: Shape;
   /** For a variable bound to labels: what its element at the current row knows. */
   atRow?: Level;
   /** A loop's counter that starts from 1 or more. */
@@ -19,7 +18,7 @@ export interface Variable {
 /** Bounds the time spent on any program. */
 const MOST_STEPS = 3_000_000;
 
-export function createKnowledge(ownFunctions: Map<string, boolean>) {
+export function createKnowledge() {
   const scope = new Map<string, Variable>();
   /** A level only rises within a row, which is safe for a container that is written one cell at a time. */
   const levels = new Map<Variable, Level>();
@@ -46,8 +45,6 @@ export function createKnowledge(ownFunctions: Map<string, boolean>) {
   function lookUp(name: string): Variable {
     const variable = scope.get(name);
     if (variable) return variable;
-    // A function passed to a solver.
-    if (ownFunctions.has(name)) return {};
     throw new Unfollowable();
   }
 
@@ -60,18 +57,18 @@ export function createKnowledge(ownFunctions: Map<string, boolean>) {
   /** What a value knows. With `random`, the state of the generator counts too. */
   function read(expression: Expression, row: string | undefined, random: boolean): Level {
     spend(1);
-    if (expression.kind === "name") return levelOf(lookUp(expression.name));
+    // A name with definitions is a function that is passed to a solver.
+    if (expression.kind === "name") return expression.definitions ? KNOWS.nothing : levelOf(lookUp(expression.name));
     const parts = partsOf(expression);
     const highest = (some: Expression[]) => some.reduce((level, part) => Math.max(level, read(part, row, random)), 0);
     const [first, index] = parts;
-    const atRow = first?.kind === "name" ? lookUp(first.name).atRow : undefined;
+    const atRow = first?.kind === "name" && !first.definitions ? lookUp(first.name).atRow : undefined;
     if (expression.kind === "index" && atRow !== undefined && atRow <= KNOWS.own) {
       if (isName(index, row)) return Math.max(atRow, highest(parts.slice(1)));
       if (isEarlierRow(index, row)) return Math.max(KNOWS.earlier, highest(parts.slice(1)));
     }
     if (expression.kind !== "call") return highest(parts);
-    if (atRow !== undefined && SIZE_QUERIES.includes(expression.name) && !ownFunctions.has(expression.name))
-      return KNOWS.nothing;
+    if (atRow !== undefined && SIZE_QUERIES.includes(expression.name) && !expression.definitions) return KNOWS.nothing;
     if (expression.name === "target") return levelOf(target);
     return Math.max(highest(parts), random && expression.name.endsWith("_rng") ? levelOf(generator) : 0);
   }

@@ -1,5 +1,5 @@
 // A library density of a row's own label, whose arguments know nothing of that label, totals 1 at every row and draw.
-import { isPlain, type Names, shapeOf } from "../syntax/shapes.ts";
+import { isPlain, shapeOf } from "../syntax/shapes.ts";
 import { type Expression, isName } from "../syntax/tree.ts";
 
 /** Families whose rounding errors are understood. Others are checked numerically. */
@@ -23,7 +23,7 @@ export interface Conditions {
 
 export const MOST_DEGREES_OF_FREEDOM = 1e9;
 
-export interface Site extends Names {
+export interface Site {
   /** The variable of the loop over rows. */
   row: string | undefined;
   isResponse(variable: string): boolean;
@@ -52,8 +52,8 @@ export function isProperDensity(expression: Expression, site: Site, conditions: 
   if (expression.kind !== "call" && expression.kind !== "operator") return false;
   const name = expression.kind === "call" ? expression.name : expression.symbol;
   const [first, ...rest] = expression.parts;
-  const isScalar = (part: Expression) => isPlain(shapeOf(part, site), "scalar");
-  if (!first || site.functions.has(name)) return false;
+  const isScalar = (part: Expression) => isPlain(shapeOf(part), "scalar");
+  if (!first || (expression.kind === "call" && expression.definitions)) return false;
   if (name === "?" || name === "log_mix") {
     const areProper = rest.length === 2 && rest.every((part) => isProperDensity(part, site, conditions));
     return areProper && site.isBlind(first) && isScalar(first);
@@ -64,7 +64,7 @@ export function isProperDensity(expression: Expression, site: Site, conditions: 
   if (name === "student_t_lpdf" && !limitsFreedom(rest[0], conditions)) return false;
   const isOneValue = (part: Expression, index: number) =>
     name.startsWith("categorical") ||
-    (name.startsWith("ordered") && index === 1 ? isPlain(shapeOf(part, site), "vector") : isScalar(part));
+    (name.startsWith("ordered") && index === 1 ? isPlain(shapeOf(part), "vector") : isScalar(part));
   return (
     isAtRow(first, site.row, site.isResponse) &&
     rest.every((part, index) => site.isBlind(part) && isOneValue(part, index))

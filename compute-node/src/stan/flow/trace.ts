@@ -1,9 +1,7 @@
 // Follows the labels through a program: into values, sizes, branches, loops and the state of the random generator.
-import type { BlockName } from "../syntax/blocks.ts";
-import { Unfollowable } from "../syntax/parse-expression.ts";
-import { SCALAR } from "../syntax/shapes.ts";
-import { calls, type Expression, type Statement } from "../syntax/tree.ts";
-import { assignedNames } from "../syntax/walk.ts";
+import type { BlockName, Expression, Statement, Tree } from "../syntax/tree.ts";
+import { Unfollowable } from "../syntax/unfollowable.ts";
+import { assignedNames, callsAny } from "../syntax/walk.ts";
 import { createKnowledge, KNOWS, type Level, type Variable } from "./knowledge.ts";
 import { type Conditions, isAtRow, isProperDensity, type Site } from "./proof.ts";
 
@@ -11,11 +9,6 @@ export interface LabelVariable {
   atRow: Level;
   /** It holds the only response, and nothing else. */
   isResponse: boolean;
-}
-
-export interface Tree {
-  functions: Map<string, boolean>;
-  blocks: [BlockName, Statement[]][];
 }
 
 export interface Trace {
@@ -38,8 +31,8 @@ interface Place {
   row?: string;
 }
 
-export function traceLabels({ functions, blocks }: Tree, labels: Map<string, LabelVariable>): Trace {
-  const knowledge = createKnowledge(functions);
+export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>): Trace {
+  const knowledge = createKnowledge();
   const { scope, raise, lookUp, levelOf } = knowledge;
   const reached = new Map<Statement, BlockName>();
   const variables = new Map<object, Variable>();
@@ -55,19 +48,18 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
     const level = (random: boolean) =>
       parts.reduce((most, part) => Math.max(most, knowledge.read(part, place.row, random)), controlAt(place));
     const direct = level(false);
-    if (parts.some((part) => calls(part, /_rng$/))) raise(knowledge.generator, direct);
-    if (parts.some((part) => calls(part, /_(lp|jacobian)$/))) raise(knowledge.target, direct);
+    if (callsAny(parts, /_rng$/)) raise(knowledge.generator, direct);
+    if (callsAny(parts, /_(lp|jacobian)$/)) raise(knowledge.target, direct);
     if (direct > KNOWS.nothing) reached.set(statement, place.block);
-    // Noise is as good from one state of the generator as from another, so that state spoils the proof but withholds nothing.
+    // The labels can change how many random numbers were drawn before this point. That could steer log_lik, so it ends
+    // the proof. But a draw has the same distribution whatever came before it, so it need not be withheld.
     if (level(true) > Math.max(direct, KNOWS.nothingYet)) isProven = false;
     return direct;
   }
 
   function prove({ target, symbol, value }: Statement & { kind: "assign" }, place: Place): boolean {
     const site: Site = {
-      functions,
       row: place.row,
-      shapeOf: (name) => lookUp(name).shape,
       isResponse: (name) => labels.get(name)?.isResponse === true,
       isBlind: (part) => knowledge.read(part, place.row, true) <= KNOWS.earlier,
     };
@@ -81,7 +73,7 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
       // It would make `jacobian +=` an assignment.
       if (name === "jacobian") throw new Unfollowable();
       const label = place.block === "data" ? labels.get(name) : undefined;
-      const variable = variableOf(declared, { shape: statement.shape, atRow: label?.atRow });
+      const variable = variableOf(declared, { atRow: label?.atRow });
       knowledge.forget(variable);
       scope.set(name, variable);
       const level = evaluate(statement, value ? [...statement.parts, value] : statement.parts, place);
@@ -107,7 +99,7 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
 
   function loop(statement: Statement & { kind: "for" | "while" }, place: Place): void {
     const head = statement.kind === "for" ? statement.over : statement.condition;
-    const [from] = head.kind === "range" ? head.parts : [];
+    const from = head.kind === "range" ? head.from : undefined;
     const startsRows = statement.kind === "for" && from !== undefined && place.row === undefined;
     const row = startsRows ? statement.variable : place.row;
     const jumps = variableOf(statement, {});
@@ -118,10 +110,8 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
       // Blanking only a jump could leave a loop with no end.
       if (levelOf(jumps) > KNOWS.nothing) reached.set(statement, place.block);
       inScope(() => {
-        if (statement.kind === "for") {
-          const isPositive = from?.kind === "number" && from.value >= 1;
-          scope.set(statement.variable, from ? { shape: SCALAR, isPositive } : {});
-        }
+        if (statement.kind === "for")
+          scope.set(statement.variable, { isPositive: from?.kind === "number" && from.value >= 1 });
         follow(statement.body, { block: place.block, control, jumps, row });
       });
       if (startsRows) knowledge.shift(KNOWS.own, KNOWS.earlier);
@@ -139,14 +129,14 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
   function follow(statement: Statement, place: Place): void {
     if (statement.kind === "declare") declare(statement, place);
     else if (statement.kind === "assign") assign(statement, place);
-    else if (statement.kind === "call") evaluate(statement, [statement.call], place);
+    else if (statement.kind === "effect") evaluate(statement, [statement.call], place);
     else if (statement.kind === "jump") raise(place.jumps ?? {}, evaluate(statement, [], place));
     else if (statement.kind === "increment") raise(knowledge.target, evaluate(statement, statement.parts, place));
     else if (statement.kind === "block") inScope(() => followAll(statement.body, place));
     else if (statement.kind === "if") {
       const control = evaluate(statement, [statement.condition], place);
       for (const branch of statement.branches) inScope(() => follow(branch, { ...place, control }));
-    } else loop(statement, place);
+    } else if (statement.kind !== "return") loop(statement, place);
   }
 
   function followAll(statements: Statement[], place: Place): void {
@@ -158,7 +148,7 @@ export function traceLabels({ functions, blocks }: Tree, labels: Map<string, Lab
     known = knowledge.touched.size;
     scope.clear();
     knowledge.forgetAll();
-    for (const [block, statements] of blocks) {
+    for (const { name: block, statements } of Object.values(blocks)) {
       const run = () => followAll(statements, { block, control: KNOWS.nothing });
       if (block === "model") inScope(run);
       else run();

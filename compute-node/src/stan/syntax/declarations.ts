@@ -1,8 +1,12 @@
-import { type Formula, toFormula } from "./formulas.ts";
-import { findClosing, findOutside, splitAtCommas, type Token } from "./tokens.ts";
+// The variables at the top of a block, in the form that binding data and reading draws need.
+import { textOf } from "./edits.ts";
+import type { Formula } from "./formulas.ts";
+import type { Block, BlockName, Expression, Tree, Variable } from "./tree.ts";
 
 export interface Declaration {
   name: string;
+  /** What the names that mean it point to. */
+  variable: Variable;
   /** The type under any `array`, such as `int`, `vector` or `simplex`. */
   type: string;
   scalar: "int" | "real" | "complex" | "tuple";
@@ -16,65 +20,32 @@ export interface Declaration {
   end: number;
 }
 
-const SQUARE_TYPES = ["cov_matrix", "corr_matrix", "cholesky_factor_corr", "cholesky_factor_cov"];
-const TYPES = new Set([
-  ...["int", "real", "complex", "tuple", "vector", "row_vector", "matrix"],
-  ...["complex_vector", "complex_row_vector", "complex_matrix"],
-  ...["simplex", "unit_vector", "ordered", "positive_ordered", "sum_to_zero_vector", "sum_to_zero_matrix"],
-  ...["row_stochastic_matrix", "column_stochastic_matrix", ...SQUARE_TYPES],
-]);
-
 function scalarOf(type: string): Declaration["scalar"] {
   if (type === "int" || type === "tuple") return type;
   return type.startsWith("complex") ? "complex" : "real";
 }
 
-function parseStatement(tokens: Token[], end: number): Declaration[] {
-  let at = 0;
-  function enclosed(open: string): Token[][] {
-    if (tokens[at]?.text !== open) return [];
-    const start = at + 1;
-    at = (open === "<" ? findOutside(tokens, [">"], start) : findClosing(tokens, at)) + 1;
-    return splitAtCommas(tokens.slice(start, at - 1));
-  }
-
-  if (tokens[0]?.text === "array") at++;
-  const arraySizes = enclosed("[");
-  const type = tokens[at++]?.text ?? "";
-  if (!TYPES.has(type)) return [];
-  enclosed("(");
-  const constraints = enclosed("<");
-  const ownSizes = enclosed("[");
-  if (SQUARE_TYPES.includes(type) && ownSizes.length === 1) ownSizes.push(...ownSizes);
-
-  const bound = (side: string) => {
-    const constraint = constraints.find(([first]) => first?.text === side);
-    return constraint && toFormula(constraint.slice(2));
-  };
-  const shared = {
-    type,
-    scalar: scalarOf(type),
-    sizes: [...arraySizes, ...ownSizes].map(toFormula),
-    lower: bound("lower"),
-    upper: bound("upper"),
-    start: tokens[0]?.start ?? 0,
-    end,
-  };
-  return splitAtCommas(tokens.slice(at)).flatMap(([name]) =>
-    name?.kind === "name" ? [{ name: name.text, line: name.line, ...shared }] : [],
-  );
+/** The variables that a block declares at its top level, in order. */
+export function declarationsIn({ code, blocks }: Pick<Tree, "code" | "blocks">, block: BlockName): Declaration[] {
+  const formula = (expression: Expression): Formula => ({ ...expression, text: textOf(code, expression) });
+  return (blocks[block]?.statements ?? []).flatMap((statement) => {
+    if (statement.kind !== "declare") return [];
+    const { type, variables, start, end } = statement;
+    const { lower, upper } = type.constraints;
+    const isSquare = type.element === "matrix" && type.sizes.length === 1;
+    const shared = {
+      type: type.name,
+      scalar: scalarOf(type.name),
+      sizes: [...type.arraySizes, ...type.sizes, ...(isSquare ? type.sizes : [])].map(formula),
+      lower: lower && formula(lower),
+      upper: upper && formula(upper),
+      start,
+      end,
+    };
+    return variables.map((variable) => ({ name: variable.name, variable, line: variable.line, ...shared }));
+  });
 }
 
-/** The variables that a block declares at its top level, in order. Statements and local variables are passed over. */
-export function declarationsOf(block: { tokens: Token[] } | undefined): Declaration[] {
-  const tokens = block?.tokens ?? [];
-  const statements: Declaration[][] = [];
-  for (let at = 0; at < tokens.length; ) {
-    const first = tokens[at]?.text ?? "";
-    const declares = first === "array" || TYPES.has(first);
-    const stop = findOutside(tokens, declares ? [";"] : [";", "{"], at);
-    if (declares) statements.push(parseStatement(tokens.slice(at, stop), (tokens[stop] ?? tokens.at(-1))?.end ?? 0));
-    at = (tokens[stop]?.text === "{" ? findClosing(tokens, stop) : stop) + 1;
-  }
-  return statements.flat();
-}
+/** @deprecated Use `declarationsIn`. */
+export const declarationsOf = (block: (Block & { code: string }) | undefined): Declaration[] =>
+  block ? declarationsIn({ code: block.code, blocks: { [block.name]: block } }, block.name) : [];

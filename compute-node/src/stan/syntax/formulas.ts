@@ -1,13 +1,9 @@
 // The values of the sizes and bounds in declarations.
-import { createCursor, parseExpression, unlessUnfollowable } from "./parse-expression.ts";
-import type { Token } from "./tokens.ts";
 import { type Expression, partsOf } from "./tree.ts";
+import { unlessUnfollowable } from "./unfollowable.ts";
 
-export interface Formula {
-  /** As written, without comments, and with single spaces. */
-  text: string;
-  tokens: Token[];
-}
+/** A size or a bound. `text` is how it is written, for messages. */
+export type Formula = Expression & { text: string };
 
 /** A scalar has no dimensions and one value. The last index varies fastest. */
 export interface Numbers {
@@ -17,11 +13,6 @@ export interface Numbers {
 }
 
 export const scalar = (value: number, isInt: boolean): Numbers => ({ dims: [], values: Float64Array.of(value), isInt });
-
-export function toFormula(tokens: Token[]): Formula {
-  const spaced = tokens.map(({ text, start }, at) => (start > (tokens[at - 1]?.end ?? start) ? ` ${text}` : text));
-  return { text: spaced.join(""), tokens };
-}
 
 const TESTS = new Map<string, (a: number, b: number) => boolean>([
   ["||", (a, b) => a !== 0 || b !== 0],
@@ -97,11 +88,9 @@ function compute(expression: Expression, lookUp: LookUp): Numbers {
 }
 
 /** It is a scalar NaN where this cannot tell, which leaves the check to Stan. */
-export function evaluate({ tokens }: Formula, lookUp: LookUp): Numbers {
-  const cursor = createCursor(tokens);
-  const value = unlessUnfollowable(() => compute(parseExpression(cursor), lookUp));
-  return value && !cursor.peek() ? value : UNKNOWN;
-}
+export const evaluate = (expression: Expression, lookUp: LookUp): Numbers =>
+  unlessUnfollowable(() => compute(expression, lookUp)) ?? UNKNOWN;
 
 /** NaN where this cannot tell. */
-export const evaluateScalar = (formula: Formula, lookUp: LookUp): number => numberOf(evaluate(formula, lookUp));
+export const evaluateScalar = (expression: Expression, lookUp: LookUp): number =>
+  numberOf(evaluate(expression, lookUp));

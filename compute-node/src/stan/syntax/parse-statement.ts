@@ -1,82 +1,60 @@
-import {
-  COMPARISON_POWER,
-  type Cursor,
-  createCursor,
-  parseBinary,
-  parseExpression,
-  parseList,
-  parseRange,
-  Unfollowable,
-} from "./parse-expression.ts";
-import { findClosing, findOutside, splitAtCommas, type Token } from "./tokens.ts";
+import { Cursor } from "./cursor.ts";
+import { parseExpression, parseOptional, parseRange } from "./parse-expression.ts";
+import { expressionsOfType, parseType, seesType } from "./parse-type.ts";
+import type { Token } from "./tokens.ts";
 import {
   type Expression,
   type FunctionDefinition,
   isName,
-  type Shape,
   type Statement,
   type StatementBody,
+  type Type,
+  type Variable,
 } from "./tree.ts";
 
-const ELEMENTS: [RegExp, Shape["element"]][] = [
-  [/^(int|real)$/, "scalar"],
-  [/^(vector|simplex|unit_vector|ordered|positive_ordered|sum_to_zero_vector)$/, "vector"],
-  [/^row_vector$/, "row_vector"],
-  [/^((cov_|corr_|sum_to_zero_|row_stochastic_|column_stochastic_)?matrix|cholesky_factor_co(v|rr))$/, "matrix"],
-  [/^(array|tuple|complex(_vector|_row_vector|_matrix)?)$/, "other"],
-];
 const ASSIGNMENTS = ["=", "+=", "-=", "*=", "/=", ".*=", "./="];
 
-const elementOf = (type = ""): Shape["element"] | undefined => ELEMENTS.find(([names]) => names.test(type))?.[1];
-
-function parseConstraint(cursor: Cursor): Expression {
-  cursor.next();
-  cursor.expect("=");
-  return parseBinary(cursor, COMPARISON_POWER);
+function parseVariable(cursor: Cursor, role: Variable["role"], type?: Type): Variable {
+  const { text: name, start, end, line } = cursor.name();
+  return { name, start, end, line, block: cursor.block, role, type };
 }
 
-function parseType(cursor: Cursor): { shape: Shape; parts: Expression[] } {
-  const enclosed = (open: string, close: string, item = parseExpression) =>
-    cursor.take(open) ? parseList(cursor, close, item) : [];
-  const arraySizes = cursor.take("array") ? enclosed("[", "]") : [];
-  const element = elementOf(cursor.next().text);
-  if (!element) throw new Unfollowable();
-  const members = enclosed("(", ")", () => cursor.mark()({ kind: "other", parts: parseType(cursor).parts }));
-  const parts = [...arraySizes, ...members, ...enclosed("<", ">", parseConstraint), ...enclosed("[", "]")];
-  return { shape: { arrayDimensions: arraySizes.length, element }, parts };
+function parseDeclaration(cursor: Cursor): StatementBody {
+  const type = parseType(cursor);
+  const variables: Variable[] = [];
+  do {
+    const variable = parseVariable(cursor, "local", type);
+    variables.push({ ...variable, value: cursor.take("=") ? parseExpression(cursor) : undefined });
+  } while (cursor.take(","));
+  return { kind: "declare", type, shape: type, parts: expressionsOfType(type), variables };
 }
 
-function parseSimple(cursor: Cursor): StatementBody {
-  if (cursor.take("break", "continue")) return { kind: "jump" };
-  if (cursor.take("return"))
-    return cursor.sees(";") ? { kind: "jump" } : { kind: "call", call: parseExpression(cursor) };
-  if (elementOf(cursor.peek()?.text)) {
-    const type = parseType(cursor);
-    const variables = [];
-    do {
-      const { text: name, start } = cursor.next();
-      variables.push({ name, start, value: cursor.take("=") ? parseExpression(cursor) : undefined });
-    } while (cursor.take(","));
-    return { kind: "declare", ...type, variables };
-  }
-  const node = cursor.mark();
-  const left = parseExpression(cursor);
-  if (cursor.take("~")) {
-    const name = `${cursor.next().text}_lpdf`;
-    cursor.expect("(");
-    const density = node({ kind: "call", name, parts: [left, ...parseList(cursor, ")")] });
-    return { kind: "increment", parts: [density, ...(cursor.sees("T") ? truncation(cursor) : [])] };
-  }
-  if (!cursor.sees(...ASSIGNMENTS)) return { kind: "call", call: left };
-  const [symbol, value] = [cursor.next().text, parseExpression(cursor)];
-  if (isName(left, "target") || isName(left, "jacobian")) return { kind: "increment", parts: [value] };
-  return { kind: "assign", target: left, symbol, value };
-}
-
-function truncation(cursor: Cursor): Expression[] {
-  cursor.next();
+/** What follows the `~`. */
+function parseDistribution(cursor: Cursor, variate: Expression): StatementBody {
+  const { text, start: nameStart } = cursor.name();
+  cursor.expect("(");
+  const parts = [variate, ...cursor.list(")", parseExpression)];
+  const position = { start: variate.start, end: cursor.peek(-1)?.end ?? 0, line: variate.line };
+  const density: Expression = { kind: "call", name: `${text}_lpdf`, nameStart, parts, ...position };
+  if (!cursor.take("T")) return { kind: "increment", form: "~", parts: [density] };
   cursor.expect("[");
-  return parseList(cursor, "]", parseRange);
+  const [lower, upper] = cursor.list("]", parseOptional);
+  const ends = [lower, upper].filter((end) => end !== undefined);
+  return { kind: "increment", form: "~", parts: [density, ...ends], truncation: { lower, upper } };
+}
+
+/** A statement that ends in `;`. */
+function parseSimple(cursor: Cursor): StatementBody {
+  if (cursor.take("break")) return { kind: "jump", keyword: "break" };
+  if (cursor.take("continue")) return { kind: "jump", keyword: "continue" };
+  if (cursor.take("return")) return { kind: "return", value: cursor.sees(";") ? undefined : parseExpression(cursor) };
+  if (seesType(cursor)) return parseDeclaration(cursor);
+  const left = parseExpression(cursor);
+  if (cursor.take("~")) return parseDistribution(cursor, left);
+  if (!cursor.sees(...ASSIGNMENTS)) return { kind: "effect", call: left };
+  const [symbol, value] = [cursor.next().text, parseExpression(cursor)];
+  const form = (["target", "jacobian"] as const).find((name) => symbol === "+=" && isName(left, name));
+  return form ? { kind: "increment", form, parts: [value] } : { kind: "assign", target: left, symbol, value };
 }
 
 /** `{a, b} ~ normal(0, 1);` begins as a block does. But every block holds a `;` or a `{}`. */
@@ -89,35 +67,42 @@ function seesArray(cursor: Cursor): boolean {
   return true;
 }
 
+function inParentheses<Value>(cursor: Cursor, parse: (cursor: Cursor) => Value): Value {
+  cursor.expect("(");
+  const value = parse(cursor);
+  cursor.expect(")");
+  return value;
+}
+
+function parseLoopHead(cursor: Cursor) {
+  const counter = parseVariable(cursor, "counter");
+  cursor.expect("in");
+  const over = parseRange(cursor);
+  if (over.kind === "range") {
+    const empty = { arrayDimensions: 0, arraySizes: [], sizes: [], constraints: {}, members: [] };
+    counter.type = { ...empty, name: "int", element: "scalar", start: counter.start, end: counter.start };
+  }
+  return { variable: counter.name, counter, over };
+}
+
+/** The statements up to a `}`, which is taken too. */
+export function parseUntilBrace(cursor: Cursor): Statement[] {
+  const statements: Statement[] = [];
+  while (!cursor.take("}")) statements.push(parseStatement(cursor));
+  return statements;
+}
+
 function parseBody(cursor: Cursor): StatementBody {
-  function inParentheses<Value>(parse: () => Value): Value {
-    cursor.expect("(");
-    const value = parse();
-    cursor.expect(")");
-    return value;
-  }
   if (cursor.take(";")) return { kind: "block", body: [] };
-  if (cursor.take("profile")) inParentheses(cursor.next);
-  if (!seesArray(cursor) && cursor.take("{")) {
-    const body: Statement[] = [];
-    while (!cursor.take("}")) body.push(parseStatement(cursor));
-    return { kind: "block", body };
-  }
+  if (cursor.take("profile")) inParentheses(cursor, parseExpression);
+  if (cursor.sees("{") && !seesArray(cursor) && cursor.next()) return { kind: "block", body: parseUntilBrace(cursor) };
   if (cursor.take("if")) {
-    const [condition, first] = [inParentheses(() => parseExpression(cursor)), parseStatement(cursor)];
+    const [condition, first] = [inParentheses(cursor, parseExpression), parseStatement(cursor)];
     return { kind: "if", condition, branches: cursor.take("else") ? [first, parseStatement(cursor)] : [first] };
   }
-  if (cursor.take("while")) {
-    return { kind: "while", condition: inParentheses(() => parseExpression(cursor)), body: parseStatement(cursor) };
-  }
-  if (cursor.take("for")) {
-    const head = inParentheses(() => {
-      const variable = cursor.next().text;
-      cursor.expect("in");
-      return { variable, over: parseRange(cursor) };
-    });
-    return { kind: "for", ...head, body: parseStatement(cursor) };
-  }
+  if (cursor.take("while"))
+    return { kind: "while", condition: inParentheses(cursor, parseExpression), body: parseStatement(cursor) };
+  if (cursor.take("for")) return { kind: "for", ...inParentheses(cursor, parseLoopHead), body: parseStatement(cursor) };
   const simple = parseSimple(cursor);
   cursor.expect(";");
   return simple;
@@ -125,41 +110,42 @@ function parseBody(cursor: Cursor): StatementBody {
 
 const parseStatement = (cursor: Cursor): Statement => cursor.mark()(parseBody(cursor));
 
-/** The statements of any block but `functions`. */
+function parseArgument(cursor: Cursor) {
+  cursor.take("data");
+  const type = parseType(cursor);
+  return { ...parseVariable(cursor, "argument", type), arrayDimensions: type.arrayDimensions, element: type.element };
+}
+
+/** Nothing for a forward declaration. */
+export function parseFunction(cursor: Cursor): FunctionDefinition | undefined {
+  const node = cursor.mark();
+  const returns = cursor.take("void") ? undefined : parseType(cursor);
+  const name = cursor.name().text;
+  cursor.expect("(");
+  const parameters = new Map(cursor.list(")", parseArgument).map((variable) => [variable.name, variable]));
+  if (cursor.take(";")) return undefined;
+  return node({ kind: "function", name, returns, parameters, body: parseStatement(cursor) });
+}
+
+/** @deprecated Read the tree. */
 export function parseStatements(tokens: Token[]): Statement[] {
-  const cursor = createCursor(tokens);
+  const cursor = new Cursor(tokens);
   const statements: Statement[] = [];
   while (cursor.peek()) statements.push(parseStatement(cursor));
   return statements;
 }
 
-function parseParameter(tokens: Token[]): [string, Shape] {
-  const texts = tokens.map(({ text }) => text).filter((text) => text !== "data");
-  const arrayDimensions = texts[0] === "array" ? texts.indexOf("]") - 1 : 0;
-  return [texts.at(-1) ?? "", { arrayDimensions, element: elementOf(texts.at(-2)) ?? "other" }];
-}
-
+/** @deprecated Read the tree. */
 export function parseFunctions(tokens: Token[]): FunctionDefinition[] {
-  const functions: FunctionDefinition[] = [];
-  for (let at = 0; at < tokens.length; ) {
-    const stop = findOutside(tokens, ["{", ";"], at);
-    const open = findOutside(tokens, ["("], tokens[at]?.text === "tuple" ? findClosing(tokens, at + 1) + 1 : at);
-    const name = tokens[open - 1]?.text ?? "";
-    if (name === "tuple") throw new Unfollowable();
-    const end = (tokens[stop]?.text === "{" ? findClosing(tokens, stop) : stop) + 1;
-    functions.push({
-      name,
-      returnsScalar: elementOf(tokens[at]?.text) === "scalar",
-      parameters: new Map(splitAtCommas(tokens.slice(open + 1, stop - 1)).map(parseParameter)),
-      body: parseStatement(createCursor(tokens.slice(stop, end))),
-    });
-    at = end;
-  }
-  return functions;
+  const cursor = new Cursor(tokens);
+  const functions: (FunctionDefinition | undefined)[] = [];
+  while (cursor.peek()) functions.push(parseFunction(cursor));
+  return functions.filter((each) => each !== undefined);
 }
 
-/** For each function's name, whether all its overloads return a scalar. */
+/** @deprecated A call has its `definitions`. */
 export function scalarReturns(definitions: FunctionDefinition[]): Map<string, boolean> {
+  const isScalar = ({ returns }: FunctionDefinition) => returns?.element === "scalar" && returns.arrayDimensions === 0;
   const overloads = Map.groupBy(definitions, ({ name }) => name);
-  return new Map(overloads.entries().map(([name, all]) => [name, all.every(({ returnsScalar }) => returnsScalar)]));
+  return new Map(overloads.entries().map(([name, all]) => [name, all.every(isScalar)]));
 }

@@ -1,4 +1,4 @@
-// Enough of Stan's grammar to read declarations. It never rejects a program: stanc is the judge of that.
+// The tokens of a Stan program. Only the parser reads them.
 
 export interface Token {
   kind: "name" | "number" | "string" | "symbol";
@@ -10,7 +10,7 @@ export interface Token {
 }
 
 const TOKEN =
-  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d+)?i?)|("[^"\r\n]*"?)|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
+  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d[\d_]*)?i?)|("[^"\r\n]*"?)|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
 
 /** Comments and white space are left out. */
 export function tokenize(code: string): Token[] {
@@ -29,26 +29,11 @@ export function tokenize(code: string): Token[] {
 
 const NESTING = new Map(Object.entries({ "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1 }));
 
-/** The index of the first of `texts`, from `from` on, that no bracket encloses; the length if there is none. */
-export function findOutside(tokens: Token[], texts: string[], from = 0): number {
-  let depth = 0;
-  for (let at = from; at < tokens.length; at++) {
-    const text = tokens[at]?.text ?? "";
-    if (depth === 0 && texts.includes(text)) return at;
-    depth += NESTING.get(text) ?? 0;
+/** @deprecated Read the tree. */
+export function findClosing(tokens: Token[], open: number): number {
+  for (let at = open + 1, depth = 0; at < tokens.length; at++) {
+    depth += NESTING.get(tokens[at]?.text ?? "") ?? 0;
+    if (depth < 0) return at;
   }
   return tokens.length;
-}
-
-/** The index of the bracket that closes the one at `open`. */
-export const findClosing = (tokens: Token[], open: number): number => findOutside(tokens, [")", "]", "}"], open + 1);
-
-export function splitAtCommas(tokens: Token[]): Token[][] {
-  const parts: Token[][] = [];
-  for (let start = 0; start < tokens.length; ) {
-    const comma = findOutside(tokens, [","], start);
-    parts.push(tokens.slice(start, comma));
-    start = comma + 1;
-  }
-  return parts;
 }

@@ -1,4 +1,4 @@
-// A Stan program as far as the flow of data and the sizes of values need it.
+// The syntax tree of a Stan program. Every kind of node has a name of its own, so `kind` alone tells them apart.
 
 /** Offsets into the program. */
 export interface Span {
@@ -6,60 +6,141 @@ export interface Span {
   end: number;
 }
 
-export type Expression = ExpressionBody & Span;
+export interface Position extends Span {
+  /** Of the start, counted from 1. */
+  line: number;
+}
 
-export type ExpressionBody =
-  | { kind: "number"; value: number; isInt: boolean }
-  | { kind: "name"; name: string }
-  | { kind: "call"; name: string; parts: Expression[] }
-  /** The indexed value, then its indices. */
-  | { kind: "index"; parts: Expression[] }
-  | { kind: "operator"; symbol: string; parts: Expression[] }
-  | { kind: "range"; parts: Expression[] }
-  /** Strings, tuples and literal containers. */
-  | { kind: "other"; parts: Expression[] };
+export const BLOCK_NAMES = [
+  "functions",
+  "data",
+  "transformed data",
+  "parameters",
+  "transformed parameters",
+  "model",
+  "generated quantities",
+] as const;
+export type BlockName = (typeof BLOCK_NAMES)[number];
+
+export interface Tree {
+  code: string;
+  /** In the order of the text. */
+  blocks: Partial<Record<BlockName, Block>>;
+  /** Forward declarations are left out. */
+  functions: FunctionDefinition[];
+}
+
+export interface Block extends Position {
+  name: BlockName;
+  /** Offsets of what lies between the braces. */
+  bodyStart: number;
+  bodyEnd: number;
+  /** Empty for the functions block. */
+  statements: Statement[];
+}
+
+export interface FunctionDefinition extends Position {
+  kind: "function";
+  name: string;
+  /** Absent for `void`. */
+  returns?: Type;
+  parameters: Map<string, Variable & Shape>;
+  body: Statement;
+}
 
 export interface Shape {
   arrayDimensions: number;
   element: "scalar" | "vector" | "row_vector" | "matrix" | "other";
 }
 
-/** `start` is the offset of the name. */
-export interface Declared {
+export interface Type extends Shape, Span {
+  /** The type under any `array`, such as `int`, `vector`, `simplex` or `tuple`. */
   name: string;
-  start: number;
+  /** Both are empty in a function's signature, where types have no sizes. */
+  arraySizes: Expression[];
+  sizes: Expression[];
+  constraints: Partial<Record<"lower" | "upper" | "offset" | "multiplier", Expression>>;
+  /** Of a tuple. */
+  members: Type[];
+}
+
+/** Its position is that of its name where it is declared. */
+export interface Variable extends Position {
+  name: string;
+  block: BlockName;
+  /** A `global` is at the top level of a block other than `model`, and a `counter` belongs to a `for`. */
+  role: "global" | "local" | "argument" | "counter";
+  /** Absent for a counter that runs over a container. */
+  type?: Type;
+  /** What its declaration assigns. */
   value?: Expression;
 }
 
+export type ExpressionBody =
+  | { kind: "number"; value: number; isInt: boolean }
+  | { kind: "imaginary" }
+  | { kind: "string"; text: string }
+  /** It has a `variable`, or `definitions` if it names one of the program's functions, or neither if it is undeclared. */
+  | { kind: "name"; name: string; variable?: Variable; definitions?: FunctionDefinition[] }
+  /** `definitions` are the overloads that the program itself gives this function. */
+  | { kind: "call"; name: string; nameStart: number; parts: Expression[]; definitions?: FunctionDefinition[] }
+  /** The indexed value, then its indices. */
+  | { kind: "index"; parts: Expression[] }
+  /** One part for a prefix or `'`, two for an infix, and three for `?`. */
+  | { kind: "operator"; symbol: string; parts: Expression[] }
+  /** `parts` are the ends that are given. */
+  | { kind: "range"; from?: Expression; to?: Expression; parts: Expression[] }
+  /** The literals `{a, b}`, `[a, b]` and `(a, b)`. */
+  | { kind: "array"; parts: Expression[] }
+  | { kind: "row"; parts: Expression[] }
+  | { kind: "tuple"; parts: Expression[] }
+  /** `pair.1` */
+  | { kind: "member"; index: number; parts: Expression[] };
+
+/** Its span takes in any parentheses around it. */
+export type Expression = ExpressionBody & Position;
+
 export type StatementBody =
-  /** `parts` are the sizes and constraints. */
-  | { kind: "declare"; shape: Shape; parts: Expression[]; variables: Declared[] }
+  /** `parts` are the type's sizes and constraints, in the order of the text. */
+  | {
+      kind: "declare";
+      type: Type;
+      /** @deprecated Use `type`. */
+      shape: Shape;
+      parts: Expression[];
+      variables: Variable[];
+    }
   | { kind: "assign"; target: Expression; symbol: string; value: Expression }
-  /** `target +=`, `jacobian +=`, and `~` as a call of its `_lpdf` followed by any truncation. */
-  | { kind: "increment"; parts: Expression[] }
-  /** Also `print`, `reject`, `fatal_error` and the value of a `return`. */
-  | { kind: "call"; call: Expression }
+  /** For `y ~ d(a) T[l, u]`, `parts` are the call `d_lpdf(y, a)`, whether or not `d` is discrete, and then `l` and `u`. */
+  | { kind: "increment"; form: "~" | "target" | "jacobian"; parts: Expression[]; truncation?: Truncation }
+  /** A call made for its effect, which includes `print`, `reject` and `fatal_error`. */
+  | { kind: "effect"; call: Expression }
   | { kind: "if"; condition: Expression; branches: Statement[] }
-  | { kind: "for"; variable: string; over: Expression; body: Statement }
+  | { kind: "for"; variable: string; counter: Variable; over: Expression; body: Statement }
   | { kind: "while"; condition: Expression; body: Statement }
+  /** Also a lone `;`, and a `profile`. */
   | { kind: "block"; body: Statement[] }
-  /** `break`, `continue` and a bare `return`. */
-  | { kind: "jump" };
+  | { kind: "return"; value?: Expression }
+  | { kind: "jump"; keyword: "break" | "continue" };
 
-export type Statement = StatementBody & Span;
+export type Statement = StatementBody & Position;
 
-export interface FunctionDefinition {
-  name: string;
-  returnsScalar: boolean;
-  parameters: Map<string, Shape>;
-  /** Empty for a forward declaration. */
-  body: Statement;
+export interface Truncation {
+  lower?: Expression;
+  upper?: Expression;
 }
+
+export type Node = Expression | Statement | FunctionDefinition;
+export type NodeOf<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
 
 export const partsOf = (expression: Expression): Expression[] => ("parts" in expression ? expression.parts : []);
 
 export const isName = (expression: Expression | undefined, name: string | undefined): boolean =>
   expression?.kind === "name" && expression.name === name;
 
+/** `normal_lpdf`, `normal_lupdf`, `poisson_lpmf` and `poisson_lupmf` all end in `_lpdf` here, as a `~` does. */
+export const densityName = (name: string): string => name.replace(/_lu?p[dm]f$/, "_lpdf");
+
+/** @deprecated Use `callsAny` in walk.ts. */
 export const calls = (expression: Expression, names: RegExp): boolean =>
   (expression.kind === "call" && names.test(expression.name)) || partsOf(expression).some((part) => calls(part, names));

@@ -1,11 +1,24 @@
-// Ways through a program's tree.
-import { type BlockName, splitBlocks } from "./blocks.ts";
-import { parseFunctions, parseStatements } from "./parse-statement.ts";
-import { type Expression, type FunctionDefinition, partsOf, type Statement } from "./tree.ts";
+// The one way through a tree.
+// biome-ignore lint/suspicious/noImportCycles: only through the deprecated runtimeOf
+import { parse } from "./parse.ts";
+import {
+  type Block,
+  type BlockName,
+  type Expression,
+  type FunctionDefinition,
+  type Node,
+  type NodeOf,
+  partsOf,
+  type Statement,
+  type Tree,
+} from "./tree.ts";
 
-export function assignedNames(target: Expression): string[] {
-  if (target.kind === "name") return [target.name];
-  return (target.kind === "index" ? target.parts.slice(0, 1) : partsOf(target)).flatMap(assignedNames);
+/** Where a walk starts. A block that the program lacks is `undefined`, and holds nothing. */
+export type Roots = Tree | Block | Node | undefined | Roots[];
+
+export interface Visit {
+  node: Node;
+  parent?: Visit;
 }
 
 /** The statement's own expressions, in the order of the text. */
@@ -14,38 +27,111 @@ export function expressionsOf(statement: Statement): Expression[] {
     return [...statement.parts, ...statement.variables.flatMap(({ value }) => value ?? [])];
   if (statement.kind === "assign") return [statement.target, statement.value];
   if (statement.kind === "increment") return statement.parts;
-  if (statement.kind === "call") return [statement.call];
+  if (statement.kind === "effect") return [statement.call];
+  if (statement.kind === "return") return statement.value ? [statement.value] : [];
   if (statement.kind === "for") return [statement.over];
   return "condition" in statement ? [statement.condition] : [];
 }
 
+/** The statements that it directly holds. */
 export const statementsIn = (statement: Statement): Statement[] =>
   "branches" in statement ? statement.branches : "body" in statement ? [statement.body].flat() : [];
 
-/** A statement, after those that hold it. */
+const STATEMENT_KINDS = new Set<Node["kind"]>([
+  ...(["declare", "assign", "increment", "effect", "return", "jump"] as const),
+  ...(["if", "for", "while", "block"] as const),
+]);
+export const isStatement = (node: Node): node is Statement => STATEMENT_KINDS.has(node.kind);
+
+export function childrenOf(node: Node): Node[] {
+  if (node.kind === "function") return [node.body];
+  return isStatement(node) ? [...expressionsOf(node), ...statementsIn(node)] : partsOf(node);
+}
+
+function topNodes(roots: Roots): Node[] {
+  if (!roots) return [];
+  if (Array.isArray(roots)) return roots.flatMap(topNodes);
+  if ("kind" in roots) return [roots];
+  return "statements" in roots ? roots.statements : [...roots.functions, ...topNodes(Object.values(roots.blocks))];
+}
+
+/**
+ * Every node, each before what it holds, in the order of the text. It leaves out what a node holds where `enters` says no.
+ * It does not recurse, so no depth is too great for it.
+ */
+export function* walk(roots: Roots, enters: (node: Node) => boolean = () => true): Generator<Visit> {
+  const pending: Visit[] = topNodes(roots)
+    .map((node) => ({ node }))
+    .reverse();
+  for (let visit = pending.pop(); visit; visit = pending.pop()) {
+    yield visit;
+    if (!enters(visit.node)) continue;
+    for (const node of childrenOf(visit.node).toReversed()) pending.push({ node, parent: visit });
+  }
+}
+
+/** The nodes of one kind, in the order of the text. */
+export function findAll<Kind extends Node["kind"]>(roots: Roots, kind: Kind): NodeOf<Kind>[] {
+  const found: NodeOf<Kind>[] = [];
+  for (const { node } of walk(roots)) if (node.kind === kind) found.push(node as NodeOf<Kind>);
+  return found;
+}
+
+/** The nodes that hold it, innermost first. */
+export function ancestorsOf({ parent }: Visit): Node[] {
+  const ancestors: Node[] = [];
+  for (let visit = parent; visit; visit = visit.parent) ancestors.push(visit.node);
+  return ancestors;
+}
+
+export const namesIn = (roots: Roots): string[] => findAll(roots, "name").map(({ name }) => name);
+
+export const callsAny = (roots: Roots, names: RegExp): boolean =>
+  walk(roots).some(({ node }) => node.kind === "call" && names.test(node.name));
+
+/** The program's own functions that `roots` may run, directly, through one another or through a solver. */
+export function functionsReachedFrom(roots: Roots): FunctionDefinition[] {
+  const reached = new Set<FunctionDefinition>();
+  function addCalledIn(caller: Roots): void {
+    for (const { node } of walk(caller))
+      if ("definitions" in node) for (const definition of node.definitions ?? []) reached.add(definition);
+  }
+  addCalledIn(roots);
+  for (const definition of reached) addCalledIn(definition);
+  return [...reached];
+}
+
+/** The names on the left of an assignment that it writes to, without those in their indices. */
+export function assignedIn(target: Expression): NodeOf<"name">[] {
+  if (target.kind === "name") return [target];
+  return (target.kind === "index" ? target.parts.slice(0, 1) : partsOf(target)).flatMap(assignedIn);
+}
+
+export const assignedNames = (target: Expression): string[] => assignedIn(target).map(({ name }) => name);
+
+/** @deprecated Use `walk`. */
 export type Path = Statement[];
 
+/** @deprecated Use `walk`. */
 export const nodesOf = (expression: Expression): Expression[] => [expression, ...partsOf(expression).flatMap(nodesOf)];
-export const namesIn = (expression: Expression): string[] =>
-  nodesOf(expression).flatMap((node) => (node.kind === "name" ? node.name : []));
 
+/** @deprecated Use `walk`. */
 export function pathsFrom(statement: Statement, around: Path = []): Path[] {
   const path = [...around, statement];
   return [path, ...statementsIn(statement).flatMap((inner) => pathsFrom(inner, path))];
 }
 
+/** @deprecated Use `walk`. */
 export interface Runtime {
   functions: FunctionDefinition[];
-  /** To every statement of the functions and of the blocks that run at each draw, in the order of the text. */
   paths: Path[];
-  /** Those of them that the log density may run. */
   sampled: Path[];
 }
 
+/** @deprecated Use `walk`. */
 export function runtimeOf(code: string): Runtime {
-  const blocks = splitBlocks(code);
-  const functions = parseFunctions(blocks.functions?.tokens ?? []);
-  const pathsIn = (name: BlockName) => parseStatements(blocks[name]?.tokens ?? []).flatMap((each) => pathsFrom(each));
+  const { blocks, functions } = parse(code);
+  const pathsIn = (name: BlockName) => (blocks[name]?.statements ?? []).flatMap((each) => pathsFrom(each));
   const parts = [
     ...functions.map(({ name, body }) => ({ paths: pathsFrom(body), isSampled: !name.endsWith("_rng") })),
     { paths: (["parameters", "transformed parameters", "model"] as const).flatMap(pathsIn), isSampled: true },

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { analyseFlow } from "../../compute-node/src/stan/flow/analyse.ts";
-import { splitBlocks } from "../../compute-node/src/stan/syntax/blocks.ts";
-import { declarationsOf } from "../../compute-node/src/stan/syntax/declarations.ts";
+import { declarationsIn } from "../../compute-node/src/stan/syntax/declarations.ts";
+import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
 import { tokenize } from "../../compute-node/src/stan/syntax/tokens.ts";
 import { eachRow, entry, NORMAL, program } from "./fixtures.ts";
 
@@ -15,14 +15,14 @@ const SLOTS = [
 const MORE_DATA = "vector[N_test] lag_test, lead_test; matrix[N_test, 2] X; array[N_test] int g; vector[2] w;";
 
 function flowOfCode(code) {
-  const declared = (block) =>
-    Object.fromEntries(declarationsOf(splitBlocks(code)[block]).map(({ name }) => [name, {}]));
+  const tree = parse(code);
+  const declared = (block) => Object.fromEntries(declarationsIn(tree, block).map(({ name }) => [name, {}]));
   const outputs = {
     parameters: declared("parameters"),
     transformedParameters: declared("transformed parameters"),
     generatedQuantities: declared("generated quantities"),
   };
-  return analyseFlow({ code, functions: ["rep_vector"], ...outputs }, SLOTS, ["y"]);
+  return analyseFlow({ code, tree, functions: ["rep_vector"], ...outputs }, SLOTS, ["y"]);
 }
 const flowOf = (parts) => flowOfCode(program({ data: MORE_DATA, ...parts }));
 const about = (mean) => entry(`normal_lpdf(y_test[i] | ${mean}, s)`);
@@ -144,17 +144,22 @@ test("cuts out what reads the labels, and keeps the rest where it was", () => {
 test("assumes the worst of a program that is too deep or too long to follow", () => {
   const nested = Array.from({ length: 60 }, (_, k) => `for (i${k} in w) { real v${k} = 0; `).join("");
   const closed = Array.from({ length: 60 }, (_, k) => `v${59 - k} = y_test[1]; }`).join("");
-  for (const model of [`target += ${"(".repeat(50_000)}1${")".repeat(50_000)};`, nested + closed]) {
+  for (const model of [`target += ${"a + ".repeat(50_000)}1;`, nested + closed]) {
     expect(flowOf({ model })).toMatchObject({ mayAffectPosterior: true, withheld: ["log_lik"] });
   }
 });
 
-test("never throws on a mangled program", () => {
+test("follows any mangled program that still parses", () => {
   const tokens = tokenize(program({ data: MORE_DATA })).map(({ text }) => text);
   const edit = fc.tuple(fc.nat(tokens.length - 1), fc.constantFrom("", ...tokens));
   const property = fc.property(fc.array(edit, { maxLength: 4 }), (edits) => {
     const code = edits.reduce((all, [at, text]) => all.with(at, text), tokens).join(" ");
-    expect(flowOfCode(code).blind.code).toHaveLength(code.length);
+    try {
+      parse(code);
+    } catch (error) {
+      return error.code === "stan_syntax_error";
+    }
+    return flowOfCode(code).blind.code.length === code.length;
   });
   return fc.assert(property, { seed: 1, numRuns: 500 });
 });
