@@ -11,8 +11,10 @@ import { logDefect } from "./log.ts";
 import { FermiacError, toErrorResult } from "./protocol/errors.ts";
 import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "./protocol/messages.ts";
 import { type Settings, uploadOrigin } from "./settings.ts";
+import { isDiskFull } from "./storage/disk.ts";
 import { createLinks } from "./storage/links.ts";
 import { deleteExpiredFiles } from "./storage/objects.ts";
+import { sweepEveryone } from "./tools/datasets/sweep.ts";
 import { type CallRequest, createInvoker } from "./tools/invoke.ts";
 import { exposedTools, toolsets } from "./tools/table.ts";
 
@@ -42,6 +44,7 @@ export class Hub extends DurableObject<Settings> {
       bucket: settings.BUCKET,
       links: createLinks(settings.LINK_SECRET),
       nodes: createNodes(state),
+      makeRoom: () => isDiskFull(settings),
       uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
     };
     const hooks = toolsets.flatMap(({ jobEnds }) => jobEnds ?? []);
@@ -70,6 +73,7 @@ export class Hub extends DurableObject<Settings> {
     if (isBusy) this.#scheduleSweep();
     else void this.ctx.storage.setAlarm(Date.now() + IDLE_SWEEP_MS);
     if (await deleteExpiredFiles(this.env.BUCKET)) this.#scheduleSweep();
+    if (!isBusy) await sweepEveryone(this.#services);
   }
 
   invoke(request: CallRequest, onProgress?: Listener["onProgress"], onEvent?: Listener["onEvent"]): Promise<string> {

@@ -5,6 +5,7 @@ import { FermiacError } from "./protocol/errors.ts";
 import type { App } from "./surfaces/context.ts";
 import { datasetRoutes } from "./surfaces/dataset-routes.ts";
 import { fileRoutes } from "./surfaces/file-routes.ts";
+import { explainFullDisk } from "./surfaces/full-disk.ts";
 import { keyRoutes } from "./surfaces/key-routes.ts";
 import { mcpRoutes } from "./surfaces/mcp-routes.ts";
 import { nodeRoutes } from "./surfaces/node-routes.ts";
@@ -25,7 +26,7 @@ function serve(...parts: Hono<App>[]): ExportedHandler<Env> {
     const message = `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`;
     return httpError(new FermiacError("not_found", message, "MCP is at /mcp, and /openapi.json lists the rest."), c);
   });
-  app.use(drainRefusedBody, allowTrustedOrigins);
+  app.use(drainRefusedBody, allowTrustedOrigins, explainFullDisk);
   for (const part of parts) app.route("/", part);
   // Only `fetch` is exported: every other function of an entry point could be called over RPC.
   return { fetch: (request, env, context) => app.fetch(request, env, context) };

@@ -12,6 +12,8 @@ export interface Settings {
   UPLOAD_PORT?: string;
   /** Set when a local Worker listens beyond loopback, where any name may lead to it. */
   ANY_HOST?: string;
+  /** The launcher of a local Worker, which answers whether its disk is full. */
+  DISK?: Fetcher;
 }
 
 export function uploadOrigin({ UPLOAD_PORT }: Settings, origin: string): string | null {

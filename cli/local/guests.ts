@@ -3,10 +3,14 @@ import { existsSync, globSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isAlive, ownStamp } from "../bootstrap/lock.js";
+import { folderId } from "./state.ts";
+
+const guestsFolder = (stateDir: string) => join(stateDir, "guests", folderId(stateDir));
 
 /** A guest enters before it looks for the instance, and an instance hides before it looks for guests: neither is missed. */
 export function enterAsGuest(stateDir: string): () => void {
-  const folder = join(stateDir, "guests");
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const folder = guestsFolder(stateDir);
   const mark = join(folder, ownStamp);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(mark, "");
@@ -14,7 +18,7 @@ export function enterAsGuest(stateDir: string): () => void {
 }
 
 export async function untilGuestsLeave(stateDir: string, signal: AbortSignal): Promise<void> {
-  const folder = join(stateDir, "guests");
+  const folder = guestsFolder(stateDir);
   for (const stamp of globSync("*", { cwd: folder })) {
     const isPresent = () => existsSync(join(folder, stamp)) && isAlive(stamp);
     while (!signal.aborted && isPresent()) await sleep(50);

@@ -1,6 +1,6 @@
 // The launcher's own files in a state folder.
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, tryLock } from "../bootstrap/lock.js";
 
@@ -47,24 +47,39 @@ export function loadSecrets(stateDir: string): Secrets {
   return secrets;
 }
 
+/**
+ * Tells a folder from a copy of it, which holds the same files. All that is written about running processes carries
+ * it, so that a command on the copy neither joins the original's instance nor waits for it.
+ */
+export function folderId(path: string): string {
+  const { dev, ino } = statSync(path, { bigint: true });
+  return `${dev}-${ino}`;
+}
+
 const instancePath = (stateDir: string) => join(stateDir, "instance.json");
 
 export function findInstance(stateDir: string): InstanceRecord | undefined {
-  const record = readJson<InstanceRecord>(instancePath(stateDir));
-  return record && isAlive(record.stamp) ? record : undefined;
+  const record = readJson<InstanceRecord & { folder: string }>(instancePath(stateDir));
+  return record && record.folder === folderId(stateDir) && isAlive(record.stamp) ? record : undefined;
 }
 
 export const recordInstance = (stateDir: string, record: InstanceRecord): void =>
-  writePrivateJson(instancePath(stateDir), record);
+  writePrivateJson(instancePath(stateDir), { ...record, folder: folderId(stateDir) });
 
 export const forgetInstance = (stateDir: string): void => rmSync(instancePath(stateDir), { force: true });
 
 export class StateInUse extends Error {}
 
+/** Release 0.1.0 did not name the folder in its lock. Two Workers on one folder would corrupt its databases. */
+function releasedHolder(stateDir: string): number | null {
+  const stamps = globSync("instance.lock", { cwd: stateDir }).map((name) => readlinkSync(join(stateDir, name)));
+  return stamps.filter(isAlive).map((stamp) => Number.parseInt(stamp, 10))[0] ?? null;
+}
+
 /** Takes the state folder for this process, and returns the function that gives it back. */
 export function claimState(stateDir: string): () => void {
-  const lock = join(stateDir, "instance.lock");
-  const holder = tryLock(lock);
+  const lock = join(stateDir, `instance-${folderId(stateDir)}.lock`);
+  const holder = releasedHolder(stateDir) ?? tryLock(lock);
   if (holder !== null) {
     const where = findInstance(stateDir)?.url;
     throw new StateInUse(

@@ -3,7 +3,8 @@ import "./miniflare-patch.ts";
 import "./tether.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { convertV4MiniflareOptions, Miniflare, type Request, Response } from "miniflare";
+import { createDiskReserve } from "./disk-reserve.ts";
 import { ensureWorkerBuild } from "./worker-build.ts";
 
 export interface WorkerOptions {
@@ -38,6 +39,7 @@ export async function startWorker({
 }: WorkerOptions): Promise<Miniflare> {
   const folder = await ensureWorkerBuild();
   const configured = JSON.parse(readFileSync(join(folder, "options.json"), "utf8"));
+  const isDiskFull = createDiskReserve(stateDir);
   const ownListeners = STOP_SIGNALS.map((signal) => process.listeners(signal));
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -50,6 +52,9 @@ export async function startWorker({
         ...secrets,
         ...(LOOPBACK.test(host) ? {} : { ANY_HOST: "1" }),
         ...(uploadPort === undefined ? {} : { UPLOAD_PORT: String(uploadPort) }),
+      },
+      serviceBindings: {
+        DISK: ({ url }: Request) => Response.json(isDiskFull(Number(new URL(url).searchParams.get("bytes")))),
       },
       resourcePersistencePath: join(stateDir, "worker"),
       cf: false,

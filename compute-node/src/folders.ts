@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { OWNER } from "../../src/protocol/names.ts";
+import { runsFolder } from "../../src/protocol/names.ts";
 import type { NodeSettings } from "./settings.ts";
 
 /** Holds the `fermiac` Python package. Every sandbox can read it and has it on PYTHONPATH. */
@@ -26,7 +26,7 @@ export function createFolders({ stateDir, resultsDir }: Pick<NodeSettings, "stat
     /** What can be fetched or built again. Each entry of the folder is evicted whole, by its modification time. */
     cache: (user: string, kind: string) => ensure(root, "cache", user, kind),
     /** The parent of the user's run folders. */
-    runs: (user: string) => ensure(resultsDir, ...(user === OWNER ? [] : ["_users", user]), "_runs"),
+    runs: (user: string) => ensure(runsFolder(resultsDir, user)),
     /** A folder for one piece of work, removed when disposed of and at every start. */
     async scratch(): Promise<{ path: string } & AsyncDisposable> {
       const path = await mkdtemp(join(ensure(root, "scratch"), "work-"));

@@ -1,3 +1,4 @@
+import type { FermiacError } from "../protocol/errors.ts";
 import type { JobEvent, JobHeader, Outcome, Progress } from "../protocol/messages.ts";
 import type { Reply } from "../protocol/replies.ts";
 import type { Task } from "../protocol/tasks.ts";
@@ -13,6 +14,8 @@ export interface HubServices {
   links: Links;
   nodes: Nodes;
   jobs: Jobs;
+  /** Deleting is itself a write. On a local disk that is full, this frees enough room for it. */
+  makeRoom(): Promise<unknown>;
   /** Where a user who reaches the Worker at `origin` sends uploads, or null if the operator has turned them off. */
   uploadOrigin(origin: string): string | null;
 }
@@ -26,6 +29,7 @@ export interface Placement extends NodeNeeds {
   onAccept?(jobId: string): void;
   /** With no node online, store a durable job for later instead of refusing it. */
   waitForNode?: boolean;
+  usesRuns?: JobRecord["usesRuns"];
 }
 
 export interface Listener {
@@ -45,6 +49,8 @@ export interface Jobs {
   wait(user: string, jobId: string, waitMs: number, listener?: Listener): Promise<Reply>;
   /** Whether the job was still unfinished. */
   cancel(user: string, jobId: string): boolean;
+  /** Ends an unfinished job at once with this error, and stops its work. */
+  fail(job: JobRecord, error: FermiacError): void;
   list(user: string, most: number): JobRecord[];
   /** The online node with the most room among those that qualify. Throws `no_node` if there is none. */
   chooseNode(needs?: NodeNeeds): string;

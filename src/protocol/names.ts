@@ -17,14 +17,30 @@ export function randomHex(digits: number): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** What a user keeps in R2 is under this prefix. An object is written once and never changed. */
-export const userPrefix = (user: string): string => `users/${user}/`;
+export const USERS_PREFIX = "users/";
 
-export const runPrefix = (user: string, runId: string): string => `${userPrefix(user)}runs/${runId}/`;
+/** What a user keeps in R2 is under this prefix. An object is written once and never changed. */
+export const userPrefix = (user: string): string => `${USERS_PREFIX}${user}/`;
+
+export const runsPrefix = (user: string): string => `${userPrefix(user)}runs/`;
+export const runPrefix = (user: string, runId: string): string => `${runsPrefix(user)}${runId}/`;
+
+/** The parent of the user's run folders on a node. */
+export const runsFolder = (resultsDir: string, user: string): string =>
+  `${resultsDir}/${user === OWNER ? "" : `_users/${user}/`}_runs`;
 
 /** Objects that are deleted once their links have expired. Their keys sort by day, oldest first. */
 export const EXPIRING_PREFIX = "expiring/";
 
+/** The run or dataset that a linked file was made from, and is deleted with. */
+export type FileSource = { runId: string } | { dataset: string };
+
+/** Where a user's linked files lie, below the prefix of their day. */
+export function linkedFilesFolder(user: string, source?: FileSource): string {
+  if (!source) return `${user}/`;
+  return `${user}/${"runId" in source ? `run-${source.runId}` : `dataset-${source.dataset.replaceAll("/", ":")}`}/`;
+}
+
 /** A fresh key for a file that a result links to. */
-export const newFileKey = (user: string, name: string): string =>
-  `${EXPIRING_PREFIX}${new Date().toISOString().slice(0, 10)}/${user}/${randomHex(24)}/${name}`;
+export const newFileKey = (user: string, name: string, source?: FileSource): string =>
+  `${EXPIRING_PREFIX}${new Date().toISOString().slice(0, 10)}/${linkedFilesFolder(user, source)}${randomHex(24)}/${name}`;

@@ -126,3 +126,10 @@ export const abandonRunQuestion = defineQuestion({
   params: z.object({ user: nameSchema, runId: runIdSchema }),
   answer: z.null(),
 });
+
+/** Tells the Hub where this node keeps run folders. */
+export const resultsFolderQuestion = defineQuestion({
+  name: "runs.folder",
+  params: z.object({ path: z.string() }),
+  answer: z.null(),
+});

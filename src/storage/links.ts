@@ -8,19 +8,24 @@ export type Links = ReturnType<typeof createLinks>;
 
 const lastSegment = (key: string): string => encodeURIComponent(key.slice(key.lastIndexOf("/") + 1).toWellFormed());
 
+export interface OpenedLink {
+  subject: string;
+  /** In seconds since 1970. */
+  expires: number;
+}
+
 /** Signed, expiring links. A token made for one `purpose` opens nothing of another. */
-export function createLinks(secret: string) {
+function createSigner(secret: string, lastExpiry: number) {
   const signature = (purpose: string, body: string) =>
     createHmac("sha256", secret).update(`${purpose}.${body}`).digest().subarray(0, 18).toString("base64url");
 
   function sign(purpose: string, subject: string, lifetimeSeconds = LINK_LIFETIME_SECONDS): string {
-    const expires = Math.floor(Date.now() / 1000) + lifetimeSeconds;
+    const expires = Math.min(Math.floor(Date.now() / 1000) + lifetimeSeconds, lastExpiry);
     const body = Buffer.from(`${expires.toString(36)}:${subject}`).toString("base64url");
     return `${body}.${signature(purpose, body)}`;
   }
 
-  /** The subject that was signed. */
-  function verify(purpose: string, token: string): string {
+  function open(purpose: string, token: string): OpenedLink {
     const body = token.split(".", 1)[0] ?? "";
     const [given, expected] = [Buffer.from(token), Buffer.from(`${body}.${signature(purpose, body)}`)];
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
@@ -28,19 +33,22 @@ export function createLinks(secret: string) {
     }
     const text = Buffer.from(body, "base64url").toString();
     const colon = text.indexOf(":");
-    if (Number.parseInt(text.slice(0, colon), 36) < Date.now() / 1000) {
+    const expires = Number.parseInt(text.slice(0, colon), 36);
+    if (expires < Date.now() / 1000) {
       throw new FermiacError(
         "link_expired",
         "This link has expired.",
         "Ask for a fresh one; get_run renews a run's links.",
       );
     }
-    return text.slice(colon + 1);
+    return { subject: text.slice(colon + 1), expires };
   }
 
   return {
     sign,
-    verify,
+    open,
+    /** The subject that was signed. */
+    verify: (purpose: string, token: string): string => open(purpose, token).subject,
     /** The path of a link to one R2 object. */
     file: (key: string): string => `/files/${sign("file", key)}/${lastSegment(key)}`,
     /** The path of a link to a zip of every object under a prefix that ends in a slash. */
@@ -51,3 +59,9 @@ export function createLinks(secret: string) {
     history: (user: string, dataset: string): string => `/histories/${sign("history", `${user}/${dataset}`)}`,
   };
 }
+
+export const createLinks = (secret: string) => ({
+  ...createSigner(secret, Infinity),
+  /** For a page that a link opened: makes links that end with that one, at `expires`. */
+  until: (expires: number) => createSigner(secret, expires),
+});

@@ -1,4 +1,4 @@
-import { EXPIRING_PREFIX } from "../protocol/names.ts";
+import { EXPIRING_PREFIX, type FileSource, linkedFilesFolder } from "../protocol/names.ts";
 import { LINK_LIFETIME_SECONDS } from "./links.ts";
 
 /** R2 lists and deletes at most this many keys in one call. */
@@ -16,9 +16,29 @@ export async function listObjects(bucket: R2Bucket, prefix: string): Promise<R2O
   return objects;
 }
 
+/** The names between `prefix` and the next slash. */
+export async function listFolders(bucket: R2Bucket, prefix: string): Promise<string[]> {
+  const names: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await bucket.list({ prefix, cursor, limit: PAGE, delimiter: "/" });
+    names.push(...page.delimitedPrefixes.map((folder) => folder.slice(prefix.length, -1)));
+    cursor = page.truncated ? page.cursor : undefined;
+  } while (cursor);
+  return names;
+}
+
 export async function deleteObjects(bucket: R2Bucket, prefix: string): Promise<void> {
   const keys = (await listObjects(bucket, prefix)).map(({ key }) => key);
   for (let start = 0; start < keys.length; start += PAGE) await bucket.delete(keys.slice(start, start + PAGE));
+}
+
+/** Deletes the plots and long results that were made from a run or a dataset, before their links expire. */
+export async function deleteLinkedFiles(bucket: R2Bucket, user: string, source: FileSource): Promise<void> {
+  const days = await listFolders(bucket, EXPIRING_PREFIX);
+  await Promise.all(
+    days.map((day) => deleteObjects(bucket, `${EXPIRING_PREFIX}${day}/${linkedFilesFolder(user, source)}`)),
+  );
 }
 
 /** Deletes one page of the files whose links have expired, and says whether there may be more. */

@@ -4,6 +4,7 @@ import type { Listener } from "../hub/services.ts";
 import { logDefect } from "../log.ts";
 import { FermiacError } from "../protocol/errors.ts";
 import { errorReply, type Reply, type ToolListing } from "../protocol/replies.ts";
+import { diskFull, isDiskFull } from "../storage/disk.ts";
 import { builtInListings } from "../tools/listing.ts";
 
 /** `user` and `keyId` are set by the guards of `auth/guards.ts`. */
@@ -39,9 +40,12 @@ async function callHub(
   const { user = c.get("user"), waitMs, callId, onProgress, onEvent } = options;
   const request = { scope, name, args, user, origin: originOf(c), waitMs, callId };
   try {
-    return JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent)) as Reply;
+    const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent));
+    const isUnexplained = reply.isError && reply.result.code === "internal_error";
+    return isUnexplained && (await isDiskFull(c.env)) ? errorReply(diskFull().toResult()) : reply;
   } catch (error) {
     logDefect(error);
+    if (await isDiskFull(c.env)) return errorReply(diskFull().toResult());
     const hint = "The work may have started: look for it with list_jobs before you repeat the call.";
     return errorReply(new FermiacError("interrupted", "The server restarted during this call.", hint).toResult());
   }

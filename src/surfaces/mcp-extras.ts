@@ -37,7 +37,7 @@ async function readResource(c: Context<App>, uri: string): Promise<ReadResourceR
   }
   const runId = uri.match(REPORT_URI)?.[1];
   if (!runId) throw new ResourceNotFoundError(uri);
-  const page = await loadReport(c, c.get("user"), runId).catch((error) => {
+  const page = await loadReport(c, c.get("user"), runId, { by: "key" }).catch((error) => {
     throw error instanceof FermiacError ? new ResourceNotFoundError(uri, error.message) : error;
   });
   return { uri, mimeType: "text/html", text: await renderPage(page) };

@@ -3,6 +3,7 @@ import { requireUser } from "../auth/guards.ts";
 import { errorPage, type Page, pageResponse } from "../pages/layout.ts";
 import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { createLinks } from "../storage/links.ts";
+import type { Access } from "../tools/workflow/page-links.ts";
 import type { HistoryView, ReportView } from "../tools/workflow/views.ts";
 import { type App, callOperation } from "./context.ts";
 import { httpReply } from "./replies.ts";
@@ -13,23 +14,27 @@ async function view<View>(c: Context<App>, operation: string, args: object, user
   return result as View;
 }
 
-export async function loadReport(c: Context<App>, user: string, run_id: string): Promise<Page> {
-  const report = await view<ReportView>(c, "workflow.report", { run_id }, user);
+export async function loadReport(c: Context<App>, user: string, run_id: string, access: Access): Promise<Page> {
+  const report = await view<ReportView>(c, "workflow.report", { run_id, access }, user);
   return (await import("../pages/report.ts")).reportPage(report);
 }
 
-async function loadHistory(c: Context<App>, user: string, dataset: string): Promise<Page> {
-  const history = await view<HistoryView>(c, "workflow.history", { dataset, before: c.req.query("before") }, user);
+async function loadHistory(c: Context<App>, user: string, dataset: string, access: Access): Promise<Page> {
+  const history = await view<HistoryView>(
+    c,
+    "workflow.history",
+    { dataset, before: c.req.query("before"), access },
+    user,
+  );
   return (await import("../pages/history.ts")).historyPage(history);
 }
 
 /** A page that a signed link opens. Its subject is a user's name, a slash, and what to show. */
 const linkedPage = (purpose: string, load: typeof loadReport) => async (c: Context<App>) => {
   try {
-    const [user = "", ...subject] = createLinks(c.env.LINK_SECRET)
-      .verify(purpose, c.req.param("token") ?? "")
-      .split("/");
-    const response = await pageResponse(await load(c, user, subject.join("/")));
+    const { subject, expires } = createLinks(c.env.LINK_SECRET).open(purpose, c.req.param("token") ?? "");
+    const [user = "", ...shown] = subject.split("/");
+    const response = await pageResponse(await load(c, user, shown.join("/"), { by: "link", expires }));
     // The link is the only credential, and the MCP App fetches it from the chat's origin.
     response.headers.set("access-control-allow-origin", "*");
     return response;

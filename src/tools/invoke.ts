@@ -3,8 +3,8 @@ import type { HubServices, Listener } from "../hub/services.ts";
 import { logDefect } from "../log.ts";
 import { FermiacError, toErrorResult } from "../protocol/errors.ts";
 import { byteLength, CALL_WAIT_MS, LIMITS } from "../protocol/limits.ts";
-import { newFileKey } from "../protocol/names.ts";
-import { errorReply, type Reply } from "../protocol/replies.ts";
+import { type FileSource, newFileKey } from "../protocol/names.ts";
+import { errorReply, type Reply, type Result } from "../protocol/replies.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { shrink } from "../protocol/trim.ts";
 import { parseArguments } from "./arguments.ts";
@@ -22,6 +22,11 @@ export interface CallRequest {
   origin: string;
   waitMs?: number;
   callId?: string;
+}
+
+function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
+  if (typeof run_id === "string") return { runId: run_id };
+  return typeof dataset === "string" ? { dataset } : undefined;
 }
 
 export function createInvoker(hub: HubServices) {
@@ -63,7 +68,7 @@ export function createInvoker(hub: HubServices) {
   async function withinLimit(reply: Reply, { user, origin }: CallRequest): Promise<Reply> {
     const text = JSON.stringify(reply.result);
     if (text.length * 3 <= LIMITS.resultBytes || byteLength(text) <= LIMITS.resultBytes) return reply;
-    const key = newFileKey(user, "result.json");
+    const key = newFileKey(user, "result.json", sourceOf(reply.result));
     await hub.bucket.put(key, text);
     const { kept, cut } = shrink(reply.result, LIMITS.resultBytes - NOTE_BYTES);
     return {

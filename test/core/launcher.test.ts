@@ -8,6 +8,7 @@ import { afterAll, expect, test, vi } from "vitest";
 import { ensureInstalled, isInstalled } from "../../cli/bootstrap/environment.js";
 import { downloadMicromamba } from "../../cli/bootstrap/installer.js";
 import { checkFolder } from "../../cli/doctor/checks.ts";
+import { folderId } from "../../cli/local/state.ts";
 import { signalProcess } from "../../compute-node/src/sandbox/process-tree.ts";
 import { begin, ENDLESS, expectOneResult, newFit } from "../faults/fits.ts";
 import { commandOf, eventually, fermiac, startProduct, temporaryFolder } from "../support/product.ts";
@@ -52,7 +53,7 @@ test("kill -9 of the launcher leaves nothing running, and its lock does not pass
   const started = product.processes();
   product.child.kill("SIGKILL");
   await eventually(() => started.every(({ pid }) => commandOf(pid) === ""), 10_000);
-  const lock = join(stateDir, "instance.lock");
+  const lock = join(stateDir, `instance-${folderId(stateDir)}.lock`);
   const reused = readlinkSync(lock).replace(/^\d+/, process.pid);
   rmSync(lock);
   symlinkSync(reused, lock);

@@ -25,7 +25,7 @@ product.child.kill();
 await new Promise((resolve) => product.child.on("exit", resolve));
 
 // Run folders and caches are left out: they must come back from R2.
-const leftOut = ["./results", "./node/cache", "./node/scratch"].map((path) => `--exclude=${path}`);
+const leftOut = ["./results", "./node/cache", "./node/scratch", "./disk-reserve"].map((path) => `--exclude=${path}`);
 const archive = join(import.meta.dirname, `${PRODUCT.version}.tar.gz`);
 execFileSync("tar", ["-czf", archive, "--owner=0", "--group=0", ...leftOut, "-C", stateDir, "."]);
 rmSync(stateDir, { recursive: true });

@@ -1,5 +1,5 @@
 import { FermiacError } from "../../../src/protocol/errors.ts";
-import type { Run } from "../../../src/protocol/runs.ts";
+import { type Run, resultsFolderQuestion } from "../../../src/protocol/runs.ts";
 import {
   checkTask,
   deletedRunsQuestion,
@@ -46,6 +46,7 @@ export async function startStanService(stan: StanServices): Promise<Service> {
       }),
     ],
     async announce() {
+      await node.hub.ask(resultsFolderQuestion, { path: node.settings.resultsDir });
       const deleted = await node.hub.ask(deletedRunsQuestion, null);
       await Promise.all(deleted.map(({ user, id }) => runs.forget(user, id)));
     },

@@ -68,7 +68,11 @@ export async function checkPredictions(
   }
 
   const plot = await readFile(plotFile);
-  const link = await stan.node.hub.putBytes(newFileKey(job.user, `${variable}.png`), plot, job.signal);
+  const link = await stan.node.hub.putBytes(
+    newFileKey(job.user, `${variable}.png`, { runId: run.run_id }),
+    plot,
+    job.signal,
+  );
   const finding = !check.observed
     ? "There is no observed data to compare with; name a data variable in observed if there is one."
     : check.misfits.length > 0

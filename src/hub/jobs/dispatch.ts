@@ -55,7 +55,12 @@ export function createJobs(
     chooseNode,
     wait: ledger.wait,
 
-    submit(caller, { kind, durable }, args, { serves, among, memo = {}, joinKey, onAccept, waitForNode } = {}) {
+    submit(
+      caller,
+      { kind, durable },
+      args,
+      { serves, among, memo = {}, joinKey, onAccept, waitForNode, usesRuns } = {},
+    ) {
       // Counted apart, so that a full queue of fits leaves Python usable.
       const peers = ledger.unfinished().filter((job) => job.user === caller.user && job.durable === durable);
       const twin = durable && peers.find((job) => job.kind === kind && job.joinKey === joinKey && !job.cancelRequested);
@@ -68,7 +73,7 @@ export function createJobs(
       const nodeId = waitForNode ? (roomiestNode(nodes, ledger, needs) ?? null) : chooseNode(needs);
       const job = newJob(
         { ...caller, id: `job_${randomHex(16)}`, kind, durable, memo },
-        { needs, nodeId, joinKey: joinKey ?? null },
+        { needs, nodeId, joinKey: joinKey ?? null, usesRuns },
       );
       if (durable) {
         transaction(() => {
@@ -93,6 +98,11 @@ export function createJobs(
       if (node) nodes.send(node.id, { type: "cancel", id });
       else ledger.end(job, { ok: false, error: cancelledError().toResult() });
       return true;
+    },
+
+    fail(job, error) {
+      if (job.nodeId) nodes.send(job.nodeId, { type: "cancel", id: job.id });
+      ledger.end(job, { ok: false, error: error.toResult() });
     },
 
     list(user, most) {

@@ -7,6 +7,7 @@ import type { JobHeader, Outcome } from "../../protocol/messages.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
 import type { HubServices, JobEndHook, Listener } from "../services.ts";
 import { findJob, type JobRecord, loadPayload, saveJob, savePayload, unfinishedJobs } from "../tables/jobs.ts";
+import { requestSweep } from "../tables/sweeps.ts";
 
 /**
  * A write costs more than a whole quick Python call, so a job that is not durable is stored only if it lasts this long.
@@ -87,6 +88,7 @@ export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: Job
     const conclude = () => {
       const reply = replyFor(job, outcome);
       const state = !reply.isError ? "done" : job.cancelRequested ? "cancelled" : "error";
+      if (job.durable && state === "cancelled") requestSweep(sql, job.user);
       // A reply is kept for wait_job if nobody is there to take it, or if a stream has given out the job's id.
       if (entry.storeTimer === undefined || entry.waiters.values().every(({ onEvent }) => onEvent)) {
         saveJob(sql, { ...job, state, endedAt: Date.now() });

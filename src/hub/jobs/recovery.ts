@@ -4,6 +4,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import type { Hello } from "../../protocol/messages.ts";
 import type { HubServices } from "../services.ts";
 import { findJob, forgetJobsEndedBefore, type JobRecord, loadPayload } from "../tables/jobs.ts";
+import { requestSweep } from "../tables/sweeps.ts";
 import { MOST_TRIES, roomiestNode, sendJob } from "./dispatch.ts";
 import { type Ledger, newJob } from "./ledger.ts";
 
@@ -29,6 +30,8 @@ export function createRecovery({ sql, nodes }: Pick<HubServices, "sql" | "nodes"
   const fail = (job: JobRecord, error: FermiacError) => ledger.end(job, { ok: false, error: error.toResult() });
 
   function restartOn(nodeId: string, job: JobRecord): void {
+    // An earlier try may have stored part of a run.
+    requestSweep(sql, job.user);
     ledger.save(Object.assign(job, { nodeId, strandedAt: null, startedBoot: null, progress: { stage: "queued" } }));
     sendJob(nodes, job, loadPayload(sql, job.id));
   }

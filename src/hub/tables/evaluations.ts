@@ -2,6 +2,7 @@
 import type { DensityCheck } from "../../protocol/runs.ts";
 import type { Statistic } from "../../protocol/statistics.ts";
 import type { Table } from "./migrate.ts";
+import { hasRun } from "./runs.ts";
 
 export const evaluationsTable: Table = {
   name: "evaluations",
@@ -61,13 +62,23 @@ export function countEvaluations(sql: SqlStorage, key: HistoryKey): { entries: n
   return { entries: 0, spent: 0, ...counts, open };
 }
 
-export function bestEvaluation(
-  sql: SqlStorage,
-  key: HistoryKey,
-  dataVersion: string,
-): { nlpd: number; run_id: string } | undefined {
+type Best = { nlpd: number; run_id: string };
+
+const isRanked = ({ nlpd, converged, density_check }: Pick<Evaluation, "nlpd" | "converged" | "density_check">) =>
+  nlpd !== null && converged === true && density_check === "passed";
+
+/** The best score whose run still exists. The entries are scanned only once the recorded best has been deleted. */
+export function bestEvaluation(sql: SqlStorage, key: HistoryKey, dataVersion: string): Best | undefined {
   const query = `SELECT nlpd, run_id FROM best_evaluations ${OF_HISTORY} AND data_version = ?`;
-  return sql.exec<{ nlpd: number; run_id: string }>(query, ...key, dataVersion).toArray()[0];
+  const [recorded] = sql.exec<Best>(query, ...key, dataVersion).toArray();
+  if (!recorded || hasRun(sql, key[0], recorded.run_id)) return recorded;
+  const byScore = `SELECT entry FROM evaluations ${OF_HISTORY} AND entry ->> 'data_version' = ?
+                   ORDER BY entry ->> 'nlpd', iter`;
+  for (const row of sql.exec<{ entry: string }>(byScore, ...key, dataVersion).toArray()) {
+    const entry: Evaluation & Best = JSON.parse(row.entry);
+    if (isRanked(entry) && hasRun(sql, key[0], entry.run_id)) return { nlpd: entry.nlpd, run_id: entry.run_id };
+  }
+  return undefined;
 }
 
 /** The last `most` entries before the one numbered `before`, oldest first. */
@@ -99,9 +110,8 @@ export function closeEvaluation(
   const closing = "DELETE FROM open_evaluations WHERE job_id = ? RETURNING unsealed";
   const counted = sql.exec<{ unsealed: number }>(closing, jobId).toArray()[0]?.unsealed === 1;
   const { entries, spent } = countEvaluations(sql, key);
-  const { nlpd, run_id, converged, density_check, data_version } = ending;
-  const isRanked = nlpd !== null && converged === true && density_check === "passed";
-  const improved = isRanked && nlpd < (bestEvaluation(sql, key, data_version)?.nlpd ?? Infinity);
+  const { nlpd, run_id, data_version } = ending;
+  const improved = isRanked(ending) && Number(nlpd) < (bestEvaluation(sql, key, data_version)?.nlpd ?? Infinity);
   const entry = { iter: entries + 1, ...ending, improved, counted };
   sql.exec("INSERT INTO evaluations VALUES (?, ?, ?, ?)", ...key, entry.iter, JSON.stringify(entry));
   sql.exec("INSERT OR REPLACE INTO evaluation_counts VALUES (?, ?, ?, ?)", ...key, entry.iter, spent + Number(counted));

@@ -17,6 +17,8 @@ export interface JobRecord extends JobHeader {
   deaths: number;
   cancelRequested: boolean;
   joinKey: string | null;
+  /** The runs that it reads. Deleting one of them ends it. */
+  usesRuns?: string[];
   createdAt: number;
   endedAt: number | null;
   progress: Progress;

@@ -1,3 +1,4 @@
+import { runsFolder } from "../../protocol/names.ts";
 import type { StoredRun } from "../../protocol/runs.ts";
 import type { Table } from "./migrate.ts";
 
@@ -12,15 +13,33 @@ export const runsTable: Table = {
      CREATE INDEX runs_by_user ON runs (user, serial);
      CREATE INDEX runs_by_dataset ON runs (user, dataset_key);`,
     "CREATE TABLE deleted_runs (serial INTEGER PRIMARY KEY, user TEXT NOT NULL, id TEXT NOT NULL)",
+    "CREATE TABLE results_folders (node TEXT PRIMARY KEY, path TEXT NOT NULL)",
   ],
 };
 
 const REMEMBERED_DELETIONS = 2000;
 
+/** A run's folder is wherever its node keeps results now: the state folder may have been moved, copied or restored. */
 function select(sql: SqlStorage, clause: string, ...values: SqlStorageValue[]): StoredRun[] {
-  const rows = sql.exec<{ record: string }>(`SELECT record FROM runs ${clause}`, ...values);
-  return rows.toArray().map(({ record }) => JSON.parse(record));
+  const query = `SELECT user, record, (SELECT path FROM results_folders WHERE node = record ->> 'node_id') AS results
+                 FROM runs ${clause}`;
+  const rows = sql.exec<{ user: string; record: string; results: string | null }>(query, ...values);
+  return rows.toArray().map(({ user, record, results }) => {
+    const run: StoredRun = JSON.parse(record);
+    return results ? { ...run, samples_path: `${runsFolder(results, user)}/${run.run_id}` } : run;
+  });
 }
+
+export function saveResultsFolder(sql: SqlStorage, node: string, path: string): void {
+  sql.exec(
+    "INSERT INTO results_folders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET path = ?2 WHERE path != ?2",
+    node,
+    path,
+  );
+}
+
+export const hasRun = (sql: SqlStorage, user: string, runId: string): boolean =>
+  sql.exec("SELECT 1 FROM runs WHERE user = ? AND id = ?", user, runId).toArray().length > 0;
 
 export function saveRun(sql: SqlStorage, user: string, run: StoredRun): void {
   const words = ["run", run.run_id, run.kind, run.dataset?.name, run.notes, run.rationale].join(" ").toLowerCase();

@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { removeUpload } from "../../hub/tables/datasets.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
+import { requestSweep } from "../../hub/tables/sweeps.ts";
 import { datasetNameSchema, sweepUploadsTask } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
-import { deleteRun } from "../stan/runs.ts";
+import { deleteLinkedFiles } from "../../storage/objects.ts";
+import { findStoredRun, unknownRun } from "../stan/runs.ts";
 import { type Call, DESTROYS, defineTool, ok } from "../tool.ts";
 import { findEntry, pendingUploads, resolveDataset } from "./resolve.ts";
-import { releaseFiles } from "./uploading.ts";
+import { eraseRun, sweepUser, tellEveryNode } from "./sweep.ts";
 
-const SWEEP_WAIT_MS = 2000;
-
-function deleteUpload({ hub, user }: Call, name: string): Result {
+async function deleteUpload({ hub, user }: Call, name: string): Promise<Result> {
   const pending = pendingUploads(hub, user).filter(({ dataset }) => dataset === name);
   const ref = pending.length > 0 ? findEntry(hub, user, name)?.ref : resolveDataset(hub, user, name);
   if (ref?.owner === null) {
@@ -24,6 +24,7 @@ function deleteUpload({ hub, user }: Call, name: string): Result {
   }
   for (const { job_id } of pending) hub.jobs.cancel(user, job_id);
   if (ref) removeUpload(hub.sql, ref);
+  await deleteLinkedFiles(hub.bucket, user, { dataset: name });
   const isKept = ref && runsUseDatasetKey(hub.sql, user, ref.key);
   return {
     deleted: name,
@@ -31,15 +32,15 @@ function deleteUpload({ hub, user }: Call, name: string): Result {
   };
 }
 
-/** A node that misses this sweeps when it next connects, or at the next delete. */
-async function sweepNodes({ hub: { nodes, jobs }, user, origin }: Call): Promise<void> {
-  const sweep = async ({ id }: { id: string }) =>
-    jobs.wait(
-      user,
-      jobs.submit({ user, origin, tool: "delete_data" }, sweepUploadsTask, {}, { among: [id] }),
-      SWEEP_WAIT_MS,
-    );
-  await Promise.allSettled(nodes.online().map(sweep));
+/** Its evaluation stays in the history. */
+async function deleteRun({ hub, user }: Call, runId: string): Promise<Result> {
+  findStoredRun(hub, user, runId);
+  for (const job of hub.jobs.list(user, 0).filter(({ usesRuns }) => usesRuns?.includes(runId))) {
+    hub.jobs.fail(job, unknownRun(runId));
+    requestSweep(hub.sql, user);
+  }
+  await eraseRun(hub, user, runId);
+  return { deleted: runId };
 }
 
 export const deleteData = defineTool({
@@ -58,9 +59,11 @@ export const deleteData = defineTool({
         "list_datasets and search find them.",
       );
     }
-    const result = run_id ? { deleted: (await deleteRun(call, run_id)).run_id } : deleteUpload(call, dataset ?? "");
-    await releaseFiles(call.hub, call.user);
-    await sweepNodes(call);
+    const { hub, user } = call;
+    await hub.makeRoom();
+    const result = await (run_id ? deleteRun(call, run_id) : deleteUpload(call, dataset ?? ""));
+    await sweepUser(hub, user);
+    await tellEveryNode(hub, user, sweepUploadsTask, {});
     return ok(result);
   },
 });

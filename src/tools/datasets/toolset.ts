@@ -1,4 +1,5 @@
 import { datasetsTable } from "../../hub/tables/datasets.ts";
+import { sweepsTable } from "../../hub/tables/sweeps.ts";
 import { uploadsTable } from "../../hub/tables/uploads.ts";
 import type { Toolset } from "../tool.ts";
 import { datasetAnswers } from "./answers.ts";
@@ -15,7 +16,7 @@ import { readUploadEnd } from "./uploading.ts";
 
 export const datasetToolset: Toolset = {
   tools: [listDatasets, getDataSummary, getUploadInstructions, uploadDataset, deleteData, search, fetchDocument],
-  tables: [datasetsTable, uploadsTable],
+  tables: [datasetsTable, uploadsTable, sweepsTable],
   operations: [...datasetOperations, ...transferOperations],
   jobEnds: [readUploadEnd],
   answers: datasetAnswers,

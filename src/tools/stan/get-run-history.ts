@@ -1,8 +1,9 @@
 import { z } from "zod";
+import type { HubServices } from "../../hub/services.ts";
 import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
 import { cutText, jsonBytes, LIMITS } from "../../protocol/limits.ts";
-import { findStaged, resolveDataset } from "../datasets/resolve.ts";
+import { findEntry, findStaged, resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 const MOST_ENTRIES = 60;
@@ -10,6 +11,12 @@ const ENTRY_BYTES = LIMITS.resultBytes - 2000;
 const NOTE_CHARACTERS = 1000;
 
 const shorten = (text: string): string => cutText(text, NOTE_CHARACTERS, "… (cut)");
+
+/** The version of the data on which scores are ranked. A history outlives its dataset, and then keeps its last version. */
+export function currentScoring(hub: HubServices, key: HistoryKey) {
+  const staged = findEntry(hub, ...key) && findStaged(hub, ...key);
+  return { staged, version: staged?.dataVersion ?? listEvaluations(hub.sql, key, 1)[0]?.data_version ?? "" };
+}
 
 export const getRunHistory = defineTool({
   name: "get_run_history",
@@ -36,8 +43,7 @@ export const getRunHistory = defineTool({
     const counts = countEvaluations(hub.sql, key);
     // A history outlives its dataset; without one, a mistyped name is an error.
     if (counts.entries === 0) resolveDataset(hub, user, dataset);
-    const staged = findStaged(hub, user, dataset);
-    const version = staged?.dataVersion ?? listEvaluations(hub.sql, key, 1)[0]?.data_version ?? "";
+    const { staged, version } = currentScoring(hub, key);
     const best = bestEvaluation(hub.sql, key, version);
 
     let room = ENTRY_BYTES;

@@ -1,6 +1,6 @@
 import { evaluationsTable } from "../../hub/tables/evaluations.ts";
-import { deletedRuns, runsTable } from "../../hub/tables/runs.ts";
-import { findRunQuestion } from "../../protocol/runs.ts";
+import { deletedRuns, runsTable, saveResultsFolder } from "../../hub/tables/runs.ts";
+import { findRunQuestion, resultsFolderQuestion } from "../../protocol/runs.ts";
 import { deletedRunsQuestion } from "../../protocol/stan.ts";
 import { answer, type Toolset } from "../tool.ts";
 import { checkModel } from "./check-model.ts";
@@ -19,5 +19,9 @@ export const stanToolset: Toolset = {
     abandonRun,
     answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId)),
     answer(deletedRunsQuestion, (_, { sql }) => deletedRuns(sql)),
+    answer(resultsFolderQuestion, ({ path }, { sql }, node) => {
+      saveResultsFolder(sql, node, path);
+      return null;
+    }),
   ],
 };

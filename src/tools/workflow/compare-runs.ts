@@ -78,7 +78,7 @@ export const compareRuns = defineTool({
     const metric = chooseMetric(runs);
     requireSameData(runs, metric);
     const placement = metric === "nlpd" ? homeOfHeldOutScores(hub, runs) : runs[0] && nearRun(hub, runs[0]);
-    return submit(compareTask, { metric, runs }, placement);
+    return submit(compareTask, { metric, runs }, { ...placement, usesRuns: run_ids });
   },
 });
 

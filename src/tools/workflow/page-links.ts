@@ -1,0 +1,41 @@
+// Where a page may lead depends on how its reader got in.
+import { z } from "zod";
+import { LINK_LIFETIME_SECONDS } from "../../storage/links.ts";
+import type { Call } from "../tool.ts";
+
+export const accessSchema = z.discriminatedUnion("by", [
+  z.object({ by: z.literal("key") }),
+  z.object({ by: z.literal("link"), expires: z.number() }),
+]);
+export type Access = z.infer<typeof accessSchema>;
+
+/** Each gives a URL, or undefined where this reader may not go. */
+export interface PageLinks {
+  file(key: string): string;
+  archive(prefix: string): string;
+  /** A run that the page lists as part of what it shows, by its id and when it was made. */
+  listedRun(runId: string, createdAt: string): string | undefined;
+  /** A run that the page only mentions, such as a prediction's parent. */
+  otherRun(runId: string): string | undefined;
+  history(dataset: string): string | undefined;
+}
+
+/** A link opens what it named when it was made, and nothing that is reached through it outlasts it. */
+export function pageLinks({ hub, user, origin }: Call, access: Access): PageLinks {
+  const links = access.by === "link" ? hub.links.until(access.expires) : hub.links;
+  const files = {
+    file: (key: string) => origin + links.file(key),
+    archive: (prefix: string) => origin + links.archive(prefix),
+  };
+  const run = (runId: string) => origin + links.report(user, runId);
+  if (access.by === "key")
+    return { ...files, listedRun: run, otherRun: run, history: (dataset) => origin + links.history(user, dataset) };
+  const madeInSecond = access.expires - LINK_LIFETIME_SECONDS;
+  return {
+    ...files,
+    listedRun: (runId, createdAt) =>
+      Math.floor(Date.parse(createdAt) / 1000) <= madeInSecond ? run(runId) : undefined,
+    otherRun: () => undefined,
+    history: () => undefined,
+  };
+}
