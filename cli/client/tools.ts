@@ -720,6 +720,18 @@ export interface Tools {
       available_count: number;
     };
   };
+  install_packages: {
+    input: {
+      /**
+       * @maxItems 100
+       */
+      packages: string[];
+      uninstall?: boolean;
+      upgrade?: boolean;
+      workspace?: string;
+    };
+    output: {status: "ok"; installed: string[]; removed: string[]; packages: string[]; message: string};
+  };
   inspect_library: {
     input: {
       library: string;

@@ -16,7 +16,7 @@ export async function addLibraries(
 ): Promise<void> {
   if (libraries.length === 0) return;
   const stem = join(ensureFolder(join(stateDir, "node/added-libraries")), randomUUID());
-  const [request, refusal] = [`${stem}.json`, `${stem}.error`];
+  const [request, refusal, warning] = [`${stem}.json`, `${stem}.error`, `${stem}.warning`];
   writePrivateJson(request, { version: 1, libraries, workingDir: process.cwd(), maxTools });
   try {
     while (existsSync(request) && !existsSync(refusal)) {
@@ -24,7 +24,8 @@ export async function addLibraries(
       await sleep(20, undefined, { signal });
     }
     if (existsSync(refusal)) throw new Error(readFileSync(refusal, "utf8"));
+    if (existsSync(warning)) console.error(readFileSync(warning, "utf8"));
   } finally {
-    for (const path of [request, refusal]) rmSync(path, { force: true });
+    for (const path of [request, refusal, warning]) rmSync(path, { force: true });
   }
 }

@@ -18,6 +18,7 @@ import { createLibraries } from "./libraries/libraries.ts";
 import { createHubClient, nodeHeaders } from "./link/hub-client.ts";
 import { createRunner } from "./link/runner.ts";
 import { createSocket } from "./link/socket.ts";
+import { createUserPackages } from "./packages/user-packages.ts";
 import { startPythonService } from "./python/service.ts";
 import { checkSandbox } from "./sandbox/check.ts";
 import { createSandbox } from "./sandbox/sandbox.ts";
@@ -58,7 +59,7 @@ function startServices(node: ComputeNode): Promise<Service[]> {
   const workers = createStatisticsWorkers(node);
   const stan = { node, datasets, engines, runs, statistics: createStatistics(workers), versions: readVersions(node) };
   return Promise.all([
-    startPythonService(node, { datasets, runs, libraries: createLibraries(node) }),
+    startPythonService(node, { datasets, runs, libraries: createLibraries(node), packages: createUserPackages(node) }),
     startDatasetService(node, { uploads, cache, datasets }),
     startStanService(stan),
     startWorkflowService(stan, workers),

@@ -16,6 +16,17 @@ export interface SlurmSettings {
   time?: string;
 }
 
+/** The operator's own Python, for workspaces. */
+export interface Interpreter {
+  executable: string;
+  /** What a sandbox must read in order to run it. */
+  folders: string[];
+  /** Differs when the interpreter or its packages do. */
+  key: string;
+  /** A folder with what the kernel needs and the interpreter lacks. */
+  kernelPackages?: string;
+}
+
 /** Everything that the operator chose. Every path is absolute and free of symlinks. */
 export interface NodeSettings {
   url: string;
@@ -33,6 +44,12 @@ export interface NodeSettings {
   allowNetwork: boolean;
   sandbox: boolean;
   python: boolean;
+  /** Set by `--python PATH`. */
+  interpreter?: Interpreter;
+  /** Whether users may install packages for themselves. */
+  installs?: boolean;
+  gpu?: boolean;
+  stan?: boolean;
   /** Libraries and scripts to expose, as typed. */
   libraries: string[];
   maxTools: number;
@@ -42,4 +59,5 @@ export interface NodeSettings {
 }
 
 /** Without a sandbox, Python could read the held-out rows, so a node then serves only one of the two. */
-export const servesScores = (settings: NodeSettings): boolean => settings.sandbox || !settings.python;
+export const servesScores = (settings: NodeSettings): boolean =>
+  settings.stan !== false && (settings.sandbox || !settings.python);

@@ -167,8 +167,8 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
     ["def f(): f()\nf()", "RecursionError"],
     ["x = (", "SyntaxError"],
     ["%time 1 / 0", "ZeroDivisionError"],
-    ["%pip --version", "fermiac start NAME"],
-    ["!pip install --help", "fermiac start NAME"],
+    ["%pip install", "Name a package"],
+    ["!pip install --help", "not the name of a package"],
     ["%time 1\nexit(2)", "SystemExit: 2"],
     ["import sys; sys.stdout.close(); raise ValueError('\\ud800')", "ValueError"],
     ["class Bad:\n  def __repr__(self): raise KeyError\nBad()", "KeyError"],
@@ -181,7 +181,7 @@ print("one"); os.system("echo two; echo warned > /dev/stderr"); ctypes.CDLL(None
   });
 
   test.each([
-    ["import not_installed", "fermiac start NAME"],
+    ["import not_installed", "install_packages"],
     ["pd.read_csv('/elsewhere/a.csv')", "--mount"],
     ["import socket\ntry: raise socket.gaierror\nexcept OSError: raise ValueError", "--allow-network"],
   ])("%j is told what the sandbox needs", async (code, step) => {

@@ -7,12 +7,12 @@ import traceback
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-type Json = dict[str, Any]
+Json = dict[str, Any]
 
 PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 MESSAGE_CHARACTERS = 600
 TRACEBACK_CHARACTERS = 1_000_000
-HOW_TO_INSTALL = "A workspace cannot install packages. The operator adds one with `fermiac start NAME`."
+HOW_TO_INSTALL = "install_packages, or %pip install NAME, adds a package."
 
 
 class Refusal(Exception):

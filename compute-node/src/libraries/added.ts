@@ -5,9 +5,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../service.ts";
-import type { createLibraries } from "./libraries.ts";
-
-export type Libraries = ReturnType<typeof createLibraries>;
+import type { Libraries } from "./libraries.ts";
 
 const requestSchema = z.object({
   version: z.literal(1),
@@ -27,7 +25,8 @@ export function watchForAddedLibraries(node: ComputeNode, libraries: Libraries):
       const request = requestSchema.parse(JSON.parse(readFileSync(path, "utf8")));
       if (!node.settings.python)
         throw new FermiacError("no_python", "The running instance has --no-python.", "Stop it first.");
-      await libraries.add(request.libraries, request).finally(libraries.offer);
+      const warnings = await libraries.add(request.libraries, request).finally(libraries.offer);
+      if (warnings.length > 0) writeFileSync(path.replace(/json$/, "warning"), warnings.join("\n"));
       rmSync(path, { force: true });
     } catch (error) {
       const { message, hint } = toErrorResult(error, (err) => node.log.error({ err }, "defect"));

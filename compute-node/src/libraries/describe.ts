@@ -8,8 +8,9 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { randomHex } from "../../../src/protocol/names.ts";
 import { functionToolSchema } from "../../../src/protocol/objects.ts";
 import { pythonSourceFolder } from "../folders.ts";
-import { pythonEnvironment } from "../python/environment.ts";
+import { environmentKey } from "../packages/overlays.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
+import { userPython } from "../sandbox/user-python.ts";
 import type { NodeSettings } from "../settings.ts";
 
 const IMPORT_SECONDS = 300;
@@ -54,16 +55,9 @@ export interface Subject {
 async function introspect(settings: NodeSettings, { script, ...subject }: Subject): Promise<Description> {
   const what = script?.path ?? subject.name;
   const signal = AbortSignal.timeout(IMPORT_SECONDS * 1000);
-  const launch = {
-    env: pythonEnvironment(settings, script ? [script.folder] : []),
-    readable: subject.overlays,
-    operatorReadable: script && [script.folder],
-    operatorWritable: settings.mounts,
-    network: settings.allowNetwork,
-    signal,
-  };
+  const sources = { scriptFolders: script ? [script.folder] : [], readable: subject.overlays };
   const { stdout, stderr, code } = await createSandbox(settings)
-    .run({ command: ["python", "-P", "-m", "fermiac.libraries"], ...launch }, JSON.stringify({ ...subject, ...script }))
+    .run({ ...userPython(settings, "fermiac.libraries", sources), signal }, JSON.stringify({ ...subject, ...script }))
     .catch((error) =>
       Promise.reject(
         signal.aborted ? new ImportFailure(what, `It was still loading after ${IMPORT_SECONDS} s.`) : error,
@@ -82,7 +76,7 @@ function cacheFile(settings: NodeSettings, subject: Subject): string {
     .map((file) => readFileSync(file, "utf8"));
   const folder = join(settings.cacheDir, "library-tools");
   mkdirSync(folder, { recursive: true });
-  return join(folder, `${hash("sha256", JSON.stringify([settings.environment, subject, describer]))}.json`);
+  return join(folder, `${hash("sha256", JSON.stringify([environmentKey(settings), subject, describer]))}.json`);
 }
 
 export async function describe(settings: NodeSettings, subject: Subject): Promise<Description> {

@@ -1,12 +1,13 @@
 // The libraries and scripts that this node serves.
 import { unwatchFile, watchFile } from "node:fs";
-import { isAbsolute } from "node:path";
+import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { type ErrorResult, FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
 import { offerToolsQuestion } from "../../../src/protocol/objects.ts";
+import { overlaysFolder } from "../packages/overlays.ts";
 import type { ComputeNode } from "../service.ts";
 import type { NodeSettings } from "../settings.ts";
-import { type Library, loadLibrary, locate } from "./load.ts";
-import { overlaysFolder } from "./overlays.ts";
+import { findScript, type Library, loadLibrary, locate } from "./load.ts";
 
 /** Polling sees every kind of save, on every kind of file system. */
 const POLL_MS = 250;
@@ -15,11 +16,13 @@ interface Viewer {
   scriptFolders: string[];
 }
 
+export type Libraries = ReturnType<typeof createLibraries>;
+
 export function createLibraries({ settings, hub, log }: ComputeNode) {
-  const served = new Map<string, { library: Library; unwatch(): void }>();
+  const served = new Map<string, { library: Library; unwatch(): void } | undefined>();
   const [loading, offering] = [pLimit(1), pLimit(1)];
   let version = 0;
-  const all = () => Array.from(served.values(), ({ library }) => library);
+  const all = () => [...served.values()].flatMap((entry) => entry?.library ?? []);
   const scripts = () => all().flatMap((library) => library.scripts);
   const offer = () => offering(() => hub.ask(offerToolsQuestion, { tools: all().flatMap(({ tools }) => tools) }));
 
@@ -46,11 +49,33 @@ export function createLibraries({ settings, hub, log }: ComputeNode) {
     offer,
     version: () => version,
 
-    /** Libraries come first, since a script may import them. */
-    async add(names: string[], { workingDir, maxTools }: Pick<NodeSettings, "workingDir" | "maxTools">): Promise<void> {
-      const targets = names.map((name) => locate(name, workingDir));
-      targets.sort((a, b) => Number(isAbsolute(a)) - Number(isAbsolute(b)));
-      for (const target of targets) await loading(() => load(target, maxTools, true));
+    /** Resolves with why each that failed did. Throws only if none of them loads. */
+    async add(names: string[], { workingDir, maxTools }: Pick<NodeSettings, "workingDir" | "maxTools">) {
+      const failures: ErrorResult[] = [];
+      async function tryToLoad(name: string): Promise<void> {
+        try {
+          await load(locate(name, workingDir), maxTools, true);
+        } catch (error) {
+          failures.push(toErrorResult(error, (err) => log.error({ err }, "defect")));
+        }
+      }
+      // Libraries come first, since a script may import them.
+      const { scripts = [], packages = [] } = Object.groupBy(names, (name) =>
+        findScript(name, workingDir) ? "scripts" : "packages",
+      );
+      await loading(async () => {
+        // The tools are listed in the order that the operator gave, whichever library loads first.
+        for (const name of packages) if (!served.has(name)) served.set(name, undefined);
+        await pLimit(availableParallelism()).map(packages, tryToLoad);
+        for (const name of scripts) await tryToLoad(name);
+      });
+      const [first] = failures;
+      if (first && failures.length === names.length) {
+        throw FermiacError.from({ ...first, message: failures.map(({ message }) => message).join("\n") });
+      }
+      const reasons = failures.map(({ message }) => `${message}\nThe other libraries are served.`);
+      for (const reason of reasons) console.error(reason);
+      return reasons;
     },
 
     mounts: () => ({

@@ -3,11 +3,11 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { FunctionTool } from "../../../src/protocol/objects.ts";
+import { ensureOverlay, findOverlay, packageOf } from "../packages/overlays.ts";
 import { isWithin, privateFolders } from "../sandbox/bubblewrap.ts";
 import type { NodeSettings } from "../settings.ts";
 import { type Description, describe, ImportFailure } from "./describe.ts";
 import { MANIFEST_FILE, OWN_TOOLS_FILE, REQUIREMENTS_FILE, readManifest, readRequirements } from "./manifest.ts";
-import { ensureOverlay, findOverlay, packageOf } from "./overlays.ts";
 
 export interface Script {
   module: string;
@@ -37,8 +37,8 @@ export interface LoadOptions {
 
 const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
 
-/** The file of the script, package or generated server that a name stands for, or else the name, as a library's. */
-export function locate(name: string, workingDir: string): string {
+/** The file of the script, package or generated server that a name stands for, if there is one. */
+export function findScript(name: string, workingDir: string): string | undefined {
   const path = resolve(workingDir, name);
   const candidates = [
     ...(name.endsWith(".py") ? [path] : []),
@@ -47,11 +47,17 @@ export function locate(name: string, workingDir: string): string {
     join(path, "__init__.py"),
   ];
   const found = candidates.find((candidate) => existsSync(candidate) && isFile(candidate));
-  if (found) return realpathSync(found);
+  return found && realpathSync(found);
+}
+
+/** That file, or else the name, as a library's. */
+export function locate(name: string, workingDir: string): string {
+  const found = findScript(name, workingDir);
+  if (found) return found;
   if (!/^[A-Za-z0-9_][^/]*$/.test(name) || name.endsWith(".py")) {
     throw new FermiacError(
       "unknown_library",
-      `There is no script, package or generated server at ${path}.`,
+      `There is no script, package or generated server at ${resolve(workingDir, name)}.`,
       "Check the path.",
     );
   }

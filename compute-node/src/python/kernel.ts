@@ -4,10 +4,11 @@ import { rm } from "node:fs/promises";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { FermiacError } from "../../../src/protocol/errors.ts";
+import { packagesFolder } from "../packages/user-packages.ts";
 import { childrenOf, processTree, signalProcess } from "../sandbox/process-tree.ts";
 import type { Exit, Sandboxed } from "../sandbox/sandbox.ts";
+import { userPython } from "../sandbox/user-python.ts";
 import type { ComputeNode } from "../service.ts";
-import { pythonEnvironment } from "./environment.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
 import { straysOf } from "./strays.ts";
@@ -61,14 +62,13 @@ export class Kernel {
     this.#depth = node.settings.sandbox ? 2 : 0;
     this.#process = node.sandbox.start(
       {
-        command: ["python", "-P", "-m", "fermiac.kernel"],
-        env: pythonEnvironment(node.settings, mounts.scriptFolders),
+        ...userPython(node.settings, "fermiac.kernel", {
+          scriptFolders: mounts.scriptFolders,
+          packages: packagesFolder(node.folders, mounts.user),
+          readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],
+        }),
         cwd: mounts.workspace,
         workspace: mounts.workspace,
-        readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],
-        operatorReadable: mounts.scriptFolders,
-        operatorWritable: node.settings.mounts,
-        network: node.settings.allowNetwork,
       },
       ["ignore", this.stdout.writeEnd, this.stderr.writeEnd, "pipe"],
     );

@@ -28,6 +28,7 @@ const questionSchema = z.discriminatedUnion("name", [
   z.object({ name: z.literal("load_dataset"), dataset: z.string() }),
   z.object({ name: z.literal("save_dataset"), dataset: z.string(), file: filePath }),
   z.object({ name: z.literal("load_run"), run: z.string() }),
+  z.object({ name: z.literal("install_packages"), request: z.string() }),
 ]);
 export type KernelQuestion = z.infer<typeof questionSchema>;
 

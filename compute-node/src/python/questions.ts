@@ -1,10 +1,13 @@
-// Answers `load_dataset`, `save_dataset` and `load_run`.
+// Answers `load_dataset`, `save_dataset`, `load_run` and `%pip`.
 import { link, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { datasetNameSchema } from "../../../src/protocol/datasets.ts";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
+import { parseMessage } from "../../../src/protocol/messages.ts";
 import { randomHex, runIdSchema } from "../../../src/protocol/names.ts";
+import { packagesArgsSchema } from "../../../src/protocol/packages.ts";
 import type { Datasets } from "../datasets/datasets.ts";
+import type { UserPackages } from "../packages/user-packages.ts";
 import type { ComputeNode } from "../service.ts";
 import type { RunStore } from "../stan/runs/run-store.ts";
 import type { KernelQuestion } from "./messages.ts";
@@ -23,10 +26,11 @@ export interface Asker {
 export interface Stores {
   datasets: Datasets;
   runs: RunStore;
+  packages: UserPackages;
 }
 
 async function respond(
-  { datasets, runs }: Stores,
+  { datasets, runs, packages }: Stores,
   { user, workspace, inbox }: Asker,
   question: KernelQuestion,
   signal: AbortSignal,
@@ -45,6 +49,11 @@ async function respond(
   if (question.name === "save_dataset") {
     await using file = await openWorkspaceFile(workspace, question.file);
     return (await datasets.save(user, question.dataset, file, signal)).dataset;
+  }
+  if (question.name === "install_packages") {
+    const args = parseMessage(packagesArgsSchema, question.request);
+    if (args instanceof Error) throw new FermiacError("invalid_arguments", "Name at most 100 packages.", "");
+    return (await packages.change(user, args, signal)).message;
   }
   if (!runIdSchema.safeParse(question.run).success) {
     throw new FermiacError("unknown_run", "A run id is 12 hex digits.", "Use the run_id that sample returned.");

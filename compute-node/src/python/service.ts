@@ -1,5 +1,5 @@
-import { isAbsolute } from "node:path";
 import { OWNER, randomHex } from "../../../src/protocol/names.ts";
+import { packagesTask } from "../../../src/protocol/packages.ts";
 import {
   aliasesTask,
   aliasTableSchema,
@@ -7,9 +7,10 @@ import {
   kernelsBeginQuestion,
   workspaceTask,
 } from "../../../src/protocol/python.ts";
-import type { Libraries } from "../libraries/added.ts";
 import { watchForAddedLibraries } from "../libraries/added.ts";
-import { locate } from "../libraries/load.ts";
+import type { Libraries } from "../libraries/libraries.ts";
+import { findScript } from "../libraries/load.ts";
+import { userPython } from "../sandbox/user-python.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
 import type { Stores } from "./questions.ts";
 import { createSpares } from "./spares.ts";
@@ -40,8 +41,8 @@ function createWorkspaces(node: ComputeNode, services: Omit<WorkspaceOwner, "new
   };
 }
 
-async function describeAliases({ sandbox }: ComputeNode) {
-  const { stdout } = await sandbox.run({ command: ["python", "-P", "-m", "fermiac.aliases"] });
+async function describeAliases({ sandbox, settings }: ComputeNode) {
+  const { stdout } = await sandbox.run(userPython(settings, "fermiac.aliases"));
   const libraries = aliasTableSchema.parse(JSON.parse(stdout));
   const aliases = Object.values(libraries);
   const available_count = aliases.filter(({ available }) => available).length;
@@ -62,7 +63,7 @@ export async function startPythonService(
   let hasAnnounced = false;
 
   // With a library named, Python is what the node is for. Otherwise its start must not slow the node's.
-  const mountsAreKnown = !settings.libraries.some((name) => isAbsolute(locate(name, settings.workingDir)));
+  const mountsAreKnown = !settings.libraries.some((name) => findScript(name, settings.workingDir));
   if (settings.libraries.length > 0 && mountsAreKnown) warm();
   await libraries.add(settings.libraries, settings);
   if (!mountsAreKnown) warm();
@@ -77,6 +78,10 @@ export async function startPythonService(
       if (outcome.lost) workspace.warm();
       setImmediate(spares.keepWarm, job.user);
       return outcome;
+    }),
+    handle(packagesTask, (args, job) => {
+      job.progress({ stage: "installing", message: args.packages.join(", ") });
+      return services.packages.change(job.user, args, job.signal);
     }),
     handle(aliasesTask, async () => (aliases ??= await describeAliases(node))),
   ];

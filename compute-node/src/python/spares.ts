@@ -1,7 +1,7 @@
 // Keeps a warm kernel for each active user. Its mounts are that user's own, so it is never another's.
 import { opendirSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import type { Libraries } from "../libraries/added.ts";
+import type { Libraries } from "../libraries/libraries.ts";
 import type { ComputeNode } from "../service.ts";
 import { createWarmPool, type WarmPool } from "../warm-pool.ts";
 import { Kernel, kernelDied } from "./kernel.ts";

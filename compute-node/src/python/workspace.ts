@@ -9,7 +9,8 @@ import {
   type WorkspaceArgs,
   type WorkspaceResult,
 } from "../../../src/protocol/python.ts";
-import type { Libraries } from "../libraries/added.ts";
+import type { Libraries } from "../libraries/libraries.ts";
+import { packagesFolder } from "../packages/user-packages.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { attempt } from "./attempt.ts";
 import { type Kernel, kernelDied } from "./kernel.ts";
@@ -101,7 +102,7 @@ export class Workspace {
     if (current?.kernel.isAlive) return current;
     const kernel = await this.#owner.spares.kernelFor(this.user, this.#folder);
     const session: Session = { kernel, stateId: null };
-    const guard = this.#node.watchdog.guard([this.#folder]);
+    const guard = this.#node.watchdog.guard([this.#folder, packagesFolder(this.#node.folders, this.user)]);
     guard.processes.add({ pid: kernel.pid, kill: () => kernel.kill(guard.signal.reason) });
     void kernel.ended.then(async ({ message: reason }) => {
       guard[Symbol.dispose]();

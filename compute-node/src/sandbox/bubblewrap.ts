@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pythonSourceFolder } from "../folders.ts";
 import type { NodeSettings } from "../settings.ts";
+import { gpuMounts } from "./gpu.ts";
 
 /** What one sandbox may reach. Paths are the same inside as outside. */
 export interface Access {
@@ -15,6 +16,7 @@ export interface Access {
   /** A writable folder that appears as `WORKSPACE`, the working folder. It may be renamed outside while in use. */
   workspace?: string;
   network?: boolean;
+  gpu?: boolean;
 }
 
 export const WORKSPACE = "/fermiac-workspace";
@@ -88,6 +90,7 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "fermiac"],
     ...(access.network ? ["--share-net", ...bind("--ro-bind-try", NETWORK_FILES)] : []),
     ...["--proc", "/proc", "--dev", "/dev", ...memoryFolder("/dev/shm"), ...memoryFolder("/tmp")],
+    ...(access.gpu ? gpuMounts() : []),
     ...systemMounts,
     ...bind("--ro-bind-try", SYSTEM_FILES),
     ...bind("--ro-bind", access.operatorReadable),

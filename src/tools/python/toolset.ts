@@ -10,6 +10,7 @@ import { exposedFunctions, offerToolsAnswer } from "./exposed.ts";
 import { kernelAnswers, workspaceJobEnd } from "./fates.ts";
 import { getAvailableLibraries } from "./get-available-libraries.ts";
 import { inspectLibrary } from "./inspect-library.ts";
+import { installPackages } from "./install-packages.ts";
 import { listObjects } from "./list-objects.ts";
 import { releaseObjects } from "./release-objects.ts";
 import { resetEnvironment } from "./reset-environment.ts";
@@ -20,6 +21,7 @@ export const pythonToolset: Toolset = {
     analyzeImports,
     resetEnvironment,
     getAvailableLibraries,
+    installPackages,
     inspectLibrary,
     callFunction,
     callObjectMethod,

@@ -2,7 +2,6 @@
 
 import ast
 import base64
-import re
 import tempfile
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
@@ -11,11 +10,10 @@ from typing import Any
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.inputtransformer2 import TransformerManager, leading_empty_lines
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import no_var_expand
 from traitlets.config import Config
 
-from fermiac.errors import HOW_TO_INSTALL
-
-INSTALLS = re.compile(r"\s*(?:\S+ -m |uv )?(?:pip3?|conda|mamba) +(?:-\S+ +)*install\b(?!.* (?:-t|--target)\b)")
+from fermiac.libraries.packages import is_installer_command, run_installer
 
 
 def to_python(source: str) -> str:
@@ -23,10 +21,6 @@ def to_python(source: str) -> str:
     # Dropping them would shift the user's line numbers.
     transformer.cleanup_transforms.remove(leading_empty_lines)
     return str(transformer.transform_cell(source))
-
-
-def _refuse_to_install(_line: str) -> None:
-    raise RuntimeError(HOW_TO_INSTALL)
 
 
 def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], show: Callable[[object], bool]) -> None:
@@ -45,9 +39,11 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
 
         def var_expand(self, cmd: str, depth: int = 0, *args: Any, **kwargs: Any) -> Any:
             # Every shell escape passes through here.
-            if INSTALLS.match(cmd):
-                _refuse_to_install(cmd)
-            return super().var_expand(cmd, depth + 1, *args, **kwargs)  # type: ignore[no-untyped-call]
+            command = super().var_expand(cmd, depth + 1, *args, **kwargs)  # type: ignore[no-untyped-call]
+            if not is_installer_command(command):
+                return command
+            run_installer(command)
+            return "true"
 
         def init_sys_modules(self) -> None:
             pass
@@ -69,7 +65,11 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
     shell.display_formatter.ipython_display_formatter.for_type_by_name("matplotlib.figure", "Figure", show)
     for name in ("exit", "quit"):
         del vars(module)[name]
-    for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
-        shell.register_magic_function(_refuse_to_install, magic_name=installer)
+    for installer in ("pip", "conda", "mamba", "micromamba"):
+        shell.register_magic_function(
+            lambda line, name=installer: run_installer(f"{name} {line}"), magic_name=installer
+        )
+    # Expanding its line, which starts with `pip install`, would install already.
+    shell.register_magic_function(no_var_expand(lambda line: run_installer(f"uv {line}")), magic_name="uv")
     # Figures are always inline.
     shell.register_magic_function(lambda _line: None, magic_name="matplotlib")

@@ -9,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from fermiac.kernel.channel import CHANNEL_FD
@@ -20,7 +21,9 @@ PRELOADED = ("numpy", "numpy.random", "pandas", "matplotlib.pyplot")
 
 def preload(steps: list[Callable[[], object]], is_wanted: Callable[[], object]) -> None:
     while steps and not is_wanted():
-        steps.pop(0)()
+        # The operator's own environment may lack any of them.
+        with suppress(Exception):
+            steps.pop(0)()
     # The collector would otherwise write to, and so copy, every page that the fork shares.
     gc.freeze()
 

@@ -18,6 +18,7 @@ from fermiac.kernel.interrupts import Interrupts, stop_pools
 from fermiac.kernel.outbox import Outbox
 from fermiac.kernel.streams import flush_streams, open_streams, unbuffered
 from fermiac.kernel.written import WrittenFiles
+from fermiac.libraries import packages
 from fermiac.libraries.sources import Sources
 from fermiac.objects.calls import Calls
 
@@ -44,6 +45,7 @@ class Server:
         self._written = WrittenFiles(self._outbox.root)
         self._calls = Calls(self._runner.names, self._sources, self._outbox)
         sys.path.append(self._outbox.root)
+        packages.connect(self._channel)
         vars(builtins).update(create_helpers(self._channel, self._outbox))
         while request["op"] != "reset":
             request = self._channel.reply_and_wait(self._answer(request))

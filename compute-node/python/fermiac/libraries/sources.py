@@ -12,6 +12,7 @@ from importlib.util import spec_from_file_location
 from types import CodeType, ModuleType
 
 from fermiac.errors import Json
+from fermiac.libraries.packages import user_packages
 
 
 def _version(path: str) -> tuple[int, int] | None:
@@ -52,6 +53,7 @@ class Sources:
         self._plain_import = builtins.__import__
 
     def configure(self, overlays: list[str], scripts: list[Json]) -> None:
+        user_packages.add_to_path()
         for overlay in overlays:
             # After the environment's own packages, so an overlay can add but never replace.
             site.addsitedir(overlay)
@@ -123,6 +125,7 @@ class Sources:
 
     def forget_edited(self) -> None:
         """After any edit all are imported afresh, since they hold one another's functions."""
+        user_packages.notice_changes()
         if any(_version(path) != version for path, version in self.loaded.values()):
             self._forget()
 

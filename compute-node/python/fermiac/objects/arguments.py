@@ -21,7 +21,7 @@ def is_object_id(value: object) -> bool:
 def is_users_own(module: str) -> bool:
     """True of scripts and of the workspace's code, as opposed to what is installed."""
     file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return module.partition(".")[0] not in sys.stdlib_module_names and "site-packages" not in file
+    return module.partition(".")[0] not in sys.stdlib_module_names and not re.search("/(site|dist)-packages/", file)
 
 
 class Parameters:

@@ -103,8 +103,9 @@ def convert(value: Any, hint: Any) -> Any:
     if type(value) is int and hint is float:
         return float(value)
     for kind in choices if type(value) is str else ():
-        if isinstance(kind, enum.EnumType) and value in kind.__members__ and value not in kind:
-            return kind[value]
+        members: dict[str, Any] = dict(kind.__members__) if isinstance(kind, enum.EnumType) else {}
+        if value in members and all(value != member.value for member in members.values()):
+            return members[value]
     if isinstance(value, list | dict) and (build := next(filter(None, map(built_from_json, choices)), None)):
         return build(value)
     adapter = adapter_for(hint)

@@ -1,12 +1,10 @@
-// Installs packages beside the environment, which is never written to.
-import { execFile } from "node:child_process";
+// The packages that the operator serves, installed beside the environment for every user.
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { promisify } from "node:util";
-import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { NodeSettings } from "../settings.ts";
+import { installPins, resolvePins, WHEELS_ONLY } from "./uv.ts";
 
 /** Common modules whose package has another name. On PyPI their own names are missing or someone else's. */
 const PACKAGES: Record<string, string> = {
@@ -31,9 +29,13 @@ export function packageOf(module: string): string {
   return Object.hasOwn(PACKAGES, top) ? String(PACKAGES[top]) : top;
 }
 
+/** Names the workspaces' Python and the packages in it: what was resolved for one does not hold for another. */
+export const environmentKey = ({ environment, interpreter }: NodeSettings): string =>
+  interpreter?.key ?? basename(environment);
+
 /** Every kernel can read this folder, so an overlay added later reaches those already running. */
-export function overlaysFolder({ cacheDir, environment }: NodeSettings): string {
-  const folder = join(cacheDir, "overlays", basename(environment));
+export function overlaysFolder(settings: NodeSettings): string {
+  const folder = join(settings.cacheDir, "overlays", environmentKey(settings));
   mkdirSync(folder, { recursive: true });
   return folder;
 }
@@ -48,24 +50,6 @@ export function findOverlay(settings: NodeSettings, requirements: string[]): str
   return contents && join(home, contents, "site-packages");
 }
 
-async function uvInstall(
-  settings: NodeSettings,
-  requirements: string[],
-  flags: string[],
-  packages = requirements,
-): Promise<string> {
-  const [uv, python] = [join(settings.environment, "bin/uv"), join(settings.environment, "bin/python")];
-  const args = ["pip", "install", "--color", "never", "--python", python, ...flags, "--", ...packages];
-  try {
-    // uv reads settings from its working folder, which must not be one that user code can write.
-    return (await promisify(execFile)(uv, args, { cwd: overlaysFolder(settings) })).stderr;
-  } catch (error) {
-    const reason = (error as { stderr?: string }).stderr?.replace(/^Using Python.*\n/, "").trim() || String(error);
-    const hint = "Check the name and the network. A script is named by its path, or by its name from its own folder.";
-    throw new FermiacError("install_failed", `${requirements.join(", ")} cannot be installed:\n${reason}`, hint);
-  }
-}
-
 /**
  * Installs what the environment lacks of the requirements, and returns the folder to import from. `wheelsOnly` is for
  * names that the operator did not type: building a package runs its code outside the sandbox.
@@ -77,30 +61,20 @@ export async function ensureOverlay(
 ): Promise<string> {
   const installed = findOverlay(settings, requirements);
   if (installed) return installed;
-  const flags = wheelsOnly ? ["--only-binary", ":all:"] : [];
-  const plan = await uvInstall(settings, requirements, ["--dry-run", ...flags]);
-  const planned = (sign: string) =>
-    plan
-      .split("\n")
-      .filter((line) => line.startsWith(` ${sign} `))
-      .map((line) => line.slice(3).replace(/ \(from .*/, ""));
-  if (planned("-").length > 0) {
-    const message = `${requirements.join(", ")} needs other versions of ${planned("-").join(", ")}, which Fermiac's environment has.`;
-    throw new FermiacError("install_failed", message, "Ask for a version that works with them, as in name==1.2.");
-  }
-  const pins = planned("+");
+  const uv = {
+    settings,
+    cwd: overlaysFolder(settings),
+    flags: wheelsOnly ? WHEELS_ONLY : [],
+    hint: "Check the name and the network. A script is named by its path, or by its name from its own folder.",
+  };
+  const pins = await resolvePins(uv, requirements);
   const contents = join(hash("sha256", pins.join()).slice(0, 16), "site-packages");
   const [home, partial] = [homeOf(settings, requirements), await mkdtemp(join(overlaysFolder(settings), "partial-"))];
   try {
     mkdirSync(join(partial, contents), { recursive: true });
     if (pins.length > 0) {
       console.error(`Installing ${pins.join(", ")}`);
-      await uvInstall(
-        settings,
-        requirements,
-        ["--no-deps", "--compile-bytecode", "--target", join(partial, contents), ...flags],
-        pins,
-      );
+      await installPins(uv, pins, join(partial, contents));
     }
     // Another process may have finished first.
     await rename(partial, home).catch((error) => existsSync(home) || Promise.reject(error));
