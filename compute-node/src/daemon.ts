@@ -25,6 +25,7 @@ import { createSandbox } from "./sandbox/sandbox.ts";
 import { createWatchdog } from "./sandbox/watchdog.ts";
 import type { ComputeNode, Service } from "./service.ts";
 import { type NodeSettings, servesScores } from "./settings.ts";
+import { checkInterface } from "./stan/binding/bind.ts";
 import { createEngineTools } from "./stan/engines/engine-tools.ts";
 import { createEngines } from "./stan/engines/engines.ts";
 import { createRunStore } from "./stan/runs/run-store.ts";
@@ -53,7 +54,7 @@ function profileOf(settings: NodeSettings): NodeProfile {
 function startServices(node: ComputeNode): Promise<Service[]> {
   const uploads = createCachedUploads(node);
   const cache = createTableCache(node, uploads);
-  const datasets = createDatasets(node, cache, uploads);
+  const datasets = createDatasets(node, cache, uploads, checkInterface);
   const runs = createRunStore(node);
   const engines = createEngines(node, createEngineTools(node, createLauncher(node)));
   const workers = createStatisticsWorkers(node);

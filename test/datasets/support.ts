@@ -8,6 +8,7 @@ import { createDatasets, refOf } from "../../compute-node/src/datasets/datasets.
 import { createTableCache } from "../../compute-node/src/datasets/table-cache.ts";
 import { createFolders } from "../../compute-node/src/folders.ts";
 import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
+import { checkInterface } from "../../compute-node/src/stan/binding/bind.ts";
 import { temporaryFolder } from "../support/product.ts";
 
 export function write(path, content) {
@@ -27,7 +28,7 @@ export function startParts({ memoryBytes = 2 ** 31 } = {}) {
   };
   const uploads = createCachedUploads(node);
   const cache = createTableCache(node, uploads);
-  const datasets = createDatasets(node, cache, uploads);
+  const datasets = createDatasets(node, cache, uploads, checkInterface);
   let serial = 0;
 
   async function open(train, { test, notes = "" } = {}) {

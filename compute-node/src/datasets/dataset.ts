@@ -7,8 +7,13 @@ export type Label =
   | { kind: "response"; response: string }
   /** A row repeats the response `shift` rows before it (0 for a copy, negative for a lead), among rows alike in `within`. */
   | { kind: "lag"; response: string; shift: number; within?: string }
-  /** Named under `sealed_cols`, or a copy of a response in no known order. */
+  /** A function of the response, a copy of it in no known order, or a column that gives it with the help of others. */
+  | { kind: "computed"; response: string }
+  /** Named under `sealed_cols`. */
   | { kind: "sealed" };
+
+/** A table, or some of its rows. */
+export type Rows = Pick<Table, "rows" | "names" | "columns" | "read" | "head" | "texts">;
 
 export interface Dataset {
   ref: DatasetRef;
@@ -26,6 +31,6 @@ export interface HeldOut {
   names: string[];
   /** Refuses a label. */
   feature(column: string): Promise<Column>;
-  /** For `realLabels` alone. */
+  /** For the sealed pass, and for the checks of `seals/test-rows.ts`. */
   unseal(column: string): Promise<Column>;
 }

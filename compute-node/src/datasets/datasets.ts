@@ -19,11 +19,11 @@ import type { ComputeNode } from "../service.ts";
 import type { CachedUploads } from "./cached-uploads.ts";
 import type { Dataset, HeldOut } from "./dataset.ts";
 import { pathOf } from "./folder.ts";
-import { findLabels } from "./labels.ts";
 import { listNames } from "./naming.ts";
-import { readNotes } from "./notes.ts";
-import { interfaceFault, profileOf } from "./profile.ts";
+import { badNotes, readNotes } from "./notes.ts";
+import { profileOf } from "./profile.ts";
 import { badTable, quote } from "./reader/source.ts";
+import { findLabels } from "./seals/labels.ts";
 import { type Content, stampOf, type TableCache } from "./table-cache.ts";
 
 const REMEMBERED_VERSIONS = 200;
@@ -37,7 +37,15 @@ export const refOf = (name: string, { owner, sha256 }: Content, key: string, not
 
 export type Datasets = ReturnType<typeof createDatasets>;
 
-export function createDatasets(node: ComputeNode, cache: TableCache, uploads: CachedUploads) {
+/** Throws if a Stan data block does not bind to the dataset. */
+export type CheckInterface = (code: string, dataset: Dataset) => Promise<void>;
+
+export function createDatasets(
+  node: ComputeNode,
+  cache: TableCache,
+  uploads: CachedUploads,
+  checkInterface: CheckInterface,
+) {
   const root = node.settings.datasetsDir;
   const labelsByVersion = new Map<string, Dataset["labels"]>();
 
@@ -77,6 +85,8 @@ export function createDatasets(node: ComputeNode, cache: TableCache, uploads: Ca
   }
 
   async function openTest(dataset: Dataset, digest: string, signal?: AbortSignal): Promise<HeldOut> {
+    // The unclear line may be the one that seals a column or caps the evaluations.
+    if (dataset.notes.fault) throw dataset.notes.fault;
     const path = pathOf(root, dataset.ref, "test");
     const content = stampOf(path) ? await cache.snapshot(dataset.ref.owner, path) : undefined;
     if (content?.sha256 === digest) return openHeldOut(dataset, content, signal);
@@ -90,6 +100,18 @@ export function createDatasets(node: ComputeNode, cache: TableCache, uploads: Ca
   async function openShadow(dataset: Dataset, signal?: AbortSignal): Promise<HeldOut | undefined> {
     const path = pathOf(root, dataset.ref, "shadow");
     return stampOf(path) ? openHeldOut(dataset, await cache.snapshot(dataset.ref.owner, path), signal) : undefined;
+  }
+
+  /** What is wrong with dataset.md, short of making the table unusable. */
+  async function notesFault(dataset: Dataset): Promise<FermiacError | undefined> {
+    const { fault, dataInterface } = dataset.notes;
+    try {
+      if (dataInterface) await checkInterface(dataInterface, dataset);
+      return fault;
+    } catch (error) {
+      if (!(error instanceof FermiacError)) throw error;
+      return badNotes(`The Data Interface in dataset.md does not fit the table: ${error.message}`, error.hint);
+    }
   }
 
   /** Checks a table that a user has sent. */
@@ -108,7 +130,7 @@ export function createDatasets(node: ComputeNode, cache: TableCache, uploads: Ca
         "Send all the rows; the header is not counted. For a long table, use get_upload_instructions.",
       );
     }
-    const fault = await interfaceFault(dataset);
+    const fault = await notesFault(dataset);
     if (fault) throw fault;
     return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
   }
@@ -143,7 +165,7 @@ export function createDatasets(node: ComputeNode, cache: TableCache, uploads: Ca
   const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
     cache.fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
-  return { open, openTest, openShadow, admit, save, storeCsv, parquetFile };
+  return { open, openTest, openShadow, notesFault, admit, save, storeCsv, parquetFile };
 }
 
 export interface DatasetServices {

@@ -14,10 +14,11 @@ import {
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { ComputeNode } from "../service.ts";
+import { suggestDataBlock } from "./data-block.ts";
 import { type DatasetServices, refOf } from "./datasets.ts";
 import { type Place, pathOf } from "./folder.ts";
 import { badNotes } from "./notes.ts";
-import { interfaceFault, profileOf, suggestDataBlock } from "./profile.ts";
+import { profileOf } from "./profile.ts";
 import { stampOf } from "./table-cache.ts";
 
 function asProblem(error: unknown): { problem: string } {
@@ -39,10 +40,10 @@ export function createDescriber(node: ComputeNode, { uploads, cache, datasets }:
     return path && new TextDecoder().decode(readFileSync(path));
   }
 
-  /** Nobody is waiting to be told of a faulty Data Interface, and the table is usable without it. */
+  /** Nobody is waiting to be told of a fault in dataset.md, and the table is usable despite it. */
   async function read(ref: DatasetRef): Promise<StoredDataset> {
     const dataset = await datasets.open(ref);
-    const [profile, fault] = [await profileOf(dataset), await interfaceFault(dataset)];
+    const [profile, fault] = [await profileOf(dataset), await datasets.notesFault(dataset)];
     return {
       ref,
       profile: fault ? { ...profile, remarks: [...profile.remarks, `${fault.message} ${fault.hint}`] } : profile,

@@ -1,10 +1,9 @@
 // Holds values to their declaration, as Stan would, but before any compiling and with the place named.
 import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { LARGEST_INT } from "../../datasets/data-block.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import { evaluate, evaluateScalar, type Numbers } from "../syntax/formulas.ts";
 import { numbersIn, type StanData } from "./stan-data.ts";
-
-export const LARGEST_INT = 2 ** 31 - 1;
 
 export const badData = ({ name, line }: Declaration, message: string, hint: string): FermiacError =>
   new FermiacError("invalid_data", message, hint, { variable: name, line });

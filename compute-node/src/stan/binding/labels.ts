@@ -1,6 +1,6 @@
 // The places that labels reach, and the one way to the real ones.
 import type { HeldOut, Label } from "../../datasets/dataset.ts";
-import { sourceRows } from "../../datasets/lags.ts";
+import { sourceRows } from "../../datasets/seals/lags.ts";
 import { boundOf } from "./checks.ts";
 import type { Feed } from "./feeds.ts";
 import { writeColumn } from "./from-columns.ts";

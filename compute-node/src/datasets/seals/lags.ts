@@ -1,9 +1,8 @@
 // Recognises a column that repeats a response, from the training rows alone.
+import { COINCIDENCE, tally } from "./numbers.ts";
 
 const SHIFTS = { inGroups: 12, inFile: 400 };
 const SCREENED_ROWS = 100;
-/** The most that the chance of a coincidence may be. */
-const COINCIDENCE = 1e-4;
 
 export interface Lag {
   shift: number;
@@ -19,12 +18,6 @@ export function sourceRows(rows: number, shift: number, groups?: Float64Array): 
     for (const [at, row] of members.entries()) sources[row] = members[at - shift] ?? -1;
   }
   return sources;
-}
-
-function tally(values: Float64Array): Map<number, number> {
-  const counts = new Map<number, number>();
-  for (const value of values) if (!Number.isNaN(value)) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return counts;
 }
 
 /** `groupings` are the columns that might name a panel's units. */

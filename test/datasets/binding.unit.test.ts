@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { suggestDataBlock } from "../../compute-node/src/datasets/profile.ts";
+import { suggestDataBlock } from "../../compute-node/src/datasets/data-block.ts";
 import { bind } from "../../compute-node/src/stan/binding/bind.ts";
 import { fillSlots, realLabels } from "../../compute-node/src/stan/binding/labels.ts";
 import { stanJsonChunks } from "../../compute-node/src/stan/binding/stan-data.ts";

@@ -1,0 +1,59 @@
+// Stan declarations that bind to a dataset's columns.
+import type { ColumnSummary } from "../../../src/protocol/datasets.ts";
+import type { Dataset, HeldOut } from "./dataset.ts";
+import { stemsOf } from "./naming.ts";
+import { ABSENT } from "./reader/cells.ts";
+import type { Column, ColumnInfo } from "./table.ts";
+
+export const LARGEST_INT = 2 ** 31 - 1;
+/** Short enough never to be the part of a summary that is cut. */
+const BLOCK_CHARACTERS = 3000;
+const MOST_SUGGESTED_LEVELS = 10_000;
+const ID_NAME = /(^|_)(id|idx|group)$/i;
+
+type Shape = "codes" | "ids" | "int" | "real";
+
+function shapeOf({ name, type, min, max }: ColumnSummary, isLabel: boolean): Shape {
+  if (type === "text") return "codes";
+  if (type === "real" || Math.max(-(min ?? 0), max ?? 0) > LARGEST_INT) return "real";
+  if (isLabel || type === "boolean") return "int";
+  return ID_NAME.test(name) && (min ?? 0) >= 1 ? "ids" : "real";
+}
+
+function fits({ values, texts }: Column, shape: Shape, training: ColumnInfo): boolean {
+  if (texts?.some((text) => ABSENT.test(text) && !training.summary.levels?.includes(text))) return false;
+  return values.every((value) =>
+    shape === "ids" ? Number.isInteger(value) && value >= 1 && value <= LARGEST_INT : !Number.isNaN(value),
+  );
+}
+
+async function declare(column: ColumnInfo, stem: string, { labels }: Dataset, test?: HeldOut): Promise<string[]> {
+  const { name, n_missing, n_levels = 0 } = column.summary;
+  if (n_levels > MOST_SUGGESTED_LEVELS) return [`// ${stem} is left out: it has ${n_levels} different texts.`];
+  const shape = shapeOf(column.summary, labels.has(name));
+  const fitsTest = async (rows: HeldOut) =>
+    rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));
+  if (n_missing > 0 || column.stray || column.absent || (test && !(await fitsTest(test)))) {
+    return [`// ${stem} is left out: some of its cells are missing or of another type.`];
+  }
+  const count = `K_${stem}`.replace(/_test$/, "_test_levels");
+  const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
+  const typeFor = (rows: string) => (shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`);
+  const variables = ["train", "test"].map((rows) => `${typeFor(rows)} ${stem}_${rows};`);
+  return shape === "codes" || shape === "ids" ? [`int<lower=1> ${count};`, ...variables] : variables;
+}
+
+/** A data block that binds as it stands, to the test rows too if they are given. */
+export async function suggestDataBlock(dataset: Dataset, test?: HeldOut): Promise<string> {
+  const stems = stemsOf(dataset.train.names);
+  const lines = ["int<lower=0> N_train;", "int<lower=0> N_test;"];
+  let unlisted = 0;
+  for (const column of dataset.train.columns) {
+    const { name } = column.summary;
+    if (lines.join("").length > BLOCK_CHARACTERS && !dataset.responses.includes(name)) unlisted++;
+    else lines.push(...(await declare(column, stems.get(name) ?? name, dataset, test)));
+  }
+  if (unlisted > 0)
+    lines.push(`// ${unlisted} more columns bind in the same way, or as a matrix through the columns argument.`);
+  return `data {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
+}
