@@ -1,17 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { condaPlatform } from "./package-lists.js";
 import { cacheFolder } from "./places.js";
 
 const MICROMAMBA_RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0";
-
-/** @type {Record<string, string>} */
-const CONDA_PLATFORMS = {
-  "linux-x64": "linux-64",
-  "linux-arm64": "linux-aarch64",
-  "darwin-x64": "osx-64",
-  "darwin-arm64": "osx-arm64",
-};
 
 /** @param {string} name */
 export function findOnPath(name) {
@@ -35,10 +28,9 @@ async function download(url) {
  * @param {string} [release]
  */
 export async function downloadMicromamba(target, release = MICROMAMBA_RELEASE) {
-  const platform = CONDA_PLATFORMS[`${process.platform}-${process.arch}`];
-  if (!platform) throw new Error(`Fermiac runs on Linux, WSL2 and macOS, not on ${process.platform}-${process.arch}.`);
+  if (!condaPlatform) throw new Error(`Fermiac runs on Linux, WSL2 and macOS, not on ${process.platform}-${process.arch}.`);
   console.error("Downloading micromamba…");
-  const url = `${release}/micromamba-${platform}`;
+  const url = `${release}/micromamba-${condaPlatform}`;
   const [program, checksum] = await Promise.all([download(url), download(`${url}.sha256`)]);
   if (!checksum.toString().startsWith(createHash("sha256").update(program).digest("hex"))) {
     throw new Error(`${url} does not match its published checksum. Run the command again.`);
@@ -56,3 +48,15 @@ export async function findInstaller() {
   if (!existsSync(own)) await downloadMicromamba(own);
   return own;
 }
+
+export const CONDA_FORGE = ["--override-channels", "--channel", "conda-forge"];
+
+/** Downloaded packages. Environments hold hard links to their files, so it can be deleted at any time between installs. */
+export const packageCache = join(cacheFolder, "packages");
+
+/** The user's own settings of these come first. */
+export const installerVariables = () => ({
+  CONDA_PKGS_DIRS: packageCache,
+  MAMBA_ROOT_PREFIX: join(cacheFolder, "mamba"),
+  ...process.env,
+});

@@ -1,7 +1,7 @@
 // The bootstrap is plain JavaScript with no dependencies: it runs on Node.js 20, before anything is installed.
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { ensureInstalled, nodeRuntime } from "./environment.js";
+import { ensureUsable, nodeRuntime } from "./environment.js";
 import { ensurePackages } from "./packages.js";
 import { packageRoot } from "./places.js";
 
@@ -9,7 +9,7 @@ const OLDEST_NODE = "24.4";
 
 async function prepareNode() {
   const isRecent = process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0;
-  const node = isRecent ? process.execPath : join(await ensureInstalled(nodeRuntime()), "bin/node");
+  const node = isRecent ? process.execPath : join(await ensureUsable(nodeRuntime()), "bin/node");
   await ensurePackages(node);
   return node;
 }

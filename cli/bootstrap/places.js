@@ -12,3 +12,8 @@ export const cacheFolder = resolve(
 export const defaultStateFolder = resolve(
   process.env.FERMIAC_STATE_DIR || join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "fermiac"),
 );
+
+export const environmentsFolder = join(cacheFolder, "environments");
+
+/** Files in an environment. The first two are written last, so an interrupted install is never taken for a whole one. */
+export const MARKERS = { usable: ".fermiac-ready", complete: ".fermiac-complete", progress: ".fermiac-progress" };

@@ -1,0 +1,45 @@
+// What follows the first stage of an install: the second stage, and the removal of unused environments.
+import { spawn } from "node:child_process";
+import { rm } from "node:fs/promises";
+import { setPriority } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { computeEnvironment, ensureComplete, isComplete } from "./environment.js";
+import { reportProgress, withInstallLock } from "./install.js";
+import { packageCache } from "./installer.js";
+import { MARKERS } from "./places.js";
+import { unusedEnvironments } from "./unused.js";
+
+export async function removeUnusedEnvironments() {
+  if (unusedEnvironments().length === 0) return;
+  await withInstallLock(async () => {
+    for (const prefix of unusedEnvironments()) {
+      console.error(`Removing ${prefix}, which no version in use needs`);
+      // The marker goes first, so that a half-removed environment is never used.
+      await rm(join(prefix, MARKERS.usable), { force: true });
+      await rm(prefix, { recursive: true, force: true });
+    }
+    // The cache's links to the same files would keep the space from being freed.
+    await rm(packageCache, { recursive: true, force: true });
+  });
+}
+
+export async function upkeep() {
+  await ensureComplete(computeEnvironment());
+  await removeUnusedEnvironments();
+}
+
+/** Starts `upkeep` if there is any to do, in a process that outlives a short command. */
+export function startUpkeep() {
+  const environment = computeEnvironment();
+  if (!isComplete(environment)) {
+    console.error("PyTorch, JAX and the other large libraries follow in the background.");
+    reportProgress(environment, 0);
+  } else if (unusedEnvironments().length === 0) return;
+  spawn(process.execPath, [fileURLToPath(import.meta.url)], { detached: true, stdio: "ignore", cwd: "/" }).unref();
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  setPriority(10);
+  await upkeep();
+}
