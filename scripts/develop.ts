@@ -1,7 +1,7 @@
 // `npm test` and the `test:unit`, `lint`, `bench` and `generate` scripts, each with the set-up that it needs.
 import { spawnSync } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
-import { computeEnvironment, ensureInstalled } from "../cli/bootstrap/environment.js";
+import { computeEnvironment, ensureComplete } from "../cli/bootstrap/environment.js";
 import { typeScriptArguments } from "../cli/bootstrap/launch.js";
 import { packageRoot } from "../cli/bootstrap/places.js";
 
@@ -9,7 +9,7 @@ const RUFF = "ruff==0.16.9";
 const MYPY = "mypy==1.20.0";
 const PYTEST = "pytest==9.2.0";
 
-const prefix = await ensureInstalled(computeEnvironment());
+const prefix = await ensureComplete(computeEnvironment());
 const PATH = [dirname(process.execPath), join(packageRoot, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
 // Benchmarks of the command line start it as the user would.

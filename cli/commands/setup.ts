@@ -8,6 +8,8 @@ async function setUp({ sandbox }: { sandbox: boolean }): Promise<void> {
   const { prepareToolchain } = await import("../../compute-node/src/stan/engines/toolchain.ts");
   const { nodeSettings } = await import("../local/node-settings.ts");
   const { ensureWorkerBuild } = await import("../local/worker-build.ts");
+  const { upkeep } = await import("../bootstrap/upkeep.js");
+  await upkeep();
   using state = mkdtempDisposableSync(join(tmpdir(), "fermiac-setup-"));
   const settings = { ...(await nodeSettings({ stateDir: state.path, sandbox })), url: "", token: "" };
   await checkSandbox(settings);

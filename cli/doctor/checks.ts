@@ -5,7 +5,8 @@ import { checkSandbox } from "../../compute-node/src/sandbox/check.ts";
 import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { formatBytes } from "../../src/protocol/limits.ts";
-import { computeEnvironment, isInstalled } from "../bootstrap/environment.js";
+import { computeEnvironment, isComplete, isUsable } from "../bootstrap/environment.js";
+import { SECOND_STAGE_BYTES } from "../bootstrap/install.js";
 import { FermiacClient } from "../client/client.ts";
 import { claimPort } from "../local/ports.ts";
 import { findInstance } from "../local/state.ts";
@@ -13,7 +14,10 @@ import { findInstance } from "../local/state.ts";
 const GB = 1024 ** 3;
 const ANSWER_MS = 10_000;
 
-export const roomForCache = (): number => (isInstalled(computeEnvironment()) ? GB : 7 * GB);
+export function roomForCache(): number {
+  const environment = computeEnvironment();
+  return isComplete(environment) ? GB : SECOND_STAGE_BYTES + (isUsable(environment) ? 0 : 2.5 * GB);
+}
 
 export function checkFolder(path: string, flag: string, leastBytes = GB): string {
   let existing = resolve(path);
@@ -35,9 +39,10 @@ export function checkFolder(path: string, flag: string, leastBytes = GB): string
 
 export function checkEnvironment(): string {
   const environment = computeEnvironment();
-  if (!isInstalled(environment))
+  if (!isUsable(environment))
     throw new Error("Python, CmdStan and clang are not installed yet. Run `fermiac setup`.");
-  return environment.prefix;
+  if (isComplete(environment)) return environment.prefix;
+  return `${environment.prefix}\nPyTorch, JAX and the like are still to come. \`fermiac setup\` waits for them.`;
 }
 
 export async function checkIsolation(settings: NodeSettings): Promise<string> {

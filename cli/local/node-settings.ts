@@ -3,8 +3,9 @@ import { totalmem } from "node:os";
 import { join } from "node:path";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { LIMITS } from "../../src/protocol/limits.ts";
-import { computeEnvironment, ensureInstalled } from "../bootstrap/environment.js";
+import { computeEnvironment, ensureComplete, ensureUsable } from "../bootstrap/environment.js";
 import { cacheFolder, packageRoot } from "../bootstrap/places.js";
+import { startUpkeep } from "../bootstrap/upkeep.js";
 import type { NodeOptions } from "../options.ts";
 
 export const DEFAULT_MAX_TOOLS = 20;
@@ -27,6 +28,18 @@ function defaultDatasets(stateDir: string): string {
   return folder;
 }
 
+/** A node starts before the large libraries are installed, unless it is to serve one of them. */
+async function prepareEnvironment(libraries: string[]): Promise<string> {
+  const environment = computeEnvironment();
+  const served = libraries.map((library) => library.split(".")[0]);
+  const servesLater = environment.packages.some(
+    ({ isLater, name, module }) => isLater && (served.includes(name) || served.includes(module)),
+  );
+  await (servesLater ? ensureComplete : ensureUsable)(environment);
+  startUpkeep();
+  return environment.prefix;
+}
+
 /** Checks the flags and installs the environment. The Worker's URL and the node's key are added later. */
 export async function nodeSettings(
   options: NodeOptions,
@@ -45,7 +58,7 @@ export async function nodeSettings(
     resultsDir: ensureFolder(options.resultsDir ?? join(stateDir, "results")),
     mounts: (options.mount ?? []).map((path) => existingFolder("--mount", path)),
     cacheDir: ensureFolder(cacheFolder),
-    environment: realpathSync(await ensureInstalled(computeEnvironment())),
+    environment: realpathSync(await prepareEnvironment(libraries)),
     workingDir: process.cwd(),
     allowNetwork: options.allowNetwork ?? false,
     sandbox: options.sandbox ?? true,

@@ -6,15 +6,21 @@ import https from "node:https";
 import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import pRetry from "p-retry";
-import { errorResultSchema, FermiacError } from "../../../src/protocol/errors.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import pRetry, { type RetryContext } from "p-retry";
+import { FermiacError } from "../../../src/protocol/errors.ts";
 import { HEARTBEAT, NODE_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION } from "../../../src/protocol/messages.ts";
 import { randomHex } from "../../../src/protocol/names.ts";
+import { USER_AGENT } from "../../../src/protocol/product.ts";
 import type { Question } from "../../../src/protocol/tasks.ts";
+import { Blocked, failureOf } from "./refusals.ts";
 
 /** Under the 100 MB that Cloudflare takes in one request. R2 wants equal parts. */
 const PART_BYTES = 64 * 1024 * 1024;
 const READ_BYTES = 1024 * 1024;
+const TRIES_WHEN_BLOCKED = 4;
+/** Quick retries would keep an overloaded Hub overloaded. */
+const OVERLOADED_WAIT_MS = 10_000;
 
 interface Body {
   length: number;
@@ -42,13 +48,16 @@ function fileBody(file: FileHandle, start: number, length: number): Body {
 
 export const nodeHeaders = (token: string, nodeId: string): Record<string, string> => ({
   authorization: `Bearer ${token}`,
+  "user-agent": USER_AGENT,
   [NODE_HEADER]: nodeId,
   [PROTOCOL_HEADER]: String(PROTOCOL_VERSION),
 });
 
 /** A refusal, or a fault of this machine's own disk, will not pass by waiting. */
-const isPassing = (error: Error): boolean =>
-  !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
+function isWorthRetrying({ error, attemptNumber }: RetryContext): boolean {
+  if (error instanceof Blocked) return attemptNumber < TRIES_WHEN_BLOCKED;
+  return !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
+}
 
 export type HubClient = ReturnType<typeof createHubClient>;
 
@@ -76,12 +85,12 @@ export function createHubClient(url: string, headers: Record<string, string>, st
         pipeline(Readable.from(body.chunks(), { objectMode: false }), outgoing).catch(reject);
       });
       if (response.statusCode === 200) return read(response);
-      const refusal = errorResultSchema.safeParse(await json(response));
-      if (refusal.success && Number(response.statusCode) < 500) throw FermiacError.from(refusal.data);
-      throw new Error(`The Worker answered ${response.statusCode}.`);
+      const failure = await failureOf(response, (status) => status < 500);
+      if (failure.cause === "overloaded") await sleep(OVERLOADED_WAIT_MS * (1 + Math.random()), null, { signal });
+      throw failure;
     };
     const backoff = { retries: Number.POSITIVE_INFINITY, minTimeout: 100, maxTimeout: 5000 };
-    return pRetry(attempt, { ...backoff, signal, shouldRetry: ({ error }) => isPassing(error) });
+    return pRetry(attempt, { ...backoff, signal, shouldRetry: isWorthRetrying });
   }
 
   const send = <Answer>(method: string, path: string, body: Body, signal?: AbortSignal) =>

@@ -1,11 +1,9 @@
 // The socket that the node dials out, and dials again whenever it drops or goes silent.
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import WebSocket from "ws";
-import { errorResultSchema, FermiacError } from "../../../src/protocol/errors.ts";
+import { FermiacError } from "../../../src/protocol/errors.ts";
 import {
   CLOSE_REPLACED,
   HEARTBEAT,
@@ -14,6 +12,7 @@ import {
   type NodeMessage,
   parseMessage,
 } from "../../../src/protocol/messages.ts";
+import { Blocked, failureOf } from "./refusals.ts";
 
 const FIRST_RETRY_MS = 20;
 const SLOWEST_RETRY_MS = 3000;
@@ -26,12 +25,8 @@ export interface SocketEvents {
   receive(message: HubMessage): void;
 }
 
-/** The Worker's own refusal of the key or protocol, which no retry will change. */
-async function refusalOf(response: IncomingMessage): Promise<Error> {
-  const refusal = errorResultSchema.safeParse(await json(response).catch(() => null));
-  const isFinal = refusal.success && [401, 409].includes(response.statusCode ?? 0);
-  return isFinal ? FermiacError.from(refusal.data) : new Error(`The Worker answered ${response.statusCode}.`);
-}
+/** The Worker's refusal of the key or the protocol, which no retry will change. */
+const isFinal = (status: number): boolean => status === 401 || status === 409;
 
 export function createSocket(url: string, headers: Record<string, string>, log: Logger) {
   /** Set from the Hub's welcome until the connection ends. */
@@ -50,7 +45,7 @@ export function createSocket(url: string, headers: Record<string, string>, log: 
       else if (socket.readyState === WebSocket.OPEN) socket.send(HEARTBEAT.ping);
     }, HEARTBEAT.everyMs);
     socket.on("error", failure.reject);
-    socket.on("unexpected-response", (_, response) => refusalOf(response).then(failure.reject));
+    socket.on("unexpected-response", (_, response) => failureOf(response, isFinal).then(failure.reject));
     socket.on("open", () => events.greet().then((hello) => socket.send(JSON.stringify(hello)), failure.reject));
     socket.on("message", (data) => {
       lastHeard = Date.now();
@@ -84,9 +79,13 @@ export function createSocket(url: string, headers: Record<string, string>, log: 
     async stayConnected(events: SocketEvents, stopping: AbortSignal): Promise<void> {
       let offlineSince = Date.now();
       let hasWarned = false;
+      let hasConnected = false;
       while (!stopping.aborted) {
         const error = await converse(events, stopping).catch((thrown: Error) => thrown);
-        if (error instanceof FermiacError && !stopping.aborted) throw error;
+        hasConnected ||= welcomed !== undefined;
+        // A node that has jobs and workspaces outlasts a change to the firewall, where a new one says what is wrong.
+        const waitsOutBlock = error instanceof Blocked && hasConnected;
+        if (error instanceof FermiacError && !waitsOutBlock && !stopping.aborted) throw error;
         if (welcomed) [welcomed, offlineSince, hasWarned] = [undefined, Date.now(), false];
         const offlineMs = Date.now() - offlineSince;
         if (offlineMs > QUIET_MS && !hasWarned) {
