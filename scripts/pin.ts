@@ -16,8 +16,8 @@ interface Solved {
 /** The pins must suit every machine, so the solver is told of an old one with no GPU. */
 const OLDEST_MACHINE = { CONDA_OVERRIDE_GLIBC: "2.28", CONDA_OVERRIDE_OSX: "13", CONDA_OVERRIDE_CUDA: "" };
 
-/** CmdStan asks for GCC, and clang for its sanitizers. Fermiac's own builds use neither, so they can come later. */
-const UNUSED_BY_BUILDS = /^(gxx_|compiler-rt)/;
+/** CmdStan asks for GCC, and clang for its sanitizers and its C interface. Fermiac's builds use none, so they can come later. */
+const UNUSED_BY_BUILDS = /^(gxx_|compiler-rt|libclang\d)/;
 
 async function solve(specs: string[], platform: string): Promise<Solved[]> {
   const prefix = join(cacheFolder, "never-created");

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statfsSync, w
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { withLock } from "../../compute-node/src/lock.js";
-import { CONDA_FORGE, findInstaller, installerVariables, packageCache } from "./installer.js";
+import { CONDA_FORGE, downloadsFolder, findInstaller, installerVariables } from "./installer.js";
 import { cacheFolder, environmentsFolder, MARKERS } from "./places.js";
 import { createProgressBar, installedFraction } from "./progress.js";
 import { runStep } from "./step.js";
@@ -12,10 +12,15 @@ import { runStep } from "./step.js";
 const GB = 1e9;
 /** What the second stage takes at its peak, and some room for users' work. */
 export const SECOND_STAGE_BYTES = 3 * GB;
+/** Large files that nothing reads: a template for building locales, and stanc for another system. */
+const UNREAD_FILES = [
+  "x86_64-conda-linux-gnu/sysroot/usr/lib64/locale/locale-archive.tmpl",
+  ...(process.platform === "linux" ? ["bin/cmdstan/bin/mac-stanc"] : []),
+];
 const IMPORT_HOOK = "fermiac_pending_imports";
 
 /**
- * Environments share the package cache, so one process at a time installs or removes any of them.
+ * Environments share the downloads folder, so one process at a time installs or removes any of them.
  * @param {() => Promise<void>} work
  */
 export const withInstallLock = (work) => withLock(join(environmentsFolder, "install.lock"), work);
@@ -33,7 +38,7 @@ async function runConda(environment, action, packages) {
   const options = ["--yes", "--prefix", environment.prefix, ...CONDA_FORGE];
   if (environment.isPinned) options.push("--no-deps");
   await runStep(installer, [action, ...options, ...packages.map(({ spec }) => spec)], log, { env });
-  if (env.CONDA_PKGS_DIRS === packageCache) await runStep(installer, ["clean", "--yes", "--tarballs"], log, { env });
+  await rm(downloadsFolder, { recursive: true, force: true });
 }
 
 /** @param {Environment} environment */
@@ -103,6 +108,7 @@ export async function installFirstStage(environment) {
   await runStage(environment, { marker: MARKERS.usable, packages }, async () => {
     await rm(prefix, { recursive: true, force: true });
     await runConda(environment, "create", packages);
+    for (const path of UNREAD_FILES) rmSync(join(prefix, path), { force: true });
     await installWheels(environment);
     if (laterPackages(environment).length > 0) addImportHook(environment);
     else writeFileSync(join(prefix, MARKERS.complete), "");
@@ -142,7 +148,7 @@ export async function installSecondStage(environment) {
   try {
     await runStage(environment, { marker: MARKERS.complete, packages, onProgress }, async () => {
       checkRoom(environment);
-      await runConda(environment, "install", environment.packages);
+      await runConda(environment, "install", packages);
     });
   } catch (error) {
     reportProgress(environment, /** @type {Error} */ (error));

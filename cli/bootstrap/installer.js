@@ -28,7 +28,8 @@ async function download(url) {
  * @param {string} [release]
  */
 export async function downloadMicromamba(target, release = MICROMAMBA_RELEASE) {
-  if (!condaPlatform) throw new Error(`Fermiac runs on Linux, WSL2 and macOS, not on ${process.platform}-${process.arch}.`);
+  if (!condaPlatform)
+    throw new Error(`Fermiac runs on Linux, WSL2 and macOS, not on ${process.platform}-${process.arch}.`);
   console.error("Downloading micromamba…");
   const url = `${release}/micromamba-${condaPlatform}`;
   const [program, checksum] = await Promise.all([download(url), download(`${url}.sha256`)]);
@@ -51,12 +52,12 @@ export async function findInstaller() {
 
 export const CONDA_FORGE = ["--override-channels", "--channel", "conda-forge"];
 
-/** Downloaded packages. Environments hold hard links to their files, so it can be deleted at any time between installs. */
-export const packageCache = join(cacheFolder, "packages");
+/** Kept only until an install succeeds, so that a second try downloads nothing twice. */
+export const downloadsFolder = join(cacheFolder, "downloads");
 
 /** The user's own settings of these come first. */
 export const installerVariables = () => ({
-  CONDA_PKGS_DIRS: packageCache,
+  CONDA_PKGS_DIRS: downloadsFolder,
   MAMBA_ROOT_PREFIX: join(cacheFolder, "mamba"),
   ...process.env,
 });

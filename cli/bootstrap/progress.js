@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { packageCache } from "./installer.js";
+import { installerVariables } from "./installer.js";
 
 const BAR_WIDTH = 30;
 /** micromamba keeps a package under its channel's protocol, host, name and platform. */
@@ -32,10 +32,11 @@ function cachedNames(folder, depth = CACHE_DEPTH) {
  * @param {{ spec: string }[]} packages
  */
 export function installedFraction(prefix, packages) {
-  const present = new Set([...cachedNames(packageCache), ...namesIn(join(prefix, "conda-meta"))]);
+  const downloaded = new Set(cachedNames(installerVariables().CONDA_PKGS_DIRS));
+  const linked = new Set(namesIn(join(prefix, "conda-meta")));
   const names = packages.map(({ spec }) => spec.replaceAll("=", "-"));
-  const steps = names.flatMap((name) => [name, `${name}.json`]);
-  return steps.filter((step) => present.has(step)).length / steps.length;
+  const shares = names.map((name) => (linked.has(`${name}.json`) ? 1 : downloaded.has(name) ? 0.5 : 0));
+  return shares.reduce((/** @type {number} */ sum, share) => sum + share, 0) / names.length;
 }
 
 /** A bar on a terminal, and elsewhere a line for each quarter. It uses stderr, since stdout may carry MCP. */

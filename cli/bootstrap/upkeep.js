@@ -6,8 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { computeEnvironment, ensureComplete, isComplete } from "./environment.js";
 import { reportProgress, withInstallLock } from "./install.js";
-import { packageCache } from "./installer.js";
-import { MARKERS } from "./places.js";
+import { cacheFolder, MARKERS } from "./places.js";
 import { unusedEnvironments } from "./unused.js";
 
 export async function removeUnusedEnvironments() {
@@ -19,8 +18,8 @@ export async function removeUnusedEnvironments() {
       await rm(join(prefix, MARKERS.usable), { force: true });
       await rm(prefix, { recursive: true, force: true });
     }
-    // The cache's links to the same files would keep the space from being freed.
-    await rm(packageCache, { recursive: true, force: true });
+    // Fermiac 0.1.0 kept hard links to the same files here, which would keep the space from being freed.
+    await rm(join(cacheFolder, "packages"), { recursive: true, force: true });
   });
 }
 

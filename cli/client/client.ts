@@ -1,6 +1,7 @@
 import type * as Http from "node:http";
 import { createParser } from "eventsource-parser";
 import type { Progress } from "../../src/protocol/messages.ts";
+import { USER_AGENT } from "../../src/protocol/product.ts";
 import type { Result } from "../../src/protocol/replies.ts";
 
 /** A call that the server refused or could not finish. */
@@ -82,6 +83,7 @@ export class FermiacClient {
     const headers = {
       authorization: `Bearer ${this.token}`,
       accept: "text/event-stream",
+      "user-agent": USER_AGENT,
       "content-type": "application/json",
     };
     const response = await new Promise<Http.IncomingMessage>((resolve, reject) => {

@@ -39,8 +39,7 @@ export function checkFolder(path: string, flag: string, leastBytes = GB): string
 
 export function checkEnvironment(): string {
   const environment = computeEnvironment();
-  if (!isUsable(environment))
-    throw new Error("Python, CmdStan and clang are not installed yet. Run `fermiac setup`.");
+  if (!isUsable(environment)) throw new Error("Python, CmdStan and clang are not installed yet. Run `fermiac setup`.");
   if (isComplete(environment)) return environment.prefix;
   return `${environment.prefix}\nPyTorch, JAX and the like are still to come. \`fermiac setup\` waits for them.`;
 }

@@ -2,7 +2,7 @@
 import { existsSync, globSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive, ownStamp } from "../bootstrap/lock.js";
+import { isAlive, ownStamp } from "../../compute-node/src/lock.js";
 import { folderId } from "./state.ts";
 
 const guestsFolder = (stateDir: string) => join(stateDir, "guests", folderId(stateDir));

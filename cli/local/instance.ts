@@ -1,5 +1,5 @@
 // A whole Fermiac on this machine: the Worker on Miniflare, and a compute node beside it.
-import { ownStamp } from "../bootstrap/lock.js";
+import { ownStamp } from "../../compute-node/src/lock.js";
 import type { NodeOptions } from "../options.ts";
 import { untilGuestsLeave } from "./guests.ts";
 import { ensureFolder, nodeSettings } from "./node-settings.ts";

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, globSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isAlive, tryLock } from "../bootstrap/lock.js";
+import { isAlive, tryLock } from "../../compute-node/src/lock.js";
 
 export interface Secrets {
   version: 1;

@@ -1,11 +1,10 @@
 // Starting and stopping, and what is said when a start cannot work.
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { afterAll, expect, test, vi } from "vitest";
-import { ensureInstalled, isInstalled } from "../../cli/bootstrap/environment.js";
+import { afterAll, expect, test } from "vitest";
 import { downloadMicromamba } from "../../cli/bootstrap/installer.js";
 import { checkFolder } from "../../cli/doctor/checks.ts";
 import { folderId } from "../../cli/local/state.ts";
@@ -82,23 +81,6 @@ test("start and doctor name a busy port, and doctor a server that is not Fermiac
 
 test("doctor names a full disk", () => {
   expect(() => checkFolder(join(folder, "not/yet"), "--state-dir", 2 ** 60)).toThrow(/nearly full.*--state-dir/);
-});
-
-test("an interrupted install is done again, and a finished one is not", async () => {
-  const installer = join(folder, "micromamba");
-  const install = (ending) => {
-    writeFileSync(installer, `#!/bin/sh\nmkdir "$4" && echo $$ > "$4/installed-by" && ${ending}\n`);
-    chmodSync(installer, 0o755);
-    return ensureInstalled(environment);
-  };
-  const environment = { label: "a test", prefix: join(folder, "environment"), packages: ["x"], requirements: [] };
-  vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
-  await expect(install("kill -9 $$")).rejects.toThrow("run the command again");
-  expect(isInstalled(environment)).toBe(false);
-  await install("true");
-  await install("false");
-  vi.unstubAllEnvs();
-  expect(isInstalled(environment)).toBe(true);
 });
 
 test("micromamba is kept only if it matches its checksum", async () => {

@@ -1,0 +1,3 @@
+import { launch } from "../cli/bootstrap/launch.js";
+
+await launch("scripts/pin.ts");
