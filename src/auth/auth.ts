@@ -1,17 +1,28 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Token } from "@cloudflare/workers-oauth-provider";
 import { migrate } from "../hub/tables/migrate.ts";
-import type { KeyListing } from "../protocol/keys.ts";
+import type { ConnectedApp, KeyListing } from "../protocol/keys.ts";
+import { randomHex } from "../protocol/names.ts";
 import type { Settings } from "../settings.ts";
 import { configuredKeys, findConfiguredKey } from "./configured-keys.ts";
-import { createKey, findKey, findKeyById, type Identity, keysTable, listKeys, revokeKey } from "./keys.ts";
+import { createKey, findKey, findKeyById, hashSecret, type Identity, keysTable, listKeys, revokeKey } from "./keys.ts";
+import { createApps } from "./oauth/apps.ts";
 import type { createProvider } from "./oauth/provider.ts";
 import { createOAuthStore, oauthTable } from "./oauth/store.ts";
+import { checkTypedKey, type KeyServices } from "./typed-keys.ts";
 
-/** Holds keys, OAuth clients and grants. Every secret is stored only as a hash. */
+const sessionKey = (token: string): string => `session:${token.split(".", 1)[0]}:${hashSecret(token)}`;
+
+/** Holds keys, sign-ins to the pages, OAuth clients and grants. Every secret is stored only as a hash. */
 export class Auth extends DurableObject<Settings> {
   readonly #sql = this.ctx.storage.sql;
   readonly #store = createOAuthStore(this.#sql);
+  readonly #apps = createApps(this.#store);
+  readonly #keyServices: KeyServices = {
+    settings: this.env,
+    store: this.#store,
+    findKey: (secretHash) => findConfiguredKey(this.env, secretHash) ?? this.findKey(secretHash),
+  };
   #provider?: ReturnType<typeof createProvider>;
 
   constructor(state: DurableObjectState, settings: Settings) {
@@ -28,9 +39,7 @@ export class Auth extends DurableObject<Settings> {
     // Loaded on first use, to keep it out of the Worker's start-up.
     const { createProvider } = await import("./oauth/provider.ts");
     this.#provider ??= createProvider({
-      settings: this.env,
-      store: this.#store,
-      findKey: (secretHash) => findConfiguredKey(this.env, secretHash) ?? this.findKey(secretHash),
+      ...this.#keyServices,
       findKeyById: (id) => this.#findKeyById(id),
     });
     return this.#provider(request, this.ctx);
@@ -44,6 +53,7 @@ export class Auth extends DurableObject<Settings> {
     const record: Token | null = this.#store.get(`token:${keyId}:${grantId}:${secretHash}`, { type: "json" });
     const key = record && record.expiresAt * 1000 > Date.now() ? this.#findKeyById(keyId) : undefined;
     if (!record || !key) return undefined;
+    this.#apps.noteUse(`${keyId}:${grantId}`);
     return { ...key, token: { origin: new URL(String(record.audience)).origin, expires: record.expiresAt * 1000 } };
   }
 
@@ -61,6 +71,39 @@ export class Auth extends DurableObject<Settings> {
 
   revokeKey(id: string): void {
     revokeKey(this.#sql, id);
-    this.#store.endSignIns(id);
+    for (const kind of ["grant", "token", "session"]) this.#store.deleteAll(`${kind}:${id}:`);
+  }
+
+  /** Signs a user or the operator in to the pages, and returns the token for their cookie. */
+  startSession(secret: string, address: string, seconds: number): string | undefined {
+    const key = checkTypedKey(this.#keyServices, { secret, address, kinds: ["user", "admin"] });
+    if (!key) return undefined;
+    const token = `${key.id}.${randomHex(48)}`;
+    this.#store.put(sessionKey(token), key.id, { expirationTtl: seconds });
+    return token;
+  }
+
+  findSession(token: string): Identity | undefined {
+    const keyId: string | null = this.#store.get(sessionKey(token));
+    return keyId ? this.#findKeyById(keyId) : undefined;
+  }
+
+  endSession(token: string): void {
+    this.#store.delete(sessionKey(token));
+  }
+
+  /** Those of all the user's keys, the latest first. */
+  listApps(user: string): ConnectedApp[] {
+    return [...listKeys(this.#sql), ...configuredKeys(this.env).map(({ identity }) => identity)]
+      .filter((key) => key.user === user && key.kind === "user")
+      .flatMap(({ id }) => this.#apps.list(id))
+      .sort((a, b) => b.connected_at.localeCompare(a.connected_at));
+  }
+
+  /** False if the user has no such app. */
+  disconnectApp(user: string, id: string): boolean {
+    const isOwn = this.listApps(user).some((app) => app.id === id);
+    if (isOwn) this.#apps.disconnect(id);
+    return isOwn;
   }
 }

@@ -1,10 +1,10 @@
 import { createMiddleware } from "hono/factory";
 import { FermiacError } from "../protocol/errors.ts";
-import { type App, originOf } from "../surfaces/context.ts";
 import { identify } from "./identify.ts";
 import type { Identity } from "./keys.ts";
 import { resourceMetadataUrl } from "./oauth/endpoints.ts";
 import { checkHost, checkOrigin, offersOAuth } from "./origins.ts";
+import { type App, originOf } from "./request.ts";
 
 function refusal(kind: Identity["kind"], secret: string | undefined, identity: Identity | undefined): string {
   if (!secret) return `This needs a ${kind} key, and none was sent.`;

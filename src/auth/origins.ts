@@ -2,7 +2,7 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { FermiacError } from "../protocol/errors.ts";
-import { type App, originOf } from "../surfaces/context.ts";
+import { type App, originOf } from "./request.ts";
 
 const LOOPBACK_ORIGIN = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
 const CHAT_ORIGINS = ["https://chatgpt.com", "https://claude.ai"];

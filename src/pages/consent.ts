@@ -5,18 +5,19 @@ import { badge, pageResponse } from "./layout.ts";
 
 export interface Consent {
   client: ConsentDescription;
-  /** The host that the user is signing in to. */
-  server: string;
+  /** Of the server that the user is signing in to. */
+  origin: string;
   formToken: string;
   /** Why the last try failed. */
   refusal?: FermiacError;
 }
 
 /** A client chooses its own name: it must not push the rest out of sight, or turn it round with a direction mark. */
-const displayName = (name: string): string => name.replace(/\p{C}/gu, "").slice(0, 80);
+export const displayName = (name: string): string => name.replace(/\p{C}/gu, "").slice(0, 80);
 
-export function consentPage({ client, server, formToken, refusal }: Consent): Promise<Response> {
+export function consentPage({ client, origin, formToken, refusal }: Consent): Promise<Response> {
   const name = displayName(client.clientName);
+  const server = new URL(origin).host;
   const redirect = new URL(client.redirectUri);
   const isOnThisComputer = client.redirectIsLoopback || redirect.protocol !== "https:";
   const body = html`
@@ -34,12 +35,13 @@ ${refusal && html`<p class="notice bad" role="alert">${refusal.message} ${refusa
   <input type="hidden" name="form_token" value="${formToken}">
   <label for="key">Your Fermiac key</label>
   <input id="key" name="key" type="password" autocomplete="current-password" required autofocus>
-  <p><small>The app never sees your key. If you have none, ask the operator.</small></p>
+  <p><small>The app never sees your key. If you have none, ask whoever runs this server.</small></p>
   <div class="actions">
     <button class="primary" name="decision" value="allow">Allow</button>
     <button name="decision" value="deny" formnovalidate>Deny</button>
   </div>
-</form>`;
+</form>
+<p class="muted">You can withdraw this access at any time, under Apps on your home page: <a href="${origin}/home/apps" target="_blank">${server}</a>.</p>`;
   const status = !refusal ? 200 : refusal.code === "unauthorized" ? 401 : 429;
   // Browsers hold every redirect after a form to `form-action`, and an app's callback may redirect anywhere.
   return pageResponse({ title: "Sign in", body, isNarrow: true }, { status, policy: { "form-action": null } });

@@ -1,25 +1,16 @@
 import type { Context } from "hono";
+import { type App, originOf } from "../auth/request.ts";
 import type { Env } from "../env.ts";
 import type { Listener } from "../hub/services.ts";
 import { logDefect } from "../log.ts";
-import { FermiacError } from "../protocol/errors.ts";
-import { errorReply, type Reply, type ToolListing } from "../protocol/replies.ts";
+import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
+import { errorReply, type Reply, type Result, type ToolListing } from "../protocol/replies.ts";
 import { diskFull, isDiskFull } from "../storage/disk.ts";
 import { builtInListings } from "../tools/listing.ts";
 
-/** `user` and `keyId` are set by the guards of `auth/guards.ts`. */
-export interface App {
-  Bindings: Env;
-  Variables: { user: string; keyId: string };
-}
+export { type App, originOf };
 
 export const hubOf = (env: Env) => env.HUB.getByName("hub");
-
-/** A tunnel in front of a local Worker ends TLS itself, and says so in this header. */
-export function originOf(c: Context<App>): string {
-  const { origin, host } = new URL(c.req.url);
-  return c.req.header("x-forwarded-proto") === "https" ? `https://${host}` : origin;
-}
 
 export interface CallOptions extends Listener {
   /** How long to wait for a job before answering with its id. */
@@ -41,7 +32,8 @@ async function callHub(
   const request = { scope, name, args, user, origin: originOf(c), waitMs, callId };
   try {
     const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent));
-    const isUnexplained = reply.isError && reply.result.code === "internal_error";
+    // A failed write resets the Hub, which drops its nodes.
+    const isUnexplained = reply.isError && ["internal_error", "no_node"].includes(String(reply.result.code));
     return isUnexplained && (await isDiskFull(c.env)) ? errorReply(diskFull().toResult()) : reply;
   } catch (error) {
     logDefect(error);
@@ -54,13 +46,25 @@ async function callHub(
 export const callTool = (c: Context<App>, name: string, args: unknown, options: CallOptions = {}): Promise<Reply> =>
   callHub(c, "tool", name, args, options);
 
-/** Unlike a tool's, an operation's result is not cut to the size limit. */
+/** Calls an operation, or a tool whose result is then not cut to the size limit. */
 export const callOperation = (
   c: Context<App>,
   name: string,
   args: unknown,
   options: CallOptions = {},
 ): Promise<Reply> => callHub(c, "operation", name, args, options);
+
+/** An operation's result, with its error thrown. */
+export async function ask<Answer = Result>(
+  c: Context<App>,
+  name: string,
+  args: unknown = {},
+  options: CallOptions = {},
+): Promise<Answer> {
+  const { result, isError } = await callOperation(c, name, args, options);
+  if (isError) throw FermiacError.from(errorResultSchema.parse(result));
+  return result as Answer;
+}
 
 export async function listTools(c: Context<App>): Promise<ToolListing[]> {
   return [...builtInListings(), ...JSON.parse(await hubOf(c.env).exposedTools())];

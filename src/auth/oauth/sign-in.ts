@@ -14,13 +14,13 @@ import { errorPage } from "../../pages/layout.ts";
 import { FermiacError, toErrorResult } from "../../protocol/errors.ts";
 import { randomHex } from "../../protocol/names.ts";
 import { createLinks } from "../../storage/links.ts";
-import { limitGuessesAtShortKey } from "../configured-keys.ts";
 import { hashSecret, type Identity } from "../keys.ts";
+import { addressOf } from "../request.ts";
+import { checkTypedKey } from "../typed-keys.ts";
 import { OAUTH_PATHS } from "./endpoints.ts";
 import type { ProviderServices } from "./provider.ts";
 
 const FORM_SECONDS = 1800;
-const WRONG_KEYS_A_MINUTE = 10;
 const BROWSER_COOKIE = "fermiac-browser";
 const REDIRECT_SCHEMES = /^(https?|cursor):/;
 const START_AGAIN = "Start connecting again from your app.";
@@ -39,9 +39,6 @@ function markBrowser(c: Context): string {
 /** Ties a form to the browser that it was shown in and to the request that it described. */
 const formSubject = (c: Context, browser: string | undefined) =>
   hashSecret(JSON.stringify([browser, [...new URL(c.req.url).searchParams]]));
-
-const addressOf = (c: Context) =>
-  c.req.header("cf-connecting-ip") ?? c.req.header("x-forwarded-for")?.split(",").at(-1) ?? "local";
 
 const badRequest = (reason: string) =>
   new FermiacError("invalid_request", `The app's request was refused: ${reason}.`, START_AGAIN);
@@ -62,17 +59,14 @@ function showError(error: Error): Promise<Response> {
   return errorPage(error, error.code === "forbidden" ? 403 : 400);
 }
 
-export function createSignIn(
-  { settings, store, findKey }: ProviderServices,
-  helpersAt: (origin: string) => OAuthHelpers,
-): Hono {
-  const links = createLinks(settings.LINK_SECRET);
+export function createSignIn(services: ProviderServices, helpersAt: (origin: string) => OAuthHelpers): Hono {
+  const links = createLinks(services.settings.LINK_SECRET);
   const helpersOf = (c: Context) => helpersAt(new URL(c.req.url).origin);
 
   async function showForm(c: Context, request: AuthRequest, refusal?: FermiacError): Promise<Response> {
     const page = await consentPage({
       client: await helpersOf(c).describeConsent(request),
-      server: new URL(c.req.url).host,
+      origin: new URL(c.req.url).origin,
       formToken: links.sign("consent", formSubject(c, markBrowser(c)), FORM_SECONDS),
       refusal,
     });
@@ -90,17 +84,11 @@ export function createSignIn(
     throw new FermiacError("forbidden", "This form has expired, or was not opened in this browser.", START_AGAIN);
   }
 
-  /** Synchronous, so that guesses sent side by side are all counted. */
   function checkKey(secret: string, address: string): Identity {
-    const counter = `wrong-keys:${hashSecret(address)}`;
-    const wrongKeys = Number(store.get(counter));
-    if (wrongKeys >= WRONG_KEYS_A_MINUTE)
-      throw new FermiacError("too_many_guesses", "Too many wrong keys were tried.", "Wait a minute, then try again.");
-    limitGuessesAtShortKey(settings, secret);
-    const identity = findKey(hashSecret(secret));
-    if (identity?.kind === "user") return identity;
-    store.put(counter, String(wrongKeys + 1), { expirationTtl: 60 });
-    throw new FermiacError("unauthorized", "That is not a valid user key.", "Admin and node keys cannot sign in.");
+    const identity = checkTypedKey(services, { secret, address, kinds: ["user"] });
+    if (identity) return identity;
+    const hint = "Copy the whole key that the operator gave you. Admin and node keys cannot connect an app.";
+    throw new FermiacError("unauthorized", "That is not a valid user key.", hint);
   }
 
   return new Hono()
@@ -123,7 +111,7 @@ export function createSignIn(
         request,
         userId: key.id,
         scope: request.scope,
-        metadata: {},
+        metadata: { name: (await oauth.describeConsent(request)).clientName },
         props: {},
         // One user may run the same app on two computers.
         revokeExistingGrants: false,

@@ -80,8 +80,8 @@ export function createOAuthStore(sql: SqlStorage) {
       };
     },
 
-    endSignIns(keyId: string): void {
-      for (const kind of ["grant", "token"]) sql.exec(`DELETE FROM oauth WHERE ${UNDER_PREFIX}`, `${kind}:${keyId}:`);
+    deleteAll(prefix: string): void {
+      sql.exec(`DELETE FROM oauth WHERE ${UNDER_PREFIX}`, prefix);
     },
   };
 }
