@@ -1,4 +1,4 @@
-// A program whose parameters have lost their constraints: see `stanli-source.ts`. Draws then need no inverse transform,
+// A program whose parameters have lost their constraints: see `stanli/shortcuts.ts`. Draws then need no inverse transform,
 // which costs stanli more than most generated quantities do.
 #pragma once
 #include <numeric>

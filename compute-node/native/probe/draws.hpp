@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "json.hpp"
+#include "../json.hpp"
 
 namespace fermiac {
 

@@ -1,37 +1,46 @@
-// A Program as CmdStan's algorithms expect it, with some of its output variables left out.
+// A Program as Stan's algorithms expect it.
 #pragma once
 #include <stan/model/model_base.hpp>
 
-#include <set>
-
-#include "engine.hpp"
+#include "fit.hpp"
 
 namespace fermiac {
 
-class CmdStanModel final : public stan::model::model_base {
+class StanModel final : public stan::model::model_base {
   using Var = stan::math::var;
   using Vars = Eigen::Matrix<Var, -1, 1>;
   using Integers = std::vector<int>;
 
   Program& program;
-  const std::string engine;
-  std::ostream* const prints;
-  Names names;
-  /** For each kept column, its place in the program's own row. */
-  std::vector<size_t> places;
-  /** How many columns are kept through each block. */
-  size_t counts[3] = {};
+  const Outputs& outputs;
   mutable Numbers point, row;
 
-  /** The last block that has a kept column. */
-  Through through(bool transformed, bool generated) const {
-    if (generated && counts[2] > counts[1]) return Through::generated;
-    return (transformed || generated) && counts[1] > counts[0] ? Through::transformed : Through::parameters;
+  /** Runs `work`, and notes what it throws: Stan's algorithms tell of exceptions only in their log. */
+  template <typename Work>
+  auto noting_errors(const Work& work) const {
+    try {
+      return work();
+    } catch (const std::domain_error& error) {
+      rejection = error.what();
+      throw;
+    } catch (const std::exception& error) {
+      fault = error.what();
+      throw;
+    }
+  }
+
+  double log_density(const double* at, double* gradient, bool jacobian) const {
+    const double value = noting_errors([&] { return program.log_density(at, gradient, jacobian); });
+    if (has_started) return value;
+    const bool is_smooth = std::all_of(gradient, gradient + num_params_r(), [](double x) { return std::isfinite(x); });
+    if (!is_smooth) rejection = "Gradient evaluated at the initial value is not finite.";
+    if (!std::isfinite(value)) rejection = "Log probability evaluates to log(0), i.e. negative infinity.";
+    return value;
   }
 
   double evaluate(const double* at, bool jacobian) const {
     row.resize(num_params_r());
-    return program.log_density(at, row.data(), jacobian);
+    return log_density(at, row.data(), jacobian);
   }
 
   Var evaluate(const Var* at, bool jacobian) const {
@@ -41,52 +50,32 @@ class CmdStanModel final : public stan::model::model_base {
     double* gradient = arena.alloc_array<double>(size);
     point.resize(size);
     for (size_t i = 0; i < size; ++i) operands[i] = at[i].vi_, point[i] = at[i].val();
-    return stan::math::make_callback_var(program.log_density(point.data(), gradient, jacobian), [=](auto& total) {
+    return stan::math::make_callback_var(log_density(point.data(), gradient, jacobian), [=](auto& total) {
       for (size_t i = 0; i < size; ++i) operands[i]->adj_ += total.adj_ * gradient[i];
     });
   }
 
   template <typename Vector>
   void write(const Vector& at, Vector& out, bool transformed, bool generated) const {
-    const Through last = through(transformed, generated);
-    has_drawn |= generated;
-    const size_t width = counts[static_cast<int>(last)];
     point.assign(at.data(), at.data() + at.size());
-    try {
-      program.constrain(point, last, row);
-    } catch (const std::exception& error) {
-      if (last != Through::generated) throw;
-      if (prints) *prints << "In generated quantities: " << error.what() << std::endl;
-      program.constrain(point, Through::transformed, row);
-    }
-    out.resize(width);
-    for (size_t i = 0; i < width; ++i) out[i] = places[i] < row.size() ? row[places[i]] : NAN;
+    noting_errors([&] { outputs.compute(point, transformed, generated, row); });
+    out.resize(row.size());
+    std::copy(row.begin(), row.end(), out.data());
   }
 
  public:
-  mutable bool has_drawn = false;
+  /** Set once an algorithm has found its starting point. */
+  bool has_started = false;
+  /** Why the latest point was rejected, and the latest exception of any other kind. */
+  mutable std::string rejection, fault;
 
-  CmdStanModel(Program& program, std::string engine, const Names& omit, Through last, std::ostream* prints)
-      : model_base(program.dimension()), program(program), engine(std::move(engine)), prints(prints) {
-    const std::set<std::string> omitted(omit.begin(), omit.end());
-    const size_t parameters = program.columns(Through::parameters).size();
-    const size_t transformed = program.columns(Through::transformed).size();
-    size_t place = 0;
-    for (const std::string& column : program.columns(last)) {
-      if (place < parameters || !omitted.count(variable_of(column))) {
-        names.push_back(column);
-        places.push_back(place);
-        counts[0] += place < parameters, counts[1] += place < transformed, counts[2] += 1;
-      }
-      ++place;
-    }
-  }
+  StanModel(Program& program, const Outputs& outputs)
+      : model_base(program.dimension()), program(program), outputs(outputs) {}
 
-  size_t width() const { return names.size(); }
   std::string model_name() const override { return "model"; }
-  Names model_compile_info() const override { return {"engine = " + engine}; }
+  Names model_compile_info() const override { return {}; }
 
-  // CmdStan asks for these two only of the parameters.
+  // Stan asks for these two only of the parameters.
   void get_param_names(Names& out, bool, bool) const override {
     Shapes shapes;
     program.parameter_shapes(out, shapes);
@@ -97,7 +86,7 @@ class CmdStanModel final : public stan::model::model_base {
   }
 
   void constrained_param_names(Names& out, bool transformed, bool generated) const override {
-    out.insert(out.end(), names.begin(), names.begin() + counts[static_cast<int>(through(transformed, generated))]);
+    out.insert(out.end(), outputs.names.begin(), outputs.names.begin() + outputs.width(transformed, generated));
   }
   void unconstrained_param_names(Names& out, bool, bool) const override {
     for (size_t i = 1; i <= num_params_r(); ++i) out.push_back("unconstrained." + std::to_string(i));
@@ -125,7 +114,7 @@ class CmdStanModel final : public stan::model::model_base {
   }
 
   void transform_inits(const stan::io::var_context& values, Integers&, Numbers& out, std::ostream*) const override {
-    program.unconstrain(values, out);
+    noting_errors([&] { program.unconstrain(values, out); });
   }
   void transform_inits(const stan::io::var_context& values, Eigen::VectorXd& out, std::ostream*) const override {
     program.unconstrain(values, point);

@@ -1,4 +1,4 @@
-// A program in which some data variables have become its last parameters: see `stanli-source.ts`. New values for them then
+// A program in which some data variables have become its last parameters: see `stanli/shortcuts.ts`. New values for them then
 // need no new model, which stanli takes microseconds for each row to build.
 #pragma once
 #include "shortcut.hpp"

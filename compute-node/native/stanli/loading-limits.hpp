@@ -4,9 +4,8 @@
 #include <sys/time.h>
 
 #include <cstdlib>
-#include <string_view>
 
-#include "output.hpp"
+#include "../events.hpp"
 
 namespace fermiac {
 
@@ -15,18 +14,16 @@ namespace fermiac {
  * and tries the outputs at made-up points, where a loop that draws until it succeeds may never end.
  */
 class LoadingLimits {
-  static constexpr long most_bytes = 256L << 20;
   static constexpr int tick_microseconds = 10'000, most_ticks = 500;
   static inline volatile sig_atomic_t ticks;
-
-  [[noreturn]] static void stop(std::string_view message) {
-    write_all(STDERR_FILENO, message.data(), message.size());
-    std::_Exit(1);
-  }
+  static inline long most_bytes;
+  // A signal handler may not allocate, so these are made beforehand.
+  static inline const std::string too_slow = failure_event("stopped", "the model takes too long to load");
+  static inline const std::string too_large = failure_event("stopped", "the model is too large to interpret");
 
   /** Safe in a signal handler. Without /proc, the node's own limit on memory is the only one. */
   static void check(int) {
-    if ((ticks = ticks + 1) > most_ticks) stop("\nthe model takes too long to load\n");
+    if ((ticks = ticks + 1) > most_ticks) exit_with(too_slow);
     char text[128] = "";
     const int file = open("/proc/self/statm", O_RDONLY);
     if (file < 0) return;
@@ -35,7 +32,7 @@ class LoadingLimits {
     char* rest;
     std::strtol(text, &rest, 10);
     const long resident = std::strtol(rest, &rest, 10), shared = std::strtol(rest, &rest, 10);
-    if ((resident - shared) * getpagesize() > most_bytes) stop("\nthe model is too large to interpret\n");
+    if ((resident - shared) * getpagesize() > most_bytes) exit_with(too_large);
   }
 
   static void repeat_every(int microseconds) {
@@ -44,7 +41,9 @@ class LoadingLimits {
   }
 
  public:
-  LoadingLimits() {
+  /** A sampler may hold 300 MB beyond its data, whose copies take up to ten times the size of its text. */
+  explicit LoadingLimits(size_t data_bytes) {
+    most_bytes = (300L << 20) + 10 * data_bytes;
     ticks = 0;
     signal(SIGPROF, check);
     repeat_every(tick_microseconds);

@@ -1,5 +1,5 @@
 #pragma once
-#include "engine.hpp"
+#include "../engine.hpp"
 
 namespace fermiac {
 

@@ -1,7 +1,6 @@
 // The BridgeStan interface of stanli's shared library, and its Stan compiler.
 #pragma once
-#include "child.hpp"
-#include "engine.hpp"
+#include "../engine.hpp"
 
 namespace fermiac {
 
@@ -13,6 +12,7 @@ struct Stanli {
   Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(dlsym(library, #name))
   SYMBOL(stanli_build_id, const char*);
   SYMBOL(stanli_stan_to_mir_with_opts, char*, const char*, const char* const*, size_t, int, char*, size_t);
+  SYMBOL(stanli_string_free, void, char*);
   SYMBOL(bs_model_construct, void*, const char*, unsigned, char**);
   SYMBOL(bs_model_destruct, void, void*);
   SYMBOL(bs_free_error_msg, void, char*);
@@ -27,16 +27,14 @@ struct Stanli {
   SYMBOL(bs_set_print_callback, int, void (*)(const char*, size_t), char**);
 #undef SYMBOL
 
-  /** The compiler never gives its megabytes back, so it runs in a process of its own. */
+  /** The program as stanli takes it, inside the data under the key `__stanli`. */
   std::string translate(const char* code) const {
-    const std::string mir = in_child([&] {
-      char error[4096] = "";
-      const char* text = stanli_stan_to_mir_with_opts(code, nullptr, 0, 0, error, sizeof error);
-      return text ? text : throw std::runtime_error(error);
-    });
-    return to_object({{"build_id", serialize(Json(rapidjson::StringRef(stanli_build_id())))},
-                      {"mir", serialize(Json(rapidjson::StringRef(mir.c_str())))},
-                      {"name", "\"model\""}});
+    char error[4096] = "";
+    char* text = stanli_stan_to_mir_with_opts(code, nullptr, 0, 0, error, sizeof error);
+    if (!text) throw std::runtime_error(error);
+    const std::string mir = to_json(text);
+    stanli_string_free(text);
+    return to_object({{"build_id", to_json(stanli_build_id())}, {"mir", mir}, {"name", to_json("model")}});
   }
 };
 

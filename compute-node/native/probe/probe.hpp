@@ -4,9 +4,7 @@
 
 #include "cases.hpp"
 #include "draws.hpp"
-#include "engine.hpp"
 #include "lifted.hpp"
-#include "output.hpp"
 #include "unbounded.hpp"
 
 namespace fermiac {
@@ -86,8 +84,7 @@ class Probe {
         if (are_draws) {
           program.unconstrain(parameter_rows[i], point);
         } else {
-          point.clear();
-          for (const Json& value : points[i].GetArray()) point.push_back(value.GetDouble());
+          point = numbers(points[i]);
           if (point.size() != dimension) throw std::invalid_argument("A point has the wrong length.");
         }
         if (random) program.seed(derive_seed(seed, are_draws ? points[i].GetUint() : i));
@@ -125,7 +122,7 @@ class Probe {
       text.append(number, write_rounded(number, result.values[i]));
       text += (i + 1) % result.width ? ',' : '\n';
     }
-    if (!(std::ofstream(query["csv"].GetString(), std::ios::app) << text << std::flush)) leave(1, "The disk is full.");
+    if (!(std::ofstream(query["csv"].GetString(), std::ios::app) << text << std::flush)) fail("disk_full", "");
     result.values.clear();
     return result;
   }

@@ -29,6 +29,16 @@ inline std::string serialize(const Json& value) {
   return buffer.GetString();
 }
 
+inline std::string to_json(const std::string& text) {
+  return serialize(Json(rapidjson::StringRef(text.data(), text.size())));
+}
+
+inline Numbers numbers(const Json& list) {
+  Numbers values;
+  for (const Json& item : list.GetArray()) values.push_back(item.GetDouble());
+  return values;
+}
+
 inline Names strings(const Json& list) {
   Names names;
   for (const Json& item : list.GetArray()) names.emplace_back(item.GetString());

@@ -1,7 +1,7 @@
 #pragma once
 #include <functional>
 
-#include "json.hpp"
+#include "../json.hpp"
 
 namespace fermiac {
 

@@ -1,10 +1,11 @@
 // stanli as an engine.
 #pragma once
 #include <algorithm>
+#include <cstring>
 #include <optional>
+#include <utility>
 
 #include "loading-limits.hpp"
-#include "memory.hpp"
 #include "second-opinion.hpp"
 
 namespace fermiac {
@@ -16,7 +17,7 @@ namespace fermiac {
  */
 enum Variant { density, generator, lean_generator };
 
-/** The last generated quantity of every variant: see `stanli-source.ts`. */
+/** The last generated quantity of every variant: see `stanli/source.ts`. */
 constexpr const char* end_mark = "fermiac_end_";
 
 /** See `size-checks.ts`. */
@@ -28,15 +29,14 @@ class StanliEngine final : public Engine {
   const unsigned seed;
   std::optional<Variables> variables;
   std::string manifests[3];
+  /** Whether a failure is only an exception, as for a shortcut that the probe can do without. */
   bool optional = false;
-  /** The heap that the variants with loops have taken. */
-  size_t unrolled_bytes = 0;
   static inline std::ostream* prints;
 
  public:
   const Stanli& api;
-  /** Whether to check what stanli builds. One chain does that for all. */
-  bool doubts = false;
+  /** Whether to ask for a second opinion on what stanli builds. One chain does that for all. */
+  bool verifies = false;
 
   StanliEngine(const Stanli& api, const Json& source, const std::string& data, unsigned seed, std::ostream* stream)
       : source(source), data(data), seed(seed), api(api) {
@@ -71,7 +71,7 @@ class StanliEngine final : public Engine {
 
   [[noreturn]] void give_up(const std::string& message) const {
     if (optional) throw std::runtime_error(message);
-    leave(1, message);
+    fail("stopped", message);
   }
 
   std::string data_for(Variant& variant, const Variables& replaced) {
@@ -97,22 +97,8 @@ class StanliEngine final : public Engine {
     return api.translate(source["variants"][variant].GetString());
   }
 
-  bool has_loops(Variant variant) const {
-    return source.HasMember("loops") && source["loops"][variant != density].GetBool();
-  }
-
-  void verify(void* model, const std::string& input, Variant variant) const try {
-    in_child([&] {
-      const LoadingLimits limits;
-      prints = nullptr;
-      ask_second_opinion(api, model, input, seed, variant == density);
-      return "";
-    });
-  } catch (const std::runtime_error& error) {
-    give_up(error.what());
-  }
-
-  void* build(Variant variant, const Variables& replaced) {
+  /** The data with the program inside it. */
+  std::string input_for(Variant variant, const Variables& replaced) {
     std::string text = data_for(variant, replaced);
     try {
       if (manifests[variant].empty()) manifests[variant] = translate(variant);
@@ -120,27 +106,33 @@ class StanliEngine final : public Engine {
       give_up(error.what());
     }
     const char* separator = text.find('"') == std::string::npos ? "" : ",";
-    text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[variant] + separator);
+    return text.insert(text.find('{') + 1, "\"__stanli\":" + manifests[variant] + separator);
+  }
+
+  void* build(Variant variant, const Variables& replaced) {
+    const std::string input = input_for(variant, replaced);
     // stanli's last resort walks the syntax tree, which costs a sampler far more than a C++ build would.
     variant == density ? setenv("STANLI_NO_INTERPRETER", "1", 1) : unsetenv("STANLI_NO_INTERPRETER");
-    std::optional<LoadingLimits> limits(std::in_place);
-    const size_t heap = heap_bytes();
+    const LoadingLimits limits(input.size());
     char* error = nullptr;
-    void* model = api.bs_model_construct(text.c_str(), seed, &error);
-    limits.reset();
+    void* model = api.bs_model_construct(input.c_str(), seed, &error);
     if (!model) raise(error);
-    // The first evaluation makes a second copy of the graph.
-    if (has_loops(variant)) unrolled_bytes += 2 * (std::max(heap, heap_bytes()) - heap);
     if (!std::strstr(api.bs_param_names(model, true, true), end_mark)) give_up("it cannot compute the generated quantities");
-    if (doubts && replaced.empty() && (variant != density || has_loops(variant))) verify(model, text, variant);
     return model;
   }
 
-  std::unique_ptr<Program> construct(const Variables& replaced) override;
-
-  void leave_if_wasteful() const override {
-    if (is_too_large_to_sample(unrolled_bytes, data)) give_up("the model is too large to interpret");
+  /** Gives up unless `model`, which has just accepted `point`, agrees there with a plain build. */
+  void verify(void* model, Variant variant, const double* point) {
+    if (!source["loops"][variant].GetBool()) return;
+    const std::string input = input_for(variant, {});
+    const LoadingLimits limits(input.size());
+    std::ostream* const silenced = std::exchange(prints, nullptr);
+    const bool agrees = agrees_with_plain_build(api, model, input, seed, variant == density, point);
+    prints = silenced;
+    if (!agrees) give_up("its optimized graph disagrees with its plain one");
   }
+
+  std::unique_ptr<Program> construct(const Variables& replaced) override;
 
   std::unique_ptr<Engine> variant(const Json& other) override {
     auto engine = std::make_unique<StanliEngine>(api, other, data, seed, prints);
@@ -154,6 +146,7 @@ class Interpreted final : public Program {
   const Stanli& api = engine.api;
   const Variables replaced;
   void* halves[2] = {};
+  bool verified[2] = {};
   void* rng = nullptr;
   char* error = nullptr;
 
@@ -161,6 +154,10 @@ class Interpreted final : public Program {
   void* either() { return halves[generator] ? halves[generator] : half(density); }
   void check(int status) {
     if (status != 0) engine.raise(error);
+  }
+  void verify_once(Variant which, const double* point) {
+    if (!engine.verifies || !replaced.empty() || std::exchange(verified[which], true)) return;
+    engine.verify(halves[which], which, point);
   }
 
  public:
@@ -201,6 +198,7 @@ class Interpreted final : public Program {
   double log_density(const double* point, double* gradient, bool) override {
     double value;
     check(api.bs_log_density_gradient(half(density), true, true, point, &value, gradient, &error));
+    if (std::isfinite(value)) verify_once(density, point);
     return value;
   }
 
@@ -215,7 +213,7 @@ class Interpreted final : public Program {
     if (!rng) seed(1);
     row.resize(api.bs_param_num(model, transformed, all));
     if (!row.empty()) check(api.bs_param_constrain(model, transformed, all, point.data(), row.data(), rng, &error));
-    if (all) row.pop_back();
+    if (all) verify_once(generator, point.data()), row.pop_back();
   }
 
   void unconstrain(const Numbers& parameters, Numbers& point) override {
