@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
-import { createToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
+import { createToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
 import { commandOf, eventually, temporaryFolder } from "../support/product.ts";
 import { mean, readCsv, startEngines } from "./support.ts";
 
@@ -85,6 +85,19 @@ describe.each(["stanli", "cmdstan"])("%s", (engine) => {
     const unmoved = await fit({ chains: 2, iter_warmup: 0, iter_sampling: 1, max_treedepth: 1, inits });
     expect(unmoved.draws("mu").map((mu) => Math.abs(mu) > 1e3)).toEqual([true, true]);
     expect((await fit({ ...BRIEF, inits: 0 })).chains[0].comments).toContain("init = 0\n");
+  });
+
+  test.each(["diag_e", "dense_e", "unit_e"])("a fit starts from another's adaptation, with %s", async (metric) => {
+    const config = { chains: 2, iter_warmup: 300, iter_sampling: 500, metric };
+    const reportAdaptation = true;
+    const { adaptations: start } = await fit(config, 0, { reportAdaptation });
+    const resumed = await fit(config, 0, { start, reportAdaptation });
+    const metrics = (adaptations) => adaptations.map(({ inverseMetric }) => inverseMetric);
+    expect(metrics(resumed.adaptations)).toEqual(metrics(start));
+    expect(resumed.log).toMatch(/Iteration: +1 \/ 600 /);
+    expect(Math.abs(mean(resumed.draws("mu")) - 3)).toBeLessThan(0.15);
+    const unfit = await fit(config, 0, { start: [{ ...start[0], point: [0] }] });
+    expect(unfit.draws("mu")).toEqual((await fit(config)).draws("mu"));
   });
 
   test.each([
@@ -241,16 +254,11 @@ describe("auto", () => {
     expect(await fit(900)).toMatchObject({ chains: [{}], reason: expect.stringContaining("too large to interpret") });
   });
 
-  test("a loop that would hold far more than CmdStan stays on stanli only for small data, or when asked for", async () => {
+  test("a mixture over thousands of rows stays on stanli", async () => {
     const code = `data { int N; vector[N] y; } parameters { ordered[2] m; real<lower=0, upper=1> p, s; }
       model { for (n in 1:N) target += log_mix(p, normal_lpdf(y[n] | m[1], s), normal_lpdf(y[n] | m[2], s)); }`;
-    const fit = (N, engine, program = code) =>
-      stan.fit(program, { N, y: Array.from({ length: N }, (_, i) => Math.sin(i)) }, { ...INSTANT, engine });
-    expect((await fit(1000, "auto")).engine).toBe("stanli");
-    expect(await fit(3000, "auto")).toMatchObject({ chains: [{}], reason: expect.stringContaining("too large") });
-    expect(await fit(3000, "stanli")).toMatchObject({ chains: [{}], engine: "stanli" });
-    const vectorized = code.replace(/for \(.*;/, "y ~ student_t(4, m[1] + m[2] * exp(p * y) .* sin(p + y), 1);");
-    expect((await fit(100_000, "auto", vectorized)).engine).toBe("stanli");
+    const data = { N: 5000, y: Array.from({ length: 5000 }, (_, i) => Math.sin(i)) };
+    expect(await stan.fit(code, data, INSTANT)).toMatchObject({ chains: [{}], engine: "stanli" });
   });
 
   test("outputs that never end far from the posterior do not hold up the fit", async () => {
@@ -328,7 +336,7 @@ test("an interrupted toolchain build is finished by whichever node comes next", 
   await expect(hostBuiltBy(137).ready()).rejects.toThrow("build 1");
   expect(hostBuiltBy(0).isReady()).toBe(false);
   await Promise.all([hostBuiltBy(0).ready(), hostBuiltBy(0).ready()]);
-  expect([builds, hostBuiltBy(0).isReady()]).toEqual([2, true]);
+  expect([builds, hostBuiltBy(0).isReady()]).toEqual([3, true]);
   rmSync(cacheDir, { recursive: true });
 });
 

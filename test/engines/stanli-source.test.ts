@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createLifter, stanliSource } from "../../compute-node/src/stan/engines/stanli-source.ts";
+import { createLifter, stanliSource } from "../../compute-node/src/stan/engines/stanli/source.ts";
 
 function lifted(derived, transformed = "") {
   const code = `data { int N; vector[N] y; } transformed data { real m = 1; ${derived} }

@@ -8,7 +8,8 @@ import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
 import { createWatchdog } from "../../compute-node/src/sandbox/watchdog.ts";
 import { createEngineTools } from "../../compute-node/src/stan/engines/engine-tools.ts";
 import { createEngines } from "../../compute-node/src/stan/engines/engines.ts";
-import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
+import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
+import { createFitter } from "../../compute-node/src/stan/samplers/plan.ts";
 import { stanConfigSchema } from "../../src/protocol/stan-config.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { temporaryFolder } from "../support/product.ts";
@@ -37,8 +38,9 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
     cores: createCores(),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   };
-  const tools = createEngineTools(node, createLauncher(node));
-  const engines = createEngines(node, tools);
+  const launch = createLauncher(node);
+  const tools = createEngineTools(node, launch);
+  const engines = createEngines(node, tools, createFitter(launch));
 
   /** An open model with a folder of its own, which holds the data. */
   async function open(code, data = {}, config = {}, job = {}) {

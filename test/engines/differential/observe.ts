@@ -3,7 +3,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createProbe } from "../../../compute-node/src/stan/engines/probe.ts";
 import { startProbeProcess } from "../../../compute-node/src/stan/engines/probe-process.ts";
-import { stanliSource } from "../../../compute-node/src/stan/engines/stanli-source.ts";
 import { readVersions } from "../../../compute-node/src/stan/runs/versions.ts";
 import { DEFAULT_STAN_CONFIG } from "../../../src/protocol/stan-config.ts";
 import { DATA, DATA_BLOCK, MODELS } from "./models.ts";
@@ -35,16 +34,10 @@ export async function openProbe(stan, engine, code, data) {
   const { signal } = new AbortController();
   const job = { id: "differential", user: "owner", signal };
   const program = await stan.engines.check(job.user, code);
-  const { toolchain } = stan.tools;
+  const { toolchain, quick, reference } = stan.tools;
   await toolchain.host.ready();
-  const build = engine === "cmdstan" && (await stan.tools.build(job, code, signal));
-  const host = {
-    engine,
-    signal,
-    recipe: toolchain.hosts[engine],
-    inputs: build ? { "model.so": { path: build.library } } : {},
-    source: build ? { locations: build.locations } : stanliSource(program),
-  };
+  const loaded = await (engine === quick.name ? quick : reference).load(program, job, signal);
+  const host = { ...loaded, engine, signal };
   const dataFile = join(stan.folder, `${randomUUID()}.json`);
   writeFileSync(dataFile, JSON.stringify(data));
   const run = { node, job, program, config: DEFAULT_STAN_CONFIG };

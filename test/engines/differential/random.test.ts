@@ -1,6 +1,6 @@
 // RANDOM_PROGRAMS=600 runs a longer search.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { objectionToStanli } from "../../../compute-node/src/stan/engines/routing.ts";
+import { objectionToStanli } from "../../../compute-node/src/stan/engines/stanli/routing.ts";
 import { DEFAULT_STAN_CONFIG } from "../../../src/protocol/stan-config.ts";
 import { startEngines } from "../support.ts";
 import { openProbe } from "./observe.ts";

@@ -4,11 +4,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../../../cli/bootstrap/places.js";
-import { libraryCalls } from "../../../compute-node/src/stan/engines/routing.ts";
+import { libraryCalls } from "../../../compute-node/src/stan/engines/stanli/routing.ts";
 import { startEngines } from "../support.ts";
 import { CORPUS, differences, keyOf, observe, REFERENCE_FILE, readReference } from "./observe.ts";
 
-const VERIFIED_FILE = join(import.meta.dirname, "../../../compute-node/src/stan/engines/verified-functions.json");
+const VERIFIED_FILE = join(import.meta.dirname, "../../../compute-node/src/stan/engines/stanli/verified-functions.json");
 
 const earlier = process.argv.includes("--all") ? {} : readReference();
 const stan = await startEngines({ folder: join(cacheFolder, "differential") });

@@ -3,23 +3,23 @@ import { DEFAULT_STAN_CONFIG } from "../../../../src/protocol/stan-config.ts";
 import type { ComputeNode } from "../../service.ts";
 import { warmUpDelayMs } from "../warm-up.ts";
 import type { EngineTools } from "./engine-tools.ts";
+import type { Fitter } from "./host.ts";
 import { openModel } from "./model.ts";
-import { objectionToStanli } from "./routing.ts";
 import type { Engines } from "./types.ts";
 
 const ANTICIPATED_BUILD_MS = 300_000;
 
 /** Making it starts the toolchain's builds and the spare workers in the background. */
-export function createEngines(node: ComputeNode, tools: EngineTools): Engines {
-  const { stanc, toolchain, build } = tools;
-  const asksForCmdStan = new Set<string>();
+export function createEngines(node: ComputeNode, tools: EngineTools, fit: Fitter): Engines {
+  const { stanc, toolchain, quick, reference } = tools;
+  const asksForReference = new Set<string>();
   const anticipated = new Map<string, AbortController>();
 
   async function warm(): Promise<void> {
     await sleep(warmUpDelayMs(node.settings), undefined, { signal: toolchain.stopping });
     stanc.warm();
     await toolchain.host.ready();
-    toolchain.hosts.stanli.warm();
+    quick.warm();
     await toolchain.header.ready();
   }
   warm().catch((error: unknown) => {
@@ -30,7 +30,7 @@ export function createEngines(node: ComputeNode, tools: EngineTools): Engines {
     check: stanc.check,
 
     anticipate(user, program) {
-      if (!asksForCmdStan.has(user) && !objectionToStanli(program, DEFAULT_STAN_CONFIG)) return;
+      if (!asksForReference.has(user) && !quick.objection(program, DEFAULT_STAN_CONFIG)) return;
       // Only a user's latest program is built on a guess. The earlier wait ends late, in case the two share a build.
       const earlier = anticipated.get(user);
       const superseded = new AbortController();
@@ -41,13 +41,13 @@ export function createEngines(node: ComputeNode, tools: EngineTools): Engines {
         AbortSignal.timeout(ANTICIPATED_BUILD_MS),
       ]);
       const dropEarlier = () => void setImmediate(() => earlier?.abort());
-      build({ id: `anticipated-${user}`, user }, program.code, signal, dropEarlier).then(dropEarlier, dropEarlier);
+      reference.load(program, { id: `anticipated-${user}`, user }, signal, dropEarlier).then(dropEarlier, dropEarlier);
     },
 
     open({ job, program, config, folders = [] }) {
-      if (config.engine === "cmdstan") asksForCmdStan.add(job.user);
-      else asksForCmdStan.delete(job.user);
-      return openModel({ node, tools, job, program, config }, folders);
+      if (config.engine === reference.name) asksForReference.add(job.user);
+      else asksForReference.delete(job.user);
+      return openModel({ node, job, program, config }, { ...tools, fit }, folders);
     },
   };
 }

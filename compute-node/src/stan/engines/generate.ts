@@ -1,13 +1,10 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { collect } from "../../launchers/step.ts";
-import { programError } from "./chain-log.ts";
-import { DRAWS_FILE } from "./commands.ts";
-import { checkOutputSize } from "./fit.ts";
-import { lastBlockOf, type Run } from "./host.ts";
+import { checkOutputSize, DRAWS_FILE, lastBlockOf, type Run } from "./host.ts";
+import { programError } from "./host-events.ts";
 import { drawBlocks, readLayout } from "./probe.ts";
 import type { ProbeProcess } from "./probe-process.ts";
-import { unboundedSource } from "./stanli-source.ts";
 import type { GenerateRequest } from "./types.ts";
 
 /** Writes the output for one of `drawFiles`, and uses up the process. An exception at any draw fails it. */
@@ -22,8 +19,8 @@ export async function generateFile(
   const columns = outputs.flatMap((name) => layout.columns[name] ?? []);
   const drawsBefore = (end: number) => layout.drawCounts.slice(0, end).reduce((sum, count) => sum + count, 0);
   checkOutputSize(run, columns.length, drawsBefore(request.drawFiles.length));
-  const unbounded = process.engine === "stanli" && outputs.length > 0 ? unboundedSource(run.program) : undefined;
-  const query = { outputs, through: lastBlockOf(run.program, outputs), csv: `out/${DRAWS_FILE}`, unbounded };
+  const shortcuts = process.host.shortcuts({ points: { draws: "all" }, outputs }, [{}]);
+  const query = { outputs, through: lastBlockOf(run.program, outputs), csv: `out/${DRAWS_FILE}`, ...shortcuts };
   let heading = `${columns}\n`;
   for (const draws of drawBlocks(drawsBefore(index), drawsBefore(index + 1), layout, outputs)) {
     const [frame] = await process.ask({ ...query, draws, heading }, [{}]);

@@ -1,21 +1,20 @@
 // The node's side of `native/host.cpp`.
-
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { formatBytes } from "../../../../src/protocol/limits.ts";
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
-import type { Inputs, Recipe } from "../../launchers/recipe.ts";
 import type { Guard } from "../../sandbox/watchdog.ts";
 import type { ComputeNode } from "../../service.ts";
-import type { EngineTools } from "./engine-tools.ts";
-import type { Program, RunJob } from "./types.ts";
+import type { LoadedProgram } from "./engine.ts";
+import type { Fit, FitRequest, Program, RunJob } from "./types.ts";
 
-export const EXIT_OUTPUT_TOO_LARGE = 3;
+/** Where in `out/` the host writes Stan CSV. */
+export const DRAWS_FILE = "draws.csv";
+/** A typical number with its comma. */
+const BYTES_PER_NUMBER = 20;
 
-/** A program made ready for one engine. */
-export interface Host {
+/** A loaded program, with the limits of the run that uses it. */
+export interface Host extends LoadedProgram {
   engine: EngineName;
-  recipe: Recipe;
-  inputs: Inputs;
-  /** The request's `source`. */
-  source: object;
   /** The run's signal, and the guard's. */
   signal: AbortSignal;
   guard: Guard;
@@ -23,11 +22,13 @@ export interface Host {
 
 export interface Run {
   node: ComputeNode;
-  tools: EngineTools;
   job: RunJob;
   program: Program;
   config: StanConfig;
 }
+
+/** Makes a fit's draws on one engine. The samplers supply it. */
+export type Fitter = (run: Run, host: Host, request: FitRequest) => Promise<Fit>;
 
 /** One line. JSON has no infinities or NaN, so Stan takes them as text. */
 export function toRequest(request: object): string {
@@ -44,5 +45,24 @@ export function lastBlockOf(program: Program, variables: string[]): number {
   return Math.max(
     0,
     blocks.findLastIndex((block) => variables.some((name) => Object.hasOwn(block, name))),
+  );
+}
+
+/** Which columns a fit of so many rows writes, as `Outputs` in `native/sampler/fit.hpp` reads it. */
+export function outputsOf({ node, program }: Run, { omit = [], silencePrints }: FitRequest, rows: number) {
+  const derived = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
+  const kept = derived.filter((name) => !omit.includes(name));
+  const mostColumns = node.settings.limits.diskBytes / (rows * BYTES_PER_NUMBER);
+  return { omit, through: lastBlockOf(program, kept), prints: !silencePrints, mostColumns };
+}
+
+/** Throws if `rows` of `columns` would pass the disk limit. */
+export function checkOutputSize({ node }: Run, columns: number, rows: number): void {
+  const [size, limit] = [columns * rows * BYTES_PER_NUMBER, node.settings.limits.diskBytes];
+  if (size <= limit) return;
+  throw new FermiacError(
+    "output_too_large",
+    `${rows} draws of ${columns} values would take about ${formatBytes(size)}, past the disk limit of ${formatBytes(limit)}.`,
+    "Take fewer draws, set config.thin, or declare large variables inside a local block.",
   );
 }

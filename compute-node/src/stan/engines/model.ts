@@ -1,31 +1,25 @@
-// One run's use of a program: its clock, its limits, and the move to CmdStan when stanli fails.
+// One run's use of a program: its clock, its limits, and the move to the reference engine when the quick one fails.
 
 import { writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { cancelledError, FermiacError } from "../../../../src/protocol/errors.ts";
-import type { EngineName } from "../../../../src/protocol/stan-config.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { fitOn } from "./fit.ts";
+import { chooseEngine, unsupported } from "./choice.ts";
+import type { Engine, EnginePair } from "./engine.ts";
 import { generateFile } from "./generate.ts";
-import type { Host, Run } from "./host.ts";
+import type { Fitter, Host, Run } from "./host.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
-import { objectionToStanli } from "./routing.ts";
-import { stanliSource } from "./stanli-source.ts";
+import type { NodeToolchain } from "./toolchain/node-toolchain.ts";
 import type { FitRequest, GenerateRequest, Model, Probe, ProbeRequest } from "./types.ts";
 
-const STANLI_FAULTS = ["sampling_failed", "memory_limit"];
+/** What the quick engine may be to blame for. */
+const ENGINE_FAULTS = ["sampling_failed", "memory_limit"];
 
-const unsupported = (reason: string) =>
-  new FermiacError("engine_unsupported", `${reason}.`, 'Set config.engine to "auto" or "cmdstan".');
-
-function chooseEngine({ program, config }: Run): { engine: EngineName; reason: string } {
-  const objection = config.engine === "cmdstan" ? undefined : objectionToStanli(program, config);
-  if (config.engine === "stanli" && objection && !objection.waivable) throw unsupported(objection.reason);
-  if (config.engine !== "auto") return { engine: config.engine, reason: "config.engine asks for it" };
-  if (objection) return { engine: "cmdstan", reason: objection.reason };
-  return { engine: "stanli", reason: "stanli runs this program with no C++ build" };
+interface ModelTools extends EnginePair {
+  toolchain: NodeToolchain;
+  fit: Fitter;
 }
 
 /** Stan would pass over a misspelt name. */
@@ -48,62 +42,57 @@ function startClock({ node, config }: Run, stop: AbortController): NodeJS.Timeou
   );
 }
 
-export function openModel(run: Run, folders: string[]): Model {
+export function openModel(run: Run, tools: ModelTools, folders: string[]): Model {
   const { node, job, program, config } = run;
-  const { toolchain } = run.tools;
+  const { toolchain, quick, reference } = tools;
   checkInits(run);
-  let { engine, reason } = chooseEngine(run);
+  let [engine, reason] = chooseEngine(tools, program, config);
   const firstChoice = engine;
   let compileCached = true;
   const stop = new AbortController();
   const clock = startClock(run, stop);
-  // With a guard of its own, stanli can run out of memory and still hand over to CmdStan.
-  const guards = { cmdstan: node.watchdog.guard(folders), stanli: node.watchdog.guard(folders) };
-  const signal = AbortSignal.any([job.signal, stop.signal, guards.cmdstan.signal]);
+  // With a guard of its own, the quick engine can run out of memory and still hand over.
+  const [referenceGuard, quickGuard] = [node.watchdog.guard(folders), node.watchdog.guard(folders)];
+  const signal = AbortSignal.any([job.signal, stop.signal, referenceGuard.signal]);
   const probes = new Set<Probe>();
-  const hosts: Partial<Record<EngineName, Promise<Host>>> = {};
+  const hosts = new Map<Engine, Promise<Host>>();
 
-  async function prepare(name: EngineName): Promise<Host> {
-    const guard = guards[name];
-    const host = {
-      engine: name,
-      recipe: toolchain.hosts[name],
-      guard,
-      signal: AbortSignal.any([signal, guard.signal]),
-    };
+  async function prepare(chosen: Engine): Promise<Host> {
     if (!toolchain.host.isReady()) job.progress({ stage: "compiling", message: "Building the Stan toolchain, once" });
-    const [build] = await Promise.all([
-      name === "cmdstan" && run.tools.build(job, program.code, signal, () => job.progress({ stage: "compiling" })),
+    const [loaded] = await Promise.all([
+      chosen.load(program, job, signal, () => job.progress({ stage: "compiling" })),
       unlessAborted(toolchain.host.ready(), signal),
     ]);
-    if (!build) return { ...host, inputs: {}, source: stanliSource(program) };
-    if (engine === "cmdstan") compileCached = build.cached;
-    return { ...host, inputs: { "model.so": { path: build.library } }, source: { locations: build.locations } };
+    if (chosen === engine) compileCached = loaded.cached;
+    const guard = chosen === quick ? quickGuard : referenceGuard;
+    return { ...loaded, engine: chosen.name, guard, signal: AbortSignal.any([signal, guard.signal]) };
   }
 
-  function hostFor(name: EngineName): Promise<Host> {
-    hosts[name] ??= prepare(name);
-    return hosts[name];
+  function hostFor(chosen: Engine): Promise<Host> {
+    const host = hosts.get(chosen) ?? prepare(chosen);
+    hosts.set(chosen, host);
+    return host;
   }
 
-  const isStanliFault = (error: unknown, name: EngineName): error is FermiacError =>
-    name === "stanli" && !signal.aborted && error instanceof FermiacError && STANLI_FAULTS.includes(error.code);
+  const canHandOver = (error: unknown, failed: Engine): error is FermiacError =>
+    failed === quick && !signal.aborted && error instanceof FermiacError && ENGINE_FAULTS.includes(error.code);
 
   async function fit(request: FitRequest) {
     await writeFile(request.logFile, "", { flag: "a" });
+    const first = engine;
     try {
-      return await fitOn(run, await hostFor(firstChoice), request);
+      return await tools.fit(run, await hostFor(first), request);
     } catch (error) {
-      if (!isStanliFault(error, firstChoice)) throw error;
-      const failure = `stanli failed (${error.message.replace(/^Stan stopped: |\.$/g, "").slice(0, 300)})`;
-      if (config.engine === "stanli") {
-        // If the program is at fault, CmdStan says so at its first draws, with the line.
+      if (!canHandOver(error, first)) throw error;
+      const failure = `${quick.name} failed (${error.message.replace(/^Stan stopped: |\.$/g, "").slice(0, 300)})`;
+      if (config.engine === quick.name) {
+        // If the program is at fault, the reference says so at its first draws, with the line.
         const brief = { ...config, iter_warmup: Math.min(config.iter_warmup, 20), iter_sampling: 1 };
-        await fitOn({ ...run, config: brief }, await hostFor("cmdstan"), request);
-        throw unsupported(failure);
+        await tools.fit({ ...run, config: brief }, await hostFor(reference), request);
+        throw unsupported(tools, failure);
       }
-      [engine, reason] = ["cmdstan", failure];
-      return await fitOn(run, await hostFor("cmdstan"), request);
+      [engine, reason] = [reference, failure];
+      return await tools.fit(run, await hostFor(reference), request);
     }
   }
 
@@ -111,21 +100,21 @@ export function openModel(run: Run, folders: string[]): Model {
   function openProcess(request: ProbeRequest): { use: WithProcess } & AsyncDisposable {
     const inOrder = pLimit(1);
     let started: Promise<ProbeProcess> | undefined;
-    let name = firstChoice;
+    let own = firstChoice;
     let closed = false;
     const end = async () => (await started?.catch(() => undefined))?.[Symbol.asyncDispose]();
 
     const attempt: WithProcess = async (work) => {
       if (closed) throw cancelledError();
-      if (engine === "cmdstan" && !started) name = engine;
-      started ??= hostFor(name).then((host) => startProbeProcess(run, host, request));
+      if (engine === reference && !started) own = engine;
+      started ??= hostFor(own).then((host) => startProbeProcess(run, host, request));
       try {
         return await work(await started);
       } catch (error) {
         signal.throwIfAborted();
-        if (!isStanliFault(error, name)) throw request.sealed ? sealedFailure() : error;
+        if (!canHandOver(error, own)) throw request.sealed ? sealedFailure() : error;
         await end();
-        [name, started] = ["cmdstan", undefined];
+        [own, started] = [reference, undefined];
         return attempt(work);
       }
     };
@@ -151,7 +140,10 @@ export function openModel(run: Run, folders: string[]): Model {
   hostFor(firstChoice).catch(() => {});
   return {
     get engine() {
-      return engine;
+      return engine.name;
+    },
+    get compiles() {
+      return engine.compiles;
     },
     get engineReason() {
       return reason;
@@ -175,7 +167,7 @@ export function openModel(run: Run, folders: string[]): Model {
       clearTimeout(clock);
       stop.abort(cancelledError());
       await Promise.all([...probes].map((probe) => probe[Symbol.asyncDispose]()));
-      for (const guard of Object.values(guards)) guard[Symbol.dispose]();
+      for (const guard of [referenceGuard, quickGuard]) guard[Symbol.dispose]();
     },
   };
 }

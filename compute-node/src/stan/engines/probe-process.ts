@@ -1,8 +1,8 @@
-// One host process in probe mode. `native/probe.hpp` is the other end.
+// One host process in probe mode. `native/probe/probe.hpp` is the other end.
 import type { Readable } from "node:stream";
 import { claimCore } from "../../launchers/local.ts";
-import { explainFailure } from "./chain-log.ts";
 import { type Host, type Run, toRequest } from "./host.ts";
+import { createHostEvents, explainFailure } from "./host-events.ts";
 import type { ProbeRequest } from "./types.ts";
 
 const HEADER_BYTES = 12;
@@ -15,7 +15,7 @@ export interface Frame {
 }
 
 export interface ProbeProcess extends AsyncDisposable {
-  engine: Host["engine"];
+  host: Host;
   folder: string;
   /** One frame for each case. Throws if the process ends. */
   ask(query: object, cases: object[]): Promise<Frame[]>;
@@ -53,11 +53,10 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
   const replies = child.stdout as Readable;
   const incoming = readFrames(replies);
   const closed = new Promise((resolve) => child.once("close", resolve));
-  let complaint = "";
-  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    if (!request.sealed) complaint = (complaint + text).slice(-4000);
-  });
-  const probe = { draws: Object.keys(draws).map((name) => `in/${name}`), random: run.program.code.includes("_rng") };
+  const events = createHostEvents();
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => request.sealed || events.add(text));
+  const random = /_rng\b/.test(run.program.code);
+  const probe = { draws: Object.keys(draws).map((name) => `in/${name}`), random };
   child.stdin?.write(toRequest({ seed: run.config.seed, source: host.source, probe }));
 
   async function stop() {
@@ -78,12 +77,12 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
         // A process that has closed its output is about to give its own exit code.
         const { code } = await (replies.readableEnded ? closed.then(() => exited) : stop());
         host.signal.throwIfAborted();
-        throw explainFailure(complaint, code);
+        throw explainFailure(events, code);
       }
       frames.push(frame);
     }
     return frames;
   }
 
-  return { engine: host.engine, folder: worker.folder, ask, stop, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
+  return { host, folder: worker.folder, ask, stop, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
 }

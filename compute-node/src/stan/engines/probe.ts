@@ -1,8 +1,7 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { programError } from "./chain-log.ts";
 import { lastBlockOf, type Run } from "./host.ts";
+import { plainMessage, programError } from "./host-events.ts";
 import type { Frame, ProbeProcess } from "./probe-process.ts";
-import { createLifter, unboundedSource } from "./stanli-source.ts";
 import type { Case, CaseResult, Layout, Probe, Program, Query } from "./types.ts";
 
 const BLOCK_NUMBERS = 250_000;
@@ -50,26 +49,16 @@ export function createProbe(
   const drawCount = async () => (await layout()).drawCounts.reduce((sum, count) => sum + count, 0);
 
   const toResult = ({ values, width, text }: Frame): CaseResult =>
-    text ? { values, width, error: sealed ? SEALED_TEXT : text.replaceAll("Exception: ", "") } : { values, width };
-
-  const liftFor = createLifter(program);
-  let unbounded: object | undefined;
-  function shortcutsFor({ points, outputs }: Query, cases: Case[]): object {
-    const lifted = liftFor(outputs, cases);
-    const isGenerated = "draws" in points && outputs.every((name) => name in program.generatedQuantities);
-    // It serves only the base data.
-    if (!isGenerated || cases.every(({ data, cells }) => data || cells)) return { lifted };
-    unbounded ??= unboundedSource(program);
-    return { lifted, unbounded };
-  }
+    text ? { values, width, error: sealed ? SEALED_TEXT : plainMessage(text) } : { values, width };
 
   async function evaluate({ points, outputs, located }: Query, cases: Case[]): Promise<CaseResult[]> {
     const listed = "draws" in points && points.draws === "all" ? { draws: range(0, await drawCount()) } : points;
     const query = { ...listed, outputs, through: lastBlockOf(program, outputs) };
     const frames = await withProcess(async (process) => {
-      if (process.engine === "cmdstan") return process.ask(query, cases);
-      const answers = await process.ask({ ...query, ...shortcutsFor({ points, outputs }, cases) }, cases);
-      if (located && answers.some(({ text }) => text)) throw programError("stanli gives no line.", "");
+      const { shortcuts, locatesErrors } = process.host;
+      const answers = await process.ask({ ...query, ...shortcuts({ points, outputs }, cases) }, cases);
+      // The failure moves the probe to an engine that gives the line.
+      if (located && !locatesErrors && answers.some(({ text }) => text)) throw programError("No line is known.", "");
       return answers;
     });
     return frames.map(toResult);

@@ -1,9 +1,9 @@
 // What in a program changes from one evaluation to the next, and so cannot be settled as stanli loads it.
 
-import { Unfollowable } from "../syntax/parse-expression.ts";
-import { SIZE_QUERIES } from "../syntax/shapes.ts";
-import { calls, type Expression, type FunctionDefinition, partsOf, type Statement } from "../syntax/tree.ts";
-import { assignedNames, expressionsOf, namesIn, nodesOf, type Path, type Runtime } from "../syntax/walk.ts";
+import { Unfollowable } from "../../syntax/parse-expression.ts";
+import { SIZE_QUERIES } from "../../syntax/shapes.ts";
+import { calls, type Expression, type FunctionDefinition, partsOf, type Statement } from "../../syntax/tree.ts";
+import { assignedNames, expressionsOf, namesIn, nodesOf, type Path, type Runtime } from "../../syntax/walk.ts";
 
 /** Bounds the time that a very tangled program takes. */
 const MOST_ROUNDS = 12;

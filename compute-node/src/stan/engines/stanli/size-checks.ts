@@ -1,13 +1,13 @@
 // Writes into a program the checks of sizes that stanli lacks. It settles them as it loads, at no cost to a gradient.
 // One that fails sends the program to CmdStan, which names the fault and its line.
 
-import { splitBlocks } from "../syntax/blocks.ts";
-import { applyEdits, type Edit } from "../syntax/edits.ts";
-import { Unfollowable, unlessUnfollowable } from "../syntax/parse-expression.ts";
-import { parseFunctions, parseStatements, scalarReturns } from "../syntax/parse-statement.ts";
-import { isPlain, type Names, SCALAR, shapeOf } from "../syntax/shapes.ts";
-import { calls, type Expression, partsOf, type Shape, type Statement } from "../syntax/tree.ts";
-import { expressionsOf, statementsIn } from "../syntax/walk.ts";
+import { splitBlocks } from "../../syntax/blocks.ts";
+import { applyEdits, type Edit } from "../../syntax/edits.ts";
+import { Unfollowable, unlessUnfollowable } from "../../syntax/parse-expression.ts";
+import { parseFunctions, parseStatements, scalarReturns } from "../../syntax/parse-statement.ts";
+import { isPlain, type Names, SCALAR, shapeOf } from "../../syntax/shapes.ts";
+import { calls, type Expression, partsOf, type Shape, type Statement } from "../../syntax/tree.ts";
+import { expressionsOf, statementsIn } from "../../syntax/walk.ts";
 import { type Rule, sizeRulesOf } from "./size-rules.ts";
 
 /** `native/stanli.hpp` looks for this text. */

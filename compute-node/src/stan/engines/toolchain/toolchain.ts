@@ -1,15 +1,16 @@
-// What is built once for all models and users: the host program and the precompiled header.
+// What is built once for all models and users: the host program, with Stan's algorithms, and the precompiled header.
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
-import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { createSandbox, type Launch } from "../../sandbox/sandbox.ts";
-import type { NodeSettings } from "../../settings.ts";
+import { FermiacError } from "../../../../../src/protocol/errors.ts";
+import { createSandbox, type Launch } from "../../../sandbox/sandbox.ts";
+import type { NodeSettings } from "../../../settings.ts";
 import { compilerFlags } from "./compiler-flags.ts";
 
-const SOURCES = join(import.meta.dirname, "native");
+const SOURCES = join(import.meta.dirname, "../../../../native");
+const INCLUDE = /^#include "(.+)"/gm;
 const PACKAGES = /^(cmdstan|clang|libcxx|libstdcxx|tbb|sysroot)/;
 const UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** A lock that its holder has not refreshed for 5 s is taken over. */
@@ -19,9 +20,23 @@ type Run = (launch: Launch) => Promise<{ code: number | null; stderr: string }>;
 
 interface Part {
   name: string;
+  /** Files of `native/`. Those that they include come with them. */
   sources: string[];
   /** Run in order in the part's folder. */
   commands: Launch["command"][];
+  /** Another part, which is built first and can be read. */
+  after?: { folder: string; ready(): Promise<void> };
+}
+
+/** The text of each file by its path, with that of every file of ours that it includes. */
+function readSources(paths: string[], texts = new Map<string, string>()): Map<string, string> {
+  for (const path of paths) {
+    if (texts.has(path) || !existsSync(join(SOURCES, path))) continue;
+    const text = readFileSync(join(SOURCES, path), "utf8");
+    const included = [...text.matchAll(INCLUDE)].map(([, name = ""]) => join(dirname(path), name));
+    readSources(included, texts.set(path, text));
+  }
+  return texts;
 }
 
 async function removeUnused(parent: string): Promise<void> {
@@ -36,22 +51,26 @@ export function createToolchain(settings: NodeSettings, run: Run) {
   const flags = compilerFlags(settings);
   const packages = readdirSync(join(settings.environment, "conda-meta")).filter((name) => PACKAGES.test(name));
 
-  function definePart({ name, sources, commands }: Part) {
-    const texts = sources.map((source) => readFileSync(join(SOURCES, source), "utf8"));
-    const key = hash("sha256", JSON.stringify([packages.sort(), commands, texts]));
+  function definePart({ name, sources, commands, after }: Part) {
+    const texts = readSources(sources);
+    const key = hash("sha256", JSON.stringify([packages.sort(), commands, [...texts.values()]]));
     const folder = join(settings.cacheDir, "toolchains", `${name}-${key.slice(0, 16)}`);
     // A precompiled header holds its own paths, so it is built in place and marked when it is whole.
     const mark = join(folder, "ready");
     let building: Promise<void> | undefined;
 
     async function build(): Promise<void> {
+      await after?.ready();
       await mkdir(folder, { recursive: true });
       const release = await lock(folder, LOCKING);
       try {
         if (existsSync(mark)) return;
-        await Promise.all(sources.map((source, i) => writeFile(join(folder, source), texts[i] ?? "")));
+        for (const [path, text] of texts) {
+          await mkdir(dirname(join(folder, path)), { recursive: true });
+          await writeFile(join(folder, path), text);
+        }
         for (const command of commands) {
-          const { code, stderr } = await run({ command, cwd: folder, writable: [folder] });
+          const { code, stderr } = await run({ command, cwd: folder, readable: after && [after.folder], writable: [folder] });
           if (code === 0) continue;
           const message = `The node could not build its Stan toolchain: ${stderr.slice(0, 1000)}`;
           throw new FermiacError("toolchain_failed", message, "Ask the operator to run `fermiac doctor`.");
@@ -77,19 +96,22 @@ export function createToolchain(settings: NodeSettings, run: Run) {
     };
   }
 
-  const modelSources = ["program.hpp", "prelude.hpp", "common.stan"];
+  const algorithms = definePart({
+    name: "algorithms",
+    sources: ["sampler/stan.cpp"],
+    commands: [[...flags.compileHost, "-c", "sampler/stan.cpp", "-o", "stan.o"]],
+  });
   return {
     flags,
     host: definePart({
       name: "host",
-      sources: readdirSync(SOURCES)
-        .filter((source) => !modelSources.slice(1).includes(source))
-        .sort(),
-      commands: [[...flags.compileHost, "host.cpp", ...flags.linkHost, "-o", "host"]],
+      sources: ["host.cpp"],
+      after: algorithms,
+      commands: [[...flags.compileHost, "host.cpp", join(algorithms.folder, "stan.o"), ...flags.linkHost, "-o", "host"]],
     }),
     header: definePart({
       name: "header",
-      sources: modelSources,
+      sources: ["program.hpp", "prelude.hpp", "common.stan"],
       commands: [
         [flags.stanc, "--name=common", "common.stan"],
         [

@@ -1,12 +1,12 @@
-// The variants of a program that stanli is given: see `native/stanli.hpp` and `native/lifted.hpp`.
+// The variants of a program that stanli is given: see `native/stanli/engine.hpp` and `native/probe/lifted.hpp`.
 
-import { type Block, type BlockName, type Blocks, splitBlocks } from "../syntax/blocks.ts";
-import { type Declaration, declarationsOf } from "../syntax/declarations.ts";
-import { applyEdits } from "../syntax/edits.ts";
-import { type Token, tokenize } from "../syntax/tokens.ts";
+import { type Block, type BlockName, type Blocks, splitBlocks } from "../../syntax/blocks.ts";
+import { type Declaration, declarationsOf } from "../../syntax/declarations.ts";
+import { applyEdits } from "../../syntax/edits.ts";
+import { type Token, tokenize } from "../../syntax/tokens.ts";
 import { withQuickDensities } from "./quick-densities.ts";
 import { withSizeChecks } from "./size-checks.ts";
-import type { Case, Program } from "./types.ts";
+import type { Case, Program, Query } from "../types.ts";
 
 /** When stanli cannot run a program's outputs, it drops them with a warning. The host looks for this last one. */
 const END_MARK = "real fermiac_end_ = 0;";
@@ -53,7 +53,7 @@ function bodyWithout(code: string, block: Block | undefined, removed: Declaratio
   return block ? applyEdits(code, cuts, { start: block.bodyStart, end: block.bodyEnd }) : "";
 }
 
-const hasLoop = (block: Block | undefined): boolean => block?.tokens.some(({ text }) => text === "for") ?? false;
+const hasLoop = (block: Block | undefined): boolean => block?.tokens.some(({ text }) => text === "for" || text === "while") ?? false;
 
 /** How the messages of the program's `reject` statements begin. */
 function rejectionsIn(code: string): string[] {
@@ -165,4 +165,17 @@ export function unboundedSource({ code }: Program): object {
   const { model: _, ...blocks } = splitBlocks(code);
   const parameters = declarationsOf(blocks.parameters).map(withoutConstraints).join("");
   return { variants: ["", assemble({ ...bodiesOf(code, blocks), parameters })], rejections: [] };
+}
+
+export function createShortcuts(program: Program) {
+  const liftFor = createLifter(program);
+  let unbounded: object | undefined;
+  return ({ points, outputs }: Query, cases: Case[]): object => {
+    const lifted = liftFor(outputs, cases);
+    const isGenerated = "draws" in points && outputs.every((name) => name in program.generatedQuantities);
+    // It serves only the base data.
+    if (!isGenerated || outputs.length === 0 || cases.every(({ data, cells }) => data || cells)) return { lifted };
+    unbounded ??= unboundedSource(program);
+    return { lifted, unbounded };
+  };
 }

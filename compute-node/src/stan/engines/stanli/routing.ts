@@ -1,24 +1,19 @@
 // Which programs stanli runs. Anything that gets past this and then fails on stanli goes to CmdStan too.
-import type { StanConfig } from "../../../../src/protocol/stan-config.ts";
-import { unlessUnfollowable } from "../syntax/parse-expression.ts";
-import { runtimeOf } from "../syntax/walk.ts";
+import type { StanConfig } from "../../../../../src/protocol/stan-config.ts";
+import { unlessUnfollowable } from "../../syntax/parse-expression.ts";
+import { runtimeOf } from "../../syntax/walk.ts";
+import type { Objection } from "../engine.ts";
 import { repeatsTerm } from "./repeated-terms.ts";
 import { withSizeChecks } from "./size-checks.ts";
 import { maySizeProduct } from "./sized-products.ts";
 import { hasSlowLoop } from "./slow-loops.ts";
 import { findStaleConstant } from "./stale-constants.ts";
-import type { Program, VariableInfo } from "./types.ts";
+import type { Program, VariableInfo } from "../types.ts";
 import { findUnreadValue } from "./unread-values.ts";
 import { variationOf } from "./variation.ts";
 import verifiedFunctions from "./verified-functions.json" with { type: "json" };
 
 const VERIFIED = new Set<string>(verifiedFunctions);
-
-export interface Objection {
-  reason: string;
-  /** Set when stanli is only unproven or slow here, so that a user who asks for it still gets it. */
-  waivable?: boolean;
-}
 
 const UNFOLLOWED = { reason: "stanli cannot be checked on this program" };
 

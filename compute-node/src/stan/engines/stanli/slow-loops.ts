@@ -1,7 +1,7 @@
 // stanli records a loop afresh whenever a branch in it goes another way, if the loop also assigns to something outside
 // itself. A change point written so takes it fifty times as long as CmdStan.
-import type { Expression, Statement } from "../syntax/tree.ts";
-import { expressionsOf, nodesOf, pathsFrom, type Runtime } from "../syntax/walk.ts";
+import type { Expression, Statement } from "../../syntax/tree.ts";
+import { expressionsOf, nodesOf, pathsFrom, type Runtime } from "../../syntax/walk.ts";
 import { stemOf, type Variation } from "./variation.ts";
 
 /** Whether the density has such a loop. */

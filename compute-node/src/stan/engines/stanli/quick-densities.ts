@@ -1,9 +1,9 @@
 // Stan Math's densities that raise each row to a power cost stanli several times what they cost CmdStan.
 // Written in logs they cost less than on either. The differential test holds them to CmdStan's values.
 
-import type { Block } from "../syntax/blocks.ts";
-import { applyEdits } from "../syntax/edits.ts";
-import { findClosing, type Token } from "../syntax/tokens.ts";
+import type { Block } from "../../syntax/blocks.ts";
+import { applyEdits } from "../../syntax/edits.ts";
+import { findClosing, type Token } from "../../syntax/tokens.ts";
 
 /** The arguments in Stan's order, and the value in terms of `z`, the log of `(y / scale) ^ shape`. */
 const FORMULAS: Record<string, { given: string; value: string }> = {

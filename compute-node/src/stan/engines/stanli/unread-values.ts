@@ -1,7 +1,7 @@
 // stanli never computes a value that nothing reads, and so misses any rejection or error in computing it.
-import { splitBlocks } from "../syntax/blocks.ts";
-import { findClosing, type Token } from "../syntax/tokens.ts";
-import type { Program } from "./types.ts";
+import { splitBlocks } from "../../syntax/blocks.ts";
+import { findClosing, type Token } from "../../syntax/tokens.ts";
+import type { Program } from "../types.ts";
 
 const LOCAL_TYPES = ["int", "real", "vector", "row_vector", "matrix"];
 const NOT_VARIABLES = ["lower", "upper", "offset", "multiplier", "target", "jacobian"];

@@ -1,6 +1,6 @@
 // stanli turns a loop that adds one density again and again into a product, which in a branch it rounds to an integer.
-import { calls, type Statement } from "../syntax/tree.ts";
-import { assignedNames, expressionsOf, namesIn, pathsFrom, type Runtime } from "../syntax/walk.ts";
+import { calls, type Statement } from "../../syntax/tree.ts";
+import { assignedNames, expressionsOf, namesIn, pathsFrom, type Runtime } from "../../syntax/walk.ts";
 
 const mentions = (statement: Statement, names: Set<string>): boolean =>
   expressionsOf(statement).some((expression) => namesIn(expression).some((name) => names.has(name)));

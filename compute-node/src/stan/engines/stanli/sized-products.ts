@@ -1,10 +1,10 @@
 // In a condition, stanli takes a product of matrices to have the size of one factor: `if (size(X * b) == N)` goes wrong.
 // It puts a function's arguments in place of its parameters, so a product that is passed to one can meet the same.
 
-import { splitBlocks } from "../syntax/blocks.ts";
-import { parseFunctions } from "../syntax/parse-statement.ts";
-import { SIZE_QUERIES } from "../syntax/shapes.ts";
-import { findClosing, type Token } from "../syntax/tokens.ts";
+import { splitBlocks } from "../../syntax/blocks.ts";
+import { parseFunctions } from "../../syntax/parse-statement.ts";
+import { SIZE_QUERIES } from "../../syntax/shapes.ts";
+import { findClosing, type Token } from "../../syntax/tokens.ts";
 
 const COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "?", "&&", "||", "!", "if", "while"];
 

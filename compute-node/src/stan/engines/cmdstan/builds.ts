@@ -3,12 +3,12 @@
 import { hash } from "node:crypto";
 import { existsSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { collect, type Launcher, type Step } from "../../launchers/step.ts";
-import type { ComputeNode } from "../../service.ts";
-import { unlessAborted } from "../unless-aborted.ts";
-import type { createNodeToolchain } from "./node-toolchain.ts";
-import type { createStanc } from "./stanc.ts";
+import { FermiacError } from "../../../../../src/protocol/errors.ts";
+import { collect, type Launcher, type Step } from "../../../launchers/step.ts";
+import type { ComputeNode } from "../../../service.ts";
+import { unlessAborted } from "../../unless-aborted.ts";
+import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
+import type { createStanc } from "../stanc.ts";
 
 const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
 /** Strings are matched so that they are passed over. */
@@ -31,10 +31,10 @@ function splitLocations(cpp: string): { source: string; locations: string[] } {
   return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
 }
 
-interface BuildTools {
+export interface BuildTools {
   launch: Launcher;
   stanc: ReturnType<typeof createStanc>;
-  toolchain: ReturnType<typeof createNodeToolchain>;
+  toolchain: NodeToolchain;
 }
 
 export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: BuildTools) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { NodeSettings } from "../../settings.ts";
+import type { NodeSettings } from "../../../settings.ts";
 
 const SUNDIALS = ["cvodes", "idas", "kinsol", "nvecserial"];
 const SUNDIALS_SYMBOLS = ["CVode*", "IDA*", "KIN*", "N_V*", "SUN*"];
@@ -33,12 +33,11 @@ export function compilerFlags(settings: NodeSettings) {
   const solvers = SUNDIALS.map((name) => join(sundials, `lib/libsundials_${name}.a`));
   // On Linux, CmdStan's SUNDIALS is not built for shared libraries, so the host holds it for the models.
   const exported = SUNDIALS_SYMBOLS.map((glob) => `-Wl,--undefined-glob=${glob},--export-dynamic-symbol=${glob}`);
-  const hostOnly = mac ? ["-Wl,-e,___wrap_main"] : ["-Wl,--wrap=main", ...exported, ...solvers];
+  const hostOnly = mac ? [] : [...exported, ...solvers];
   return {
     stanc: join(cmdstan, "bin/stanc"),
-    /** The host shares Eigen's objects with CmdStan's main.o, so it keeps that file's instruction set. */
-    compileHost: [...compile, "-O2"] as const,
-    linkHost: [join(cmdstan, "src/cmdstan/main.o"), ...link, "-ldl", ...hostOnly],
+    compileHost: [...compile, "-O2", "-DEIGEN_NO_DEBUG"] as const,
+    linkHost: [...link, "-ldl", ...hostOnly],
     /**
      * Eigen vectorizes its own loops, so -O1 with more inlining samples as fast as -O2 and builds sooner. Hidden
      * symbols keep a model's copies of Stan and Eigen apart from the host's.

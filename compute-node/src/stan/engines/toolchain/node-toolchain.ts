@@ -1,12 +1,10 @@
-import { globSync } from "node:fs";
 import { join } from "node:path";
-import { claimCore, runToEnd } from "../../launchers/local.ts";
-import { createRecipe } from "../../launchers/recipe.ts";
-import type { ComputeNode } from "../../service.ts";
+import { claimCore, runToEnd } from "../../../launchers/local.ts";
+import { createRecipe } from "../../../launchers/recipe.ts";
+import type { ComputeNode } from "../../../service.ts";
 import { createToolchain } from "./toolchain.ts";
 
-/** Enough for a fit of four chains with its probes. */
-const SPARE_HOSTS = 6;
+export type NodeToolchain = ReturnType<typeof createNodeToolchain>;
 
 /** The toolchain as a running node uses it: its builds share the cores, and end when the node stops. */
 export function createNodeToolchain(node: ComputeNode) {
@@ -25,21 +23,11 @@ export function createNodeToolchain(node: ComputeNode) {
   });
 
   const { host, header, flags } = toolchain;
-  const program = join(host.folder, "host");
-  const { environment } = node.settings;
-  const [library = "missing"] = globSync("lib/python3.*/site-packages/stanli/_bin/libstanli.*", { cwd: environment });
   return {
     host,
     header,
     stopping: signal,
-    hosts: {
-      cmdstan: createRecipe(node, { command: [program], readable: [host.folder] }),
-      stanli: createRecipe(
-        node,
-        { command: [program, join(environment, library)], readable: [host.folder] },
-        SPARE_HOSTS,
-      ),
-    },
+    hostProgram: join(host.folder, "host"),
     compiler: createRecipe(node, {
       command: [
         ...flags.compileModel,

@@ -1,0 +1,41 @@
+// An engine evaluates a program inside the host. Everything that is particular to one is in its own folder.
+import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { Inputs, Recipe } from "../../launchers/recipe.ts";
+import type { Step } from "../../launchers/step.ts";
+import type { Case, Program, Query } from "./types.ts";
+
+export interface Objection {
+  reason: string;
+  /** Set when the engine is only unproven or slow here, so that a user who asks for it still gets it. */
+  waivable?: boolean;
+}
+
+export interface Engine {
+  name: EngineName;
+  /** Whether each new program costs it a C++ build. */
+  compiles: boolean;
+  /** Why it should not run this, or nothing. It depends on its arguments alone, so a call repeats on one engine. */
+  objection(program: Program, config: StanConfig): Objection | undefined;
+  /** `onBuild` is called if the caller will have to wait for one. */
+  load(program: Program, job: Step["job"], signal: AbortSignal, onBuild?: () => void): Promise<LoadedProgram>;
+}
+
+/** What the host needs to evaluate one program. */
+export interface LoadedProgram {
+  recipe: Recipe;
+  inputs: Inputs;
+  /** The `source` of the host's request. */
+  source: object;
+  /** True when nothing had to be compiled. */
+  cached: boolean;
+  /** Whether an exception's text has its line in the program. */
+  locatesErrors: boolean;
+  /** Fields to add to a probe's query, which let the host answer it sooner. */
+  shortcuts(query: Query, cases: Case[]): object;
+}
+
+/** `quick` runs whatever it has no objection to. `reference` runs the rest, and takes over when `quick` fails. */
+export interface EnginePair {
+  quick: Engine;
+  reference: Engine;
+}

@@ -1,0 +1,33 @@
+// stanli interprets a program over precompiled Stan Math, so a new program needs no build.
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { createRecipe } from "../../../launchers/recipe.ts";
+import type { ComputeNode } from "../../../service.ts";
+import type { Engine } from "../engine.ts";
+import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
+import { objectionToStanli } from "./routing.ts";
+import { createShortcuts, stanliSource } from "./source.ts";
+
+/** Enough for a fit of four chains with its probes. */
+const SPARE_HOSTS = 6;
+
+export function createStanli(node: ComputeNode, { host, hostProgram }: NodeToolchain): Engine & { warm(): void } {
+  const { environment } = node.settings;
+  const [library = "missing"] = globSync("lib/python3.*/site-packages/stanli/_bin/libstanli.*", { cwd: environment });
+  const command = [hostProgram, join(environment, library)] as const;
+  const recipe = createRecipe(node, { command, readable: [host.folder] }, SPARE_HOSTS);
+  return {
+    name: "stanli",
+    compiles: false,
+    objection: objectionToStanli,
+    warm: recipe.warm,
+    load: async (program) => ({
+      recipe,
+      inputs: {},
+      source: stanliSource(program),
+      cached: true,
+      locatesErrors: false,
+      shortcuts: createShortcuts(program),
+    }),
+  };
+}
