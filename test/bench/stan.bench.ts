@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
-import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain.ts";
+import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
 import { makeRows, split, startWith } from "../stan/fixtures.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { commandOf, environmentPrefix, temporaryFolder } from "../support/product.ts";

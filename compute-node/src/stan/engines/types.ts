@@ -21,9 +21,11 @@ export type RunJob = Pick<Job, "id" | "user" | "signal" | "progress">;
 
 /** One run's use of a program. Disposing of it ends every process that it started. */
 export interface Model extends AsyncDisposable {
-  /** Under `auto` these three change when stanli fails and CmdStan takes over, so read them last. */
+  /** Under `auto` these four change when one engine fails and the other takes over, so read them last. */
   readonly engine: EngineName;
   readonly engineReason: string;
+  /** Whether another program would cost this engine a build. */
+  readonly compiles: boolean;
   /** True when nothing had to be compiled to C++ for this run. */
   readonly compileCached: boolean;
   /** Aborted with a `FermiacError` by a cancel, the time limit (`timeout`) or a limit of the node. */
@@ -46,6 +48,21 @@ export interface FitRequest {
   omit?: string[];
   /** Keeps the text of the program's `print`, and of exceptions in generated quantities, out of the log. */
   silencePrints?: boolean;
+  /** Asks for `Fit.adaptations`. */
+  reportAdaptation?: boolean;
+  /**
+   * Another fit's `adaptations`. Each chain then warms up briefly, and adapts only its step size. A chain whose start has
+   * other sizes, or a density of zero, warms up in full.
+   */
+  start?: Adaptation[];
+}
+
+/** Where a NUTS chain ended, on the sampler's scale. */
+export interface Adaptation {
+  stepSize: number;
+  /** Its diagonal, all of it for `dense_e`, and nothing for `unit_e`. */
+  inverseMetric: number[];
+  point: number[];
 }
 
 export interface Fit {
@@ -55,6 +72,8 @@ export interface Fit {
   algorithm: StanConfig["method"] | "fixed_param";
   /** The first exception in generated quantities, unless prints were silenced. */
   generatingError?: string;
+  /** One for each NUTS chain, if they were asked for. */
+  adaptations: Adaptation[];
 }
 
 export interface GenerateRequest {
@@ -96,7 +115,7 @@ export interface Query {
    * The generator starts from the run's seed in each case.
    */
   outputs: string[];
-  /** An exception moves the probe to CmdStan, which alone gives its line. That may take a build. */
+  /** An exception moves the probe to the reference engine, which alone gives its line. That may take a build. */
   located?: boolean;
 }
 

@@ -6,7 +6,7 @@ import { collect, type Launcher } from "../../../launchers/step.ts";
 import { checkOutputSize, DRAWS_FILE, outputsOf, toRequest } from "../../engines/host.ts";
 import { createHostEvents, explainFailure, type HostEvents, plainMessage } from "../../engines/host-events.ts";
 import type { Fit } from "../../engines/types.ts";
-import { countDraws } from "../draws.ts";
+import { countDraws } from "../../runs/draws.ts";
 import { trackChains } from "../progress.ts";
 import type { Attempt, Sampler } from "../sampler.ts";
 import { settingsFor } from "./settings.ts";

@@ -2,7 +2,7 @@
 // file, where CmdStanPy and ArviZ look for them.
 import type { StanConfig } from "../../../../../src/protocol/stan-config.ts";
 import type { Fit } from "../../engines/types.ts";
-import { countDraws } from "../draws.ts";
+import { countDraws } from "../../runs/draws.ts";
 
 const DEFAULT_INIT_RADIUS = 2;
 
