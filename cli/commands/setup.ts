@@ -5,7 +5,7 @@ import type { Command } from "commander";
 
 async function setUp({ sandbox }: { sandbox: boolean }): Promise<void> {
   const { checkSandbox } = await import("../../compute-node/src/sandbox/check.ts");
-  const { prepareToolchain } = await import("../../compute-node/src/stan/engines/toolchain.ts");
+  const { prepareToolchain } = await import("../../compute-node/src/stan/engines/toolchain/toolchain.ts");
   const { nodeSettings } = await import("../local/node-settings.ts");
   const { ensureWorkerBuild } = await import("../local/worker-build.ts");
   const { upkeep } = await import("../bootstrap/upkeep.js");

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { libraryCalls, objectionToStanli } from "../../../compute-node/src/stan/engines/stanli/routing.ts";
-import verifiedFunctions from "../../../compute-node/src/stan/engines/stanli/verified-functions.json" with { type: "json" };
+import verifiedFunctions from "../../../compute-node/src/stan/engines/stanli/verified-functions.json" with {
+  type: "json",
+};
 import { DEFAULT_STAN_CONFIG } from "../../../src/protocol/stan-config.ts";
 import { startEngines } from "../support.ts";
 import { CORPUS, differences, keyOf, observe, readReference } from "./observe.ts";

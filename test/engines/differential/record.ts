@@ -8,7 +8,10 @@ import { libraryCalls } from "../../../compute-node/src/stan/engines/stanli/rout
 import { startEngines } from "../support.ts";
 import { CORPUS, differences, keyOf, observe, REFERENCE_FILE, readReference } from "./observe.ts";
 
-const VERIFIED_FILE = join(import.meta.dirname, "../../../compute-node/src/stan/engines/stanli/verified-functions.json");
+const VERIFIED_FILE = join(
+  import.meta.dirname,
+  "../../../compute-node/src/stan/engines/stanli/verified-functions.json",
+);
 
 const earlier = process.argv.includes("--all") ? {} : readReference();
 const stan = await startEngines({ folder: join(cacheFolder, "differential") });

@@ -7,8 +7,8 @@ import { FermiacError } from "../../../../../src/protocol/errors.ts";
 import { collect, type Launcher, type Step } from "../../../launchers/step.ts";
 import type { ComputeNode } from "../../../service.ts";
 import { unlessAborted } from "../../unless-aborted.ts";
-import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
 import type { createStanc } from "../stanc.ts";
+import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
 
 const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
 /** Strings are matched so that they are passed over. */

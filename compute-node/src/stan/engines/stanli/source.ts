@@ -4,9 +4,9 @@ import { type Block, type BlockName, type Blocks, splitBlocks } from "../../synt
 import { type Declaration, declarationsOf } from "../../syntax/declarations.ts";
 import { applyEdits } from "../../syntax/edits.ts";
 import { type Token, tokenize } from "../../syntax/tokens.ts";
+import type { Case, Program, Query } from "../types.ts";
 import { withQuickDensities } from "./quick-densities.ts";
 import { withSizeChecks } from "./size-checks.ts";
-import type { Case, Program, Query } from "../types.ts";
 
 /** When stanli cannot run a program's outputs, it drops them with a warning. The host looks for this last one. */
 const END_MARK = "real fermiac_end_ = 0;";
@@ -53,7 +53,8 @@ function bodyWithout(code: string, block: Block | undefined, removed: Declaratio
   return block ? applyEdits(code, cuts, { start: block.bodyStart, end: block.bodyEnd }) : "";
 }
 
-const hasLoop = (block: Block | undefined): boolean => block?.tokens.some(({ text }) => text === "for" || text === "while") ?? false;
+const hasLoop = (block: Block | undefined): boolean =>
+  block?.tokens.some(({ text }) => text === "for" || text === "while") ?? false;
 
 /** How the messages of the program's `reject` statements begin. */
 function rejectionsIn(code: string): string[] {

@@ -70,7 +70,12 @@ export function createToolchain(settings: NodeSettings, run: Run) {
           await writeFile(join(folder, path), text);
         }
         for (const command of commands) {
-          const { code, stderr } = await run({ command, cwd: folder, readable: after && [after.folder], writable: [folder] });
+          const { code, stderr } = await run({
+            command,
+            cwd: folder,
+            readable: after && [after.folder],
+            writable: [folder],
+          });
           if (code === 0) continue;
           const message = `The node could not build its Stan toolchain: ${stderr.slice(0, 1000)}`;
           throw new FermiacError("toolchain_failed", message, "Ask the operator to run `fermiac doctor`.");
@@ -107,7 +112,9 @@ export function createToolchain(settings: NodeSettings, run: Run) {
       name: "host",
       sources: ["host.cpp"],
       after: algorithms,
-      commands: [[...flags.compileHost, "host.cpp", join(algorithms.folder, "stan.o"), ...flags.linkHost, "-o", "host"]],
+      commands: [
+        [...flags.compileHost, "host.cpp", join(algorithms.folder, "stan.o"), ...flags.linkHost, "-o", "host"],
+      ],
     }),
     header: definePart({
       name: "header",

@@ -61,7 +61,9 @@ async function sample(launch: Launcher, attempt: Attempt): Promise<Fit> {
   await Promise.all(
     chains.map(({ chain, events, file }) => runChain(chain, events, file).catch((error) => failure.abort(error))),
   );
-  const logs = chains.map(({ chain, events }) => `=== Chain ${chain} (${host.engine}) ===\n${events.text().trim()}\n\n`);
+  const logs = chains.map(
+    ({ chain, events }) => `=== Chain ${chain} (${host.engine}) ===\n${events.text().trim()}\n\n`,
+  );
   await appendFile(request.logFile, logs.join(""));
   signal.throwIfAborted();
   const said = chains.map(({ events }) => events.latest);
