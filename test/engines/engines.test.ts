@@ -160,6 +160,8 @@ describe.each(["stanli", "cmdstan"])("%s", (engine) => {
     expect(results[2]).toMatchObject({ width: 0, error: expect.stringContaining("bad data 4") });
     expect(results[3].error).toContain("Scale parameter is -1");
     expect([...results[4].values]).toEqual([-Infinity, -Infinity]);
+    const [point] = await probe.evaluate({ points: { draws: [39] }, outputs: ["unconstrained__"] }, [{}]);
+    expect([point.width, point.values[0]]).toEqual([3, draws("mu")[39]]);
   });
 
   test("a draw generates the same values alone, in a stream and into files", async () => {

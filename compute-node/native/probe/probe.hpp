@@ -42,12 +42,13 @@ class Probe {
 
   const Json& base_data() { return *(data ? data : data = parse(data_text)); }
 
-  /** The places of the outputs in a row that goes on with the log density and its gradient. */
+  /** The places of the outputs in a row that goes on with the log density, its gradient and the point itself. */
   static std::vector<size_t> select(const Names& columns, size_t dimension, const Names& outputs) {
     std::vector<size_t> places;
     for (const std::string& output : outputs) {
       if (output == "lp__") places.push_back(columns.size());
       for (size_t i = 1; output == "gradient__" && i <= dimension; ++i) places.push_back(columns.size() + i);
+      for (size_t i = 1; output == "unconstrained__" && i <= dimension; ++i) places.push_back(columns.size() + dimension + i);
       for (size_t i = 0; i < columns.size(); ++i) {
         if (variable_of(columns[i]) == output) places.push_back(i);
       }
@@ -71,7 +72,8 @@ class Probe {
     const auto places = select(columns, dimension, strings(query["outputs"]));
     const auto is_column = [&](size_t place) { return place < columns.size(); };
     const bool wants_columns = std::any_of(places.begin(), places.end(), is_column);
-    const bool wants_density = !std::all_of(places.begin(), places.end(), is_column);
+    const auto is_density = [&](size_t place) { return !is_column(place) && place <= columns.size() + dimension; };
+    const bool wants_density = std::any_of(places.begin(), places.end(), is_density);
     const bool are_draws = query.HasMember("draws");
     const Json& points = query[are_draws ? "draws" : "unconstrained"];
     if (are_draws) read_draws(program, points);
@@ -90,6 +92,7 @@ class Probe {
         if (random) program.seed(derive_seed(seed, are_draws ? points[i].GetUint() : i));
         if (wants_columns) program.constrain(point, through, row);
         row.resize(columns.size() + 1 + dimension);
+        row.insert(row.end(), point.begin(), point.end());
         double* density = &row[columns.size()];
         if (wants_density) *density = program.log_density(point.data(), density + 1, true);
         for (size_t j = 0; j < places.size(); ++j) result.values[i * places.size() + j] = row[places[j]];

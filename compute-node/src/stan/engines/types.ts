@@ -111,7 +111,8 @@ export interface Case {
 export interface Query {
   points: Points;
   /**
-   * Variables of any output block, or `lp__` (the log density as the sampler sees it), or `gradient__`.
+   * Variables of any output block, or `lp__` (the log density as the sampler sees it), `gradient__`, or
+   * `unconstrained__` (the point on the sampler's scale).
    * The generator starts from the run's seed in each case.
    */
   outputs: string[];

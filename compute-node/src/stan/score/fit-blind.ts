@@ -36,8 +36,8 @@ export async function fitBlind(stan: StanServices, job: Job, { model, folder, fi
   }
   given ??= await give(samplingStandIns(labels, config.seed).next().value);
 
-  // The cut program is safer and quicker, but it could be a second build.
-  if (model.compiles && !flow.mayAffectPosterior && (await acceptsStandIns(model, dataFile))) {
+  // The cut program is safer and quicker, but on CmdStan it would be a second build.
+  if (model.engine === "cmdstan" && !flow.mayAffectPosterior && (await acceptsStandIns(model, dataFile))) {
     const silencePrints = flow.mayPrint || !/\bprint\b/.test(program.code);
     return { given, ...(await fit(model, { dataFile, omit: withheld, silencePrints })) };
   }
