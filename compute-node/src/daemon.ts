@@ -30,6 +30,7 @@ import { createEngineTools } from "./stan/engines/engine-tools.ts";
 import { createEngines } from "./stan/engines/engines.ts";
 import { createRunStore } from "./stan/runs/run-store.ts";
 import { readVersions } from "./stan/runs/versions.ts";
+import { createFitter } from "./stan/samplers/plan.ts";
 import { startStanService } from "./stan/service.ts";
 import { createStatistics } from "./stan/statistics/statistics.ts";
 import { createStatisticsWorkers } from "./stan/statistics/workers.ts";
@@ -56,7 +57,8 @@ function startServices(node: ComputeNode): Promise<Service[]> {
   const cache = createTableCache(node, uploads);
   const datasets = createDatasets(node, cache, uploads, checkInterface);
   const runs = createRunStore(node);
-  const engines = createEngines(node, createEngineTools(node, createLauncher(node)));
+  const launch = createLauncher(node);
+  const engines = createEngines(node, createEngineTools(node, launch), createFitter(launch));
   const workers = createStatisticsWorkers(node);
   const stan = { node, datasets, engines, runs, statistics: createStatistics(workers), versions: readVersions(node) };
   return Promise.all([

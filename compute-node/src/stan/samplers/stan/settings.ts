@@ -9,19 +9,19 @@ const DEFAULT_INIT_RADIUS = 2;
 function methodSettings(algorithm: Fit["algorithm"], config: StanConfig): object {
   const { chains, iter_sampling, iter_warmup, thin } = config;
   const draws = countDraws(config);
-  const sample = (num_warmup: number) => ({
-    ...{ method: "sample", num_samples: iter_sampling, num_warmup, save_warmup: false, thin },
-    refresh: Math.ceil((num_warmup + iter_sampling) / 10),
-  });
+  const sample = {
+    ...{ method: "sample", num_samples: iter_sampling, num_warmup: iter_warmup, save_warmup: false, thin },
+    refresh: Math.ceil((iter_warmup + iter_sampling) / 10),
+  };
   switch (algorithm) {
     case "nuts":
       return {
-        ...sample(iter_warmup),
+        ...sample,
         ...{ engaged: iter_warmup > 0, delta: config.adapt_delta, algorithm: "hmc", engine: "nuts" },
         ...{ max_depth: config.max_treedepth, metric: config.metric },
       };
     case "fixed_param":
-      return { ...sample(0), algorithm };
+      return { ...sample, algorithm };
     case "optimize":
       return { method: algorithm, algorithm: "lbfgs", jacobian: false, save_iterations: false, refresh: 100 };
     case "laplace":
