@@ -3,8 +3,8 @@ import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { lock } from "proper-lockfile";
 import { FermiacError } from "../../../../../src/protocol/errors.ts";
+import { withLock } from "../../../lock.js";
 import { createSandbox, type Launch } from "../../../sandbox/sandbox.ts";
 import type { NodeSettings } from "../../../settings.ts";
 import { compilerFlags } from "./compiler-flags.ts";
@@ -13,8 +13,6 @@ const SOURCES = join(import.meta.dirname, "../../../../native");
 const INCLUDE = /^#include "(.+)"/gm;
 const PACKAGES = /^(cmdstan|clang|libcxx|libstdcxx|tbb|sysroot)/;
 const UNUSED_MS = 30 * 24 * 3600 * 1000;
-/** A lock that its holder has not refreshed for 5 s is taken over. */
-const LOCKING = { stale: 5000, retries: { forever: true, factor: 1, minTimeout: 200 }, onCompromised: () => {} };
 
 type Run = (launch: Launch) => Promise<{ code: number | null; stderr: string }>;
 
@@ -60,31 +58,25 @@ export function createToolchain(settings: NodeSettings, run: Run) {
     let building: Promise<void> | undefined;
 
     async function build(): Promise<void> {
+      if (existsSync(mark)) return;
       await after?.ready();
-      await mkdir(folder, { recursive: true });
-      const release = await lock(folder, LOCKING);
-      try {
-        if (existsSync(mark)) return;
-        for (const [path, text] of texts) {
-          await mkdir(dirname(join(folder, path)), { recursive: true });
-          await writeFile(join(folder, path), text);
-        }
-        for (const command of commands) {
-          const { code, stderr } = await run({
-            command,
-            cwd: folder,
-            readable: after && [after.folder],
-            writable: [folder],
-          });
-          if (code === 0) continue;
-          const message = `The node could not build its Stan toolchain: ${stderr.slice(0, 1000)}`;
-          throw new FermiacError("toolchain_failed", message, "Ask the operator to run `fermiac doctor`.");
-        }
-        await writeFile(mark, "");
-        await removeUnused(dirname(folder));
-      } finally {
-        await release().catch(() => {});
+      for (const [path, text] of texts) {
+        await mkdir(dirname(join(folder, path)), { recursive: true });
+        await writeFile(join(folder, path), text);
       }
+      for (const command of commands) {
+        const { code, stderr } = await run({
+          command,
+          cwd: folder,
+          readable: after && [after.folder],
+          writable: [folder],
+        });
+        if (code === 0) continue;
+        const message = `The node could not build its Stan toolchain: ${stderr.slice(0, 1000)}`;
+        throw new FermiacError("toolchain_failed", message, "Ask the operator to run `fermiac doctor`.");
+      }
+      await writeFile(mark, "");
+      await removeUnused(dirname(folder));
     }
 
     return {
@@ -93,7 +85,7 @@ export function createToolchain(settings: NodeSettings, run: Run) {
       isReady: () => existsSync(mark),
       async ready(): Promise<void> {
         if (existsSync(mark)) return utimes(folder, new Date(), new Date()).catch(() => {});
-        building ??= build().finally(() => {
+        building ??= withLock(`${folder}.lock-link`, build).finally(() => {
           building = undefined;
         });
         return building;
