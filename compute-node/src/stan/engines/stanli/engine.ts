@@ -2,6 +2,7 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { createRecipe } from "../../../launchers/recipe.ts";
+import type { Launch } from "../../../sandbox/sandbox.ts";
 import type { ComputeNode } from "../../../service.ts";
 import type { Engine } from "../engine.ts";
 import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
@@ -14,7 +15,7 @@ const SPARE_HOSTS = 6;
 export function createStanli(node: ComputeNode, { host, hostProgram }: NodeToolchain): Engine & { warm(): void } {
   const { environment } = node.settings;
   const [library = "missing"] = globSync("lib/python3.*/site-packages/stanli/_bin/libstanli.*", { cwd: environment });
-  const command = [hostProgram, join(environment, library)] as const;
+  const command: Launch["command"] = [hostProgram, join(environment, library)];
   const recipe = createRecipe(node, { command, readable: [host.folder] }, SPARE_HOSTS);
   return {
     name: "stanli",
