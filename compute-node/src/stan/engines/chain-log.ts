@@ -1,0 +1,1 @@
+export { programError } from "./host-events.ts";
