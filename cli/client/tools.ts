@@ -137,7 +137,9 @@ export interface Tools {
                * @minItems 1
                */
               levels: (string | number)[];
-            };
+              formula?: never;
+            }
+          | {formula: string; column?: never; levels?: never};
       };
     };
     output: {
@@ -164,7 +166,9 @@ export interface Tools {
                * @minItems 1
                */
               levels: (string | number)[];
-            };
+              formula?: never;
+            }
+          | {formula: string; column?: never; levels?: never};
       };
       dataset?: string;
       /**
@@ -298,7 +302,9 @@ export interface Tools {
                * @minItems 1
                */
               levels: (string | number)[];
-            };
+              formula?: never;
+            }
+          | {formula: string; column?: never; levels?: never};
       };
       dataset: string;
       /**

@@ -44,10 +44,11 @@ export const columnsArgumentSchema = z
       z.string(),
       z.array(z.string()).min(1),
       z.strictObject({ column: z.string().optional(), levels: levelsSchema }),
+      z.strictObject({ formula: z.string().min(1).max(10_000) }),
     ]),
   )
   .describe(
-    'Renames, builds matrices and orders levels: {"home":"home_id","X":["age","dose"],"grade":{"levels":["low","high"]}}',
+    'Renames, builds matrices and orders levels: {"home":"home_id","Z":["a","b"],"X":{"formula":"sex*scale(age)"},"grade":{"levels":["low","high"]}}',
   );
 export type ColumnsArgument = z.infer<typeof columnsArgumentSchema>;
 
@@ -56,12 +57,41 @@ export const dataArgumentSchema = z
   .describe("Stan data by variable name; adds to or overrides the dataset");
 export type DataArgument = z.infer<typeof dataArgumentSchema>;
 
+/** What a formula learned from the training rows. */
+const designSchema = z.object({
+  formula: z.string(),
+  /** Of the design matrix's columns. */
+  names: z.array(z.string()),
+  /** The levels of each text column that it uses. */
+  levels: z.record(z.string(), z.array(z.string())),
+  /** The levels of each factor, and the centres, scales and knots. Only the formula worker looks inside them. */
+  factors: z.unknown(),
+  transforms: z.unknown().optional(),
+});
+export type Design = z.infer<typeof designSchema>;
+
+const codedVariableSchema = z.object({
+  columns: z.array(z.string()),
+  /** For each of them that it holds as codes, the code of the first level: 1, or 0 for a Bernoulli outcome. */
+  firstCodes: z.record(z.string(), z.number()),
+  /** The int that counts its levels or ids, such as `J`. */
+  count: z.string().optional(),
+  /** Its key in `designs`. */
+  design: z.string().optional(),
+});
+
 /** What a binding worked out from the rows. Later passes over a run's draws must use the same. */
 export const codingSchema = z.object({
-  /** For each coded column, its levels: the first has code 1. */
+  /** For each coded column, its levels in the order of their codes. */
   levels: z.record(z.string(), z.array(z.string())),
   /** Such as `J`. */
   counts: z.record(z.string(), z.number()),
+  /** Each data variable that columns fed. Runs of release 0.1.0 lack it, and code every column in `levels` from 1. */
+  variables: z.record(z.string(), codedVariableSchema).optional(),
+  /** By the key in `columns` that gave the formula. */
+  designs: z.record(z.string(), designSchema).optional(),
+  /** Under `drop_missing`, the columns in which a row needed a value. */
+  complete: z.array(z.string()).optional(),
 });
 export type Coding = z.infer<typeof codingSchema>;
 

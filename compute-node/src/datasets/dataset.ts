@@ -12,15 +12,24 @@ export type Label =
   /** Named under `sealed_cols`. */
   | { kind: "sealed" };
 
-/** A table, or some of its rows. */
-export type Rows = Pick<Table, "rows" | "names" | "columns" | "read" | "head" | "texts">;
+/** Where some of a table's rows came from. */
+export interface Origin {
+  table: Rows;
+  /** For each row, its row in `table`. */
+  rows: Int32Array;
+}
+
+/** A table, or some of its rows. The summaries in `columns` are always those of the whole table. */
+export type Rows = Pick<Table, "rows" | "names" | "columns" | "read" | "head" | "texts"> & { origin?: Origin };
 
 export interface Dataset {
   ref: DatasetRef;
-  train: Table;
+  train: Table & Rows;
   responses: string[];
   /** By column. Found from dataset.md and the training rows alone. */
   labels: ReadonlyMap<string, Label>;
+  /** The labels that these other responses would have. */
+  labelsFor(responses: string[]): Promise<ReadonlyMap<string, Label>>;
   notes: Notes;
 }
 
@@ -29,6 +38,8 @@ export interface HeldOut {
   rows: number;
   /** The training columns that these rows have. */
   names: string[];
+  /** For a fold, whose rows are some of the training table's. */
+  origin?: Origin;
   /** Refuses a label. */
   feature(column: string): Promise<Column>;
   /** For the sealed pass, and for the checks of `seals/test-rows.ts`. */

@@ -1,6 +1,7 @@
 // Datasets as the rest of the node uses them.
 import { hash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
+import { LRUCache } from "lru-cache";
 import {
   commitUploadQuestion,
   csvKeyOf,
@@ -47,16 +48,18 @@ export function createDatasets(
   checkInterface: CheckInterface,
 ) {
   const root = node.settings.datasetsDir;
-  const labelsByVersion = new Map<string, Dataset["labels"]>();
+  const labelsByVersion = new LRUCache<string, Dataset["labels"]>({ max: REMEMBERED_VERSIONS });
 
   async function open(ref: DatasetRef, signal?: AbortSignal): Promise<Dataset> {
     const train = await cache.table(ref, signal);
     const notes = readNotes(ref.notes, train.names);
-    const version = ref.sha256 + ref.version;
-    const labels = labelsByVersion.get(version) ?? (await findLabels(train, notes));
-    if (labelsByVersion.size >= REMEMBERED_VERSIONS) labelsByVersion.clear();
-    labelsByVersion.set(version, labels);
-    return { ref, train, notes, labels, responses: notes.responses };
+    async function labelsFor(responses: string[]): Promise<Dataset["labels"]> {
+      const key = JSON.stringify([ref.sha256, ref.version, responses]);
+      const labels = labelsByVersion.get(key) ?? (await findLabels(train, { ...notes, responses }));
+      labelsByVersion.set(key, labels);
+      return labels;
+    }
+    return { ref, train, notes, responses: notes.responses, labels: await labelsFor(notes.responses), labelsFor };
   }
 
   async function openHeldOut(

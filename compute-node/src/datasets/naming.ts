@@ -1,4 +1,4 @@
-import { didYouMean } from "../../../src/protocol/suggest.ts";
+import { nearName } from "../../../src/protocol/suggest.ts";
 import { quote } from "./reader/source.ts";
 
 const MOST_LISTED = 20;
@@ -32,5 +32,14 @@ export const listNames = (names: string[]): string =>
   names.slice(0, MOST_LISTED).map(quote).join(", ") +
   (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
 
-export const suggest = (given: string, names: string[], what: string): string =>
-  `${didYouMean(given, names, quote)} The ${what} are ${listNames(names) || "none"}.`.trimStart();
+/** A name that is cut short or run on, as `flipper` is for `flipper_length_mm`, is too far for a count of edits. */
+function overlapping(given: string, names: string[]): string | undefined {
+  const holds = (outer: string, inner: string) => inner.length > 2 && outer.toLowerCase().includes(inner.toLowerCase());
+  const [only, ...others] = names.filter((name) => holds(name, given) || holds(given, name));
+  return others.length === 0 ? only : undefined;
+}
+
+export function suggest(given: string, names: string[], what: string): string {
+  const near = nearName(given, names) ?? overlapping(given, names);
+  return `${near === undefined ? "" : `Did you mean ${quote(near)}? `}The ${what} are ${listNames(names) || "none"}.`;
+}

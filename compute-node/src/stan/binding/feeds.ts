@@ -50,7 +50,7 @@ export function findFeeds(
 
   function state(key: string, columns: string[]): void {
     const entry = entries.get(key);
-    if (typeof entry !== "object" || Array.isArray(entry)) return;
+    if (typeof entry !== "object" || !("levels" in entry)) return;
     used.add(key);
     const levels = entry.levels.map((level) => tidy(String(level)));
     if (new Set(levels).size < levels.length)
@@ -68,7 +68,8 @@ export function findFeeds(
     const stem = stemOf(name);
     const key = entries.has(name) ? name : stem;
     const entry = entries.get(key);
-    const mapped = typeof entry === "string" || Array.isArray(entry) ? entry : entry?.column;
+    const mapped =
+      typeof entry === "string" || Array.isArray(entry) ? entry : entry && "column" in entry ? entry.column : undefined;
     if (entries.has(stem)) used.add(stem);
     const found = mapped ?? columnFor(stem) ?? (stem === "y" ? responses : undefined);
     // A column's own name may end in _test, as post_test does.
