@@ -4,6 +4,7 @@ import { createLedger } from "./hub/jobs/ledger.ts";
 import { createRecovery } from "./hub/jobs/recovery.ts";
 import { createReceiver } from "./hub/node-messages.ts";
 import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./hub/nodes.ts";
+import { createRelays, RELAY_PATH } from "./hub/relays.ts";
 import type { HubServices, Listener } from "./hub/services.ts";
 import { noteNodeKey, retireNodesOfKey } from "./hub/tables/datasets.ts";
 import { migrate } from "./hub/tables/migrate.ts";
@@ -44,6 +45,7 @@ export class Hub extends DurableObject<Settings> {
       bucket: settings.BUCKET,
       links: createLinks(settings.LINK_SECRET),
       nodes: createNodes(state),
+      relays: createRelays(),
       makeRoom: () => isDiskFull(settings),
       uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
     };
@@ -105,8 +107,9 @@ export class Hub extends DurableObject<Settings> {
     }
   }
 
-  /** Takes the socket of a node that the Worker has let in. */
-  override fetch(request: Request): Response {
+  /** Takes one end of a relay, or the socket of a node that the Worker has let in. */
+  override fetch(request: Request): Response | Promise<Response> {
+    if (new URL(request.url).pathname.startsWith(RELAY_PATH)) return this.#services.relays.serve(request);
     const id = request.headers.get(NODE_HEADER) ?? "";
     for (const old of this.ctx.getWebSockets(id)) old.close(CLOSE_REPLACED, "Another process connected as this node.");
     const { 0: client, 1: server } = new WebSocketPair();

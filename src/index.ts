@@ -16,6 +16,7 @@ import { restRoutes } from "./surfaces/rest-routes.ts";
 import { sseRoutes } from "./surfaces/sse-routes.ts";
 import { drainRefusedBody } from "./surfaces/unread-body.ts";
 import { workflowRoutes } from "./surfaces/workflow-routes.ts";
+import { workspaceFileRoutes } from "./surfaces/workspace-file-routes.ts";
 
 export { Auth } from "./auth/auth.ts";
 export { Hub } from "./hub.ts";
@@ -33,7 +34,7 @@ function serve(...parts: Hono<App>[]): ExportedHandler<Env> {
 }
 
 /** What a local Worker serves on `--upload-port`. */
-export const Uploads = serve(datasetRoutes);
+export const Uploads = serve(datasetRoutes, workspaceFileRoutes);
 
 export default serve(
   mcpRoutes,
@@ -41,6 +42,7 @@ export default serve(
   oauthRoutes,
   restRoutes,
   pythonRoutes,
+  workspaceFileRoutes,
   datasetRoutes,
   workflowRoutes,
   fileRoutes,

@@ -1,4 +1,5 @@
 import type * as Http from "node:http";
+import { pipeline } from "node:stream/promises";
 import { createParser } from "eventsource-parser";
 import type { Progress } from "../../src/protocol/messages.ts";
 import { USER_AGENT } from "../../src/protocol/product.ts";
@@ -23,6 +24,13 @@ export class CallError extends Error {
 export interface CallOptions {
   onProgress?(progress: Progress): void;
   /** Aborting it stops the waiting, not the job: use `cancel_job` for that. */
+  signal?: AbortSignal;
+}
+
+interface StreamInit {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string | AsyncIterable<Uint8Array>;
   signal?: AbortSignal;
 }
 
@@ -69,6 +77,30 @@ export class FermiacClient {
     return result as Answer;
   }
 
+  /**
+   * Any route, with the key, as streams. Unlike fetch it does not take a third of a short command's time to load, or give
+   * up on a stream that is quiet for 300 s.
+   */
+  request(path: string, { method = "GET", headers, body, signal }: StreamInit = {}): Promise<Http.IncomingMessage> {
+    const { request } = process.getBuiltinModule(
+      this.url.startsWith("https:") ? "node:https" : "node:http",
+    ) as typeof Http;
+    const own = { authorization: `Bearer ${this.token}`, "user-agent": USER_AGENT };
+    return new Promise((resolve, reject) => {
+      const outgoing = request(this.url + path, { method, headers: { ...own, ...headers }, signal }, resolve);
+      outgoing.on("error", (error: Error) => reject(signal?.aborted ? signal.reason : this.#unreachable(error)));
+      if (typeof body === "object") pipeline(body, outgoing).catch(reject);
+      else outgoing.end(body);
+    });
+  }
+
+  /** The JSON of an answer to `request`. Throws a `CallError` if it is a refusal. */
+  async resultOf(response: Http.IncomingMessage): Promise<Result> {
+    const result = this.#parse(response.statusCode, (await response.setEncoding("utf8").toArray()).join(""));
+    if (Number(response.statusCode) >= 300) throw new CallError(result);
+    return result;
+  }
+
   /** Posts to a route that answers in server-sent events, and hands each to `onEvent` as it arrives. */
   async events(
     path: string,
@@ -76,24 +108,10 @@ export class FermiacClient {
     onEvent: (name: string, data: Result) => void,
     signal?: AbortSignal,
   ): Promise<void> {
-    // Not fetch, which takes a third of a short command's time to load, and gives up on a stream that is quiet for 300 s.
-    const { request } = process.getBuiltinModule(
-      this.url.startsWith("https:") ? "node:https" : "node:http",
-    ) as typeof Http;
-    const headers = {
-      authorization: `Bearer ${this.token}`,
-      accept: "text/event-stream",
-      "user-agent": USER_AGENT,
-      "content-type": "application/json",
-    };
-    const response = await new Promise<Http.IncomingMessage>((resolve, reject) => {
-      request(this.url + path, { method: "POST", headers, signal }, resolve)
-        .on("error", (error: Error) => reject(signal?.aborted ? signal.reason : this.#unreachable(error)))
-        .end(JSON.stringify(body));
-    });
+    const headers = { accept: "text/event-stream", "content-type": "application/json" };
+    const response = await this.request(path, { method: "POST", headers, body: JSON.stringify(body), signal });
+    if (response.statusCode !== 200) throw new CallError(await this.resultOf(response));
     response.setEncoding("utf8");
-    if (response.statusCode !== 200)
-      throw new CallError(this.#parse(response.statusCode, (await response.toArray()).join("")));
     const parser = createParser({ onEvent: ({ event = "message", data }) => onEvent(event, JSON.parse(data)) });
     try {
       for await (const text of response) parser.feed(text);

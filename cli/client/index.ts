@@ -3,6 +3,7 @@ import { type CallOptions, FermiacClient } from "./client.ts";
 import type { Tools } from "./tools.ts";
 
 export { CallError, type CallOptions } from "./client.ts";
+export { getFile, putFile } from "./files.ts";
 export type { Tools } from "./tools.ts";
 export { uploadDataset } from "./upload.ts";
 

@@ -684,9 +684,12 @@ export interface Tools {
       result: string | null;
       figures: string[];
       files: string[];
+      displays?: string[];
       cut?: string[];
       state_lost?: true;
       state_lost_reason?: string;
+      workspace_created?: true;
+      workspace_note?: string;
     };
   };
   analyze_imports: {
@@ -708,9 +711,17 @@ export interface Tools {
       /**
        * @default false
        */
+      replay?: boolean;
+      /**
+       * @default false
+       */
+      delete?: boolean;
+      /**
+       * @default false
+       */
       move?: boolean;
     };
-    output: {message: string};
+    output: {message: string; replayed?: number};
   };
   get_available_libraries: {
     input: {
@@ -826,5 +837,62 @@ export interface Tools {
       workspace?: string;
     };
     output: {released: number};
+  };
+  upload_file: {
+    input: {
+      /**
+       * @default ""
+       */
+      path?: string;
+      file?: {download_url: string; file_id: string; mime_type?: string; file_name?: string; [k: string]: unknown};
+      text?: string;
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {
+      path?: string;
+      bytes?: number;
+      url?: string;
+      upload_page?: string;
+      workspace_created?: true;
+      workspace_note?: string;
+    };
+  };
+  list_files: {
+    input: {
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+      /**
+       * @default ""
+       */
+      path?: string;
+      /**
+       * @default 0
+       */
+      offset?: number;
+    };
+    output: {
+      workspace: string;
+      files: {path: string; bytes: number; modified_at: string; url: string}[];
+      total_files?: number;
+      total_bytes?: number;
+      next?: number;
+      note?: string;
+      workspaces: {name: string; has_variables: boolean; online: boolean; used_at: string | null}[];
+      total_workspaces: number;
+    };
+  };
+  export_notebook: {
+    input: {
+      /**
+       * @default "default"
+       */
+      workspace?: string;
+    };
+    output: {status: "ok"; url: string; cells: number; note?: string};
   };
 }

@@ -4,6 +4,7 @@ import type { Reply } from "../protocol/replies.ts";
 import type { Task } from "../protocol/tasks.ts";
 import type { Links } from "../storage/links.ts";
 import type { NodeNeeds, Nodes } from "./nodes.ts";
+import type { Relays } from "./relays.ts";
 import type { JobRecord } from "./tables/jobs.ts";
 
 /** What tools and hooks can use inside the Hub. Memory does not outlive hibernation: keep state in `sql`. */
@@ -13,6 +14,7 @@ export interface HubServices {
   bucket: R2Bucket;
   links: Links;
   nodes: Nodes;
+  relays: Relays;
   jobs: Jobs;
   /** Deleting is itself a write. On a local disk that is full, this frees enough room for it. */
   makeRoom(): Promise<unknown>;

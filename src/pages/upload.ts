@@ -3,7 +3,7 @@ import { formatBytes, LIMITS } from "../protocol/limits.ts";
 import type { Page } from "./layout.ts";
 import { UPLOAD_SCRIPT } from "./upload-script.ts";
 
-const STYLES = `
+export const DROP_STYLES = `
 form { max-width: 40rem; }
 #drop { padding: 2.5rem 1rem; border: 2px dashed var(--line); border-radius: 10px; background: var(--surface); text-align: center; cursor: pointer; }
 #drop.over, #drop:hover, #drop:focus-within { border-color: var(--accent); }
@@ -36,5 +36,5 @@ export function uploadPage(name: string | undefined): Page {
   <p id="status" role="status" hidden></p>
 </form>
 <noscript><p class="notice bad">This page needs JavaScript.</p></noscript>`;
-  return { title: "Upload a dataset", body, styles: STYLES, script: UPLOAD_SCRIPT };
+  return { title: "Upload a dataset", body, styles: DROP_STYLES, script: UPLOAD_SCRIPT };
 }

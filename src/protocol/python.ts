@@ -17,11 +17,18 @@ const requestSchema = z.discriminatedUnion("op", [
   z.object({ op: z.literal("inspect"), library: z.string(), query: z.string().optional() }),
   z.object({ op: z.literal("release"), objectIds: z.array(z.string()) }),
   z.object({ op: z.literal("reset") }),
+  /** A reset, after which the recorded cells run again. */
+  z.object({ op: z.literal("replay") }),
+  /** A reset that takes the files and the record too. */
+  z.object({ op: z.literal("delete") }),
 ]);
 export type PythonRequest = z.infer<typeof requestSchema>;
 
 /** Only these can leave variables behind, and so make a workspace live. */
-export const makesState = (op: unknown): boolean => op === "execute" || op === "call";
+export const makesState = (op: unknown): boolean => op === "execute" || op === "call" || op === "replay";
+
+/** These clear the variables, and cancel the calls that are running or waiting. */
+export const isReset = (op: unknown): boolean => op === "reset" || op === "replay" || op === "delete";
 
 const workspaceArgsSchema = z.object({
   workspace: nameSchema,
@@ -47,6 +54,20 @@ export const workspaceTask = defineTask({
   kind: "workspace",
   args: workspaceArgsSchema,
   result: workspaceResultSchema,
+  durable: false,
+});
+
+export const notebookResultSchema = z.object({
+  status: z.literal("ok"),
+  url: z.string().describe("A link to the .ipynb file"),
+  cells: z.number(),
+  note: z.string().optional().describe("What the record no longer holds"),
+});
+
+export const exportNotebookTask = defineTask({
+  kind: "export_notebook",
+  args: z.object({ workspace: nameSchema }),
+  result: notebookResultSchema,
   durable: false,
 });
 

@@ -1,4 +1,5 @@
 // Files that a user attached in ChatGPT. The caller names the address, so only OpenAI's file hosts are fetched.
+import { z } from "zod";
 import { FermiacError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { storeStream, uploadTooLarge } from "./store-stream.ts";
@@ -8,11 +9,18 @@ const MOST_REDIRECTS = 3;
 /** Within the time that a call may take. */
 const TIMEOUT_MS = 40_000;
 
+export const attachmentSchema = z.object({
+  download_url: z.string(),
+  file_id: z.string(),
+  mime_type: z.string().optional(),
+  file_name: z.string().optional(),
+});
+
 const failed = (message: string) =>
   new FermiacError(
     "invalid_attachment",
     message,
-    "Attach the file again, or use the upload_page of get_upload_instructions.",
+    "Attach the file again, or give the user an upload_page, from get_upload_instructions or upload_file.",
   );
 
 function allowed(address: string, base?: URL): URL {
@@ -24,8 +32,9 @@ function allowed(address: string, base?: URL): URL {
   );
 }
 
-async function download(address: string): Promise<Response> {
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
+/** `timeoutMs` covers the reading of the body too. */
+export async function downloadAttachment(address: string, timeoutMs = TIMEOUT_MS): Promise<Response> {
+  const signal = AbortSignal.timeout(timeoutMs);
   let url = allowed(address);
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await fetch(url, { redirect: "manual", signal }).catch(() =>
@@ -49,7 +58,7 @@ async function* bodyOf({ body }: Response): AsyncGenerator<Uint8Array> {
 }
 
 export async function storeAttachment(bucket: R2Bucket, key: string, address: string): Promise<void> {
-  const response = await download(address);
+  const response = await downloadAttachment(address);
   if (Number(response.headers.get("content-length")) > LIMITS.requestUploadBytes) {
     await response.body?.cancel();
     throw uploadTooLarge();

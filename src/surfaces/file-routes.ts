@@ -32,7 +32,7 @@ function fileHeaders(name: string): Headers {
   });
 }
 
-const nameOf = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
+export const nameOf = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
 
 /** One range, as `offset` and `length`; null if it lies past the end; undefined if the whole object is wanted. */
 function wantedRange(header: string | undefined, size: number): { offset: number; length: number } | null | undefined {
@@ -43,21 +43,43 @@ function wantedRange(header: string | undefined, size: number): { offset: number
   return offset < end ? { offset, length: end - offset } : null;
 }
 
-/** Streams an R2 object, or the range asked for, never as content that a browser would run. */
-export async function serveObject(c: Context<App>, key: string, name = nameOf(key)): Promise<Response> {
+interface FileVersion {
+  size: number;
+  etag: string;
+}
+
+/**
+ * Answers with a file, or the range of it that the request asks for, never as content that a browser would run.
+ * `read` returns those bytes.
+ */
+export async function serveRange(
+  c: Context<App>,
+  name: string,
+  { size, etag }: FileVersion,
+  read: (range: { offset: number; length: number }) => Promise<ReadableStream | null>,
+): Promise<Response> {
+  // A download that resumes after its file was replaced starts again, instead of joining halves of two files.
+  const isSameFile = [undefined, etag].includes(c.req.header("if-range"));
+  const range = isSameFile ? wantedRange(c.req.header("range"), size) : undefined;
+  if (range === null) return new Response(null, { status: 416, headers: { "content-range": `bytes */${size}` } });
   const headers = fileHeaders(name);
   headers.set("accept-ranges", "bytes");
-  const stored = c.req.header("range") ? await c.env.BUCKET.head(key) : null;
-  // A download that resumes after its dataset was replaced starts again, instead of joining halves of two files.
-  const size = [undefined, stored?.httpEtag].includes(c.req.header("if-range")) ? stored?.size : undefined;
-  const range = size === undefined ? undefined : wantedRange(c.req.header("range"), size);
-  if (range === null) return new Response(null, { status: 416, headers: { "content-range": `bytes */${size}` } });
-  const object = await c.env.BUCKET.get(key, { range });
-  if (!object) throw gone();
-  headers.set("etag", object.httpEtag);
-  headers.set("content-length", String(range?.length ?? object.size));
+  headers.set("etag", etag);
+  headers.set("content-length", String(range?.length ?? size));
   if (range) headers.set("content-range", `bytes ${range.offset}-${range.offset + range.length - 1}/${size}`);
-  return new Response(object.body, { status: range ? 206 : 200, headers });
+  return new Response(await read(range ?? { offset: 0, length: size }), { status: range ? 206 : 200, headers });
+}
+
+export async function serveObject(c: Context<App>, key: string, name = nameOf(key)): Promise<Response> {
+  const { BUCKET } = c.env;
+  const whole = c.req.header("range") ? undefined : await BUCKET.get(key);
+  const stored = whole === undefined ? await BUCKET.head(key) : whole;
+  if (!stored) throw gone();
+  return serveRange(c, name, { size: stored.size, etag: stored.httpEtag }, async (range) => {
+    const object = whole ?? (await BUCKET.get(key, range.length < stored.size ? { range } : {}));
+    if (!object) throw gone();
+    return object.body;
+  });
 }
 
 async function* archiveEntries(bucket: R2Bucket, objects: R2Object[], folder: string) {
@@ -69,7 +91,7 @@ async function* archiveEntries(bucket: R2Bucket, objects: R2Object[], folder: st
 }
 
 /** What the link signs. Its last segment is checked too, or it could pass a file off under any name. */
-function openLink(c: Context<App>, purpose: string, nameFor: (signed: string) => string): string {
+export function openLink(c: Context<App>, purpose: string, nameFor: (signed: string) => string): string {
   const signed = createLinks(c.env.LINK_SECRET).verify(purpose, c.req.param("token") ?? "");
   if (c.req.param("name") === nameFor(signed)) return signed;
   throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");

@@ -1,4 +1,4 @@
-// What a compute node calls: its socket, R2 and the Hub's questions.
+// What a compute node calls: its socket, R2, relays and the Hub's questions.
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { requireNode } from "../auth/guards.ts";
@@ -47,6 +47,7 @@ export const nodeRoutes = new Hono<App>()
     request.headers.set(KEY_ID_HEADER, c.get("keyId"));
     return hubOf(c.env).fetch(request);
   })
+  .on(["GET", "PUT"], "/relay/:id", (c) => hubOf(c.env).fetch(c.req.raw))
   .get("/object", (c) => serveObject(c, queryOf(c).key))
   .put("/object", async (c) => {
     const { key } = queryOf(c);

@@ -2,12 +2,20 @@
 import type { HubServices } from "../hub/services.ts";
 import { coreToolset } from "./core/toolset.ts";
 import { datasetToolset } from "./datasets/toolset.ts";
+import { fileToolset } from "./files/toolset.ts";
 import { pythonToolset } from "./python/toolset.ts";
 import { stanToolset } from "./stan/toolset.ts";
 import type { Toolset } from "./tool.ts";
 import { workflowToolset } from "./workflow/toolset.ts";
 
-export const toolsets: Toolset[] = [coreToolset, datasetToolset, stanToolset, workflowToolset, pythonToolset];
+export const toolsets: Toolset[] = [
+  coreToolset,
+  datasetToolset,
+  stanToolset,
+  workflowToolset,
+  pythonToolset,
+  fileToolset,
+];
 
 const byName = <Named extends { name: string }>(items: Named[]) => new Map(items.map((item) => [item.name, item]));
 

@@ -122,7 +122,7 @@ describe("auto-import", () => {
   test("every alias is listed as available", async () => {
     await product.call("reset_environment", { workspace: "heavy" });
     const { libraries, total_mappings, available_count } = await product.call("get_available_libraries");
-    expect([total_mappings, available_count]).toEqual([15, 15]);
+    expect([total_mappings, available_count]).toEqual([21, 21]);
     expect(libraries.F).toEqual({
       import_statement: "import torch.nn.functional as F",
       available: true,

@@ -18,7 +18,14 @@ ALIASES = {
     "cvx": "cvxpy",
     "numba": "numba",
     "az": "arviz",
+    "sklearn": "sklearn",
+    "sm": "statsmodels.api",
+    "smf": "statsmodels.formula.api",
+    "sns": "seaborn",
+    "px": "plotly.express",
+    "go": "plotly.graph_objects",
 }
+DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
 
 def import_statement(alias: str) -> str:
@@ -28,7 +35,8 @@ def import_statement(alias: str) -> str:
 def _describe(alias: str) -> Json:
     from importlib.metadata import distributions
 
-    installed = next(iter(distributions(name=ALIASES[alias].partition(".")[0])), None)
+    package = ALIASES[alias].partition(".")[0]
+    installed = next(iter(distributions(name=DISTRIBUTIONS.get(package, package))), None)
     return {
         "import_statement": import_statement(alias),
         "available": installed is not None,

@@ -13,10 +13,9 @@ import { HEARTBEAT, NODE_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION } from "../..
 import { randomHex } from "../../../src/protocol/names.ts";
 import { USER_AGENT } from "../../../src/protocol/product.ts";
 import type { Question } from "../../../src/protocol/tasks.ts";
+import { FILE_PART_BYTES } from "../../../src/protocol/workspace-files.ts";
 import { Blocked, failureOf } from "./refusals.ts";
 
-/** Under the 100 MB that Cloudflare takes in one request. R2 wants equal parts. */
-const PART_BYTES = 64 * 1024 * 1024;
 const READ_BYTES = 1024 * 1024;
 const TRIES_WHEN_BLOCKED = 4;
 /** Quick retries would keep an overloaded Hub overloaded. */
@@ -104,12 +103,12 @@ export function createHubClient(url: string, headers: Record<string, string>, st
   /** For a file that had to be opened with care, such as one in a workspace. */
   async function putOpenFile(key: string, file: FileHandle, signal?: AbortSignal): Promise<string> {
     const { size } = await file.stat();
-    if (size <= PART_BYTES) return putWhole(key, fileBody(file, 0, size), signal);
+    if (size <= FILE_PART_BYTES) return putWhole(key, fileBody(file, 0, size), signal);
     const { upload } = await send<{ upload: string }>("POST", `parts?${query({ key })}`, jsonBody(null), signal);
     const parts: unknown[] = [];
-    for (let start = 0; start < size; start += PART_BYTES) {
+    for (let start = 0; start < size; start += FILE_PART_BYTES) {
       const path = `parts?${query({ key, upload, part: String(parts.length + 1) })}`;
-      parts.push(await send("PUT", path, fileBody(file, start, Math.min(PART_BYTES, size - start)), signal));
+      parts.push(await send("PUT", path, fileBody(file, start, Math.min(FILE_PART_BYTES, size - start)), signal));
     }
     return (await send<{ link: string }>("POST", `parts/complete?${query({ key, upload })}`, jsonBody(parts), signal))
       .link;
@@ -133,6 +132,24 @@ export function createHubClient(url: string, headers: Record<string, string>, st
         await rename(partial, path);
       } finally {
         await rm(partial, { force: true });
+      }
+    },
+
+    /** Hands `read` the bytes that a user is sending. A relay can be read once, so a broken transfer is refused. */
+    readRelay: (relay: string, read: (body: IncomingMessage) => Promise<void>, signal: AbortSignal) =>
+      request("GET", `relay/${relay}`, bytesBody(new Uint8Array()), read, signal),
+
+    /** Sends a range of a file to the user who is waiting for it. */
+    async writeRelay(
+      relay: string,
+      file: FileHandle,
+      start: number,
+      length: number,
+      signal: AbortSignal,
+    ): Promise<void> {
+      for (let part = 0, left = length; left > 0; part++, left -= FILE_PART_BYTES) {
+        const body = fileBody(file, start + length - left, Math.min(left, FILE_PART_BYTES));
+        await send("PUT", `relay/${relay}?part=${part}${left > FILE_PART_BYTES ? "&more" : ""}`, body, signal);
       }
     },
 

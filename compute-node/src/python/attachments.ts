@@ -8,12 +8,13 @@ import type { Done } from "./messages.ts";
 import { openWorkspaceFile } from "./workspace-files.ts";
 
 const LINKED_BYTES = 256 * 1024 * 1024;
-/** Clients refuse a larger reply. The figures past it still have their links. */
-const INLINE_IMAGE_BYTES = 2 * 1024 * 1024;
+/** In base64, and beside the result, this stays under the 1 MB that some clients take as a whole reply. */
+const INLINE_IMAGE_BYTES = 680_000;
 
 export interface Attachments {
   figures: string[];
   files: string[];
+  displays: string[];
   /** The link to a function's bytes, file or large value. */
   url?: string;
   images: NonNullable<Reply["images"]>;
@@ -21,14 +22,35 @@ export interface Attachments {
   cut: string[];
 }
 
+/** The kernel has scaled them to fit, but it is not trusted. */
+async function readPreviews(workspace: string, paths: string[]): Promise<Attachments["images"]> {
+  const images: Attachments["images"] = [];
+  let room = INLINE_IMAGE_BYTES;
+  for (const path of paths) {
+    await using file = await openWorkspaceFile(workspace, path).catch(() => undefined);
+    const size = (await file?.stat())?.size ?? 0;
+    if (!file || size > room) continue;
+    room -= size;
+    const { buffer } = await file.read(Buffer.alloc(size), 0, size, 0);
+    images.push({ mimeType: path.endsWith(".jpg") ? "image/jpeg" : "image/png", data: buffer.toString("base64") });
+  }
+  return images;
+}
+
 export async function attach({ hub }: ComputeNode, job: Job, workspace: string, done: Done): Promise<Attachments> {
-  const attachments: Attachments = { figures: [], files: [], images: [], cut: [] };
+  const images = await readPreviews(workspace, done.previews);
+  const attachments: Attachments = { figures: [], files: [], displays: [], images, cut: [] };
   const { linked } = done.fields;
-  const paths = new Set([...done.figures, ...(typeof linked === "string" ? [linked] : []), ...done.files]);
+  const paths = new Set([
+    ...done.figures,
+    ...done.displays,
+    ...(typeof linked === "string" ? [linked] : []),
+    ...done.files,
+  ]);
   // A call that was cancelled still reports what it made.
   const signal = job.signal.aborted ? undefined : job.signal;
   const links = new Map<string, Promise<string | undefined>>();
-  let [room, inlineRoom] = [LINKED_BYTES, INLINE_IMAGE_BYTES];
+  let room = LINKED_BYTES;
 
   const unlinked = (path: string, why: string) => void attachments.cut.push(`${path.slice(-100)} has no link: ${why}.`);
   for (const path of paths) {
@@ -36,19 +58,11 @@ export async function attach({ hub }: ComputeNode, job: Job, workspace: string, 
     if (!file) continue;
     const { size } = await file.stat();
     if (size > room) {
-      unlinked(path, `one call links to at most ${formatBytes(LINKED_BYTES)}`);
+      unlinked(path, `one call links to at most ${formatBytes(LINKED_BYTES)}, and list_files to any file`);
       await file.close();
       continue;
     }
     room -= size;
-    if (done.figures.includes(path) && size <= inlineRoom) {
-      inlineRoom -= size;
-      const { buffer } = await file.read(Buffer.alloc(size), 0, size, 0);
-      attachments.images.push({
-        mimeType: path.endsWith(".jpg") ? "image/jpeg" : "image/png",
-        data: buffer.toString("base64"),
-      });
-    }
     const stored = hub.putOpenFile(newFileKey(job.user, basename(path).toWellFormed()), file, signal).then(
       (link) => job.origin + link,
       () => unlinked(path, "it changed, or the call was cancelled, while it was being stored"),
@@ -62,13 +76,15 @@ export async function attach({ hub }: ComputeNode, job: Job, workspace: string, 
   const linksTo = async (some: unknown[]) =>
     (await Promise.all(some.map((path) => links.get(String(path))))).filter((link) => link !== undefined);
   if (links.size > 0) {
-    [attachments.figures, attachments.files, [attachments.url]] = await Promise.all([
+    [attachments.figures, attachments.files, attachments.displays, [attachments.url]] = await Promise.all([
       linksTo(done.figures),
       linksTo(done.files),
+      linksTo(done.displays),
       linksTo(linked ? [linked] : []),
     ]);
   }
   if (done.figuresLeftOut > 0) attachments.cut.push(`${done.figuresLeftOut} more figures were not drawn.`);
-  if (done.filesLeftOut > 0) attachments.cut.push(`${done.filesLeftOut} more files have no link; zip them to get one.`);
+  if (done.filesLeftOut > 0)
+    attachments.cut.push(`${done.filesLeftOut} more files were written; list_files links to all.`);
   return attachments;
 }

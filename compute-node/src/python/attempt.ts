@@ -2,6 +2,7 @@
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { PythonRequest } from "../../../src/protocol/python.ts";
 import type { Job } from "../service.ts";
+import { reportProgress } from "./call-progress.ts";
 import type { Kernel } from "./kernel.ts";
 import { type Done, emptyDone, type KernelQuestion } from "./messages.ts";
 import type { Capture } from "./output.ts";
@@ -15,10 +16,12 @@ const OPEN_QUESTIONS = 8;
 
 export interface AttemptOptions {
   timeoutSeconds: number;
-  stream?: boolean;
+  /** Whether the caller watches the output as it comes, gets its latest lines now and then, or gets none. */
+  output: "streamed" | "latest" | "none";
   answer(question: KernelQuestion, signal: AbortSignal): Promise<string>;
 }
 
+/** What came of one request. Disposing of it deletes the files that hold long output. */
 export interface Attempt extends Disposable {
   done: Done;
   /** Why the node stopped the code, or why the kernel ended. */
@@ -54,7 +57,8 @@ function createStopper(kernel: Kernel) {
       kernel.interrupt(began);
       schedule([() => kernel.interrupt(began), INTERRUPT_AGAIN_MS], [kill, KILL_AFTER_MS]);
     },
-    gaveWay(): void {
+    /** The code has stopped, so the kernel gets time to gather its figures. */
+    codeStopped(): void {
       if (!reason || timers.length < 2) return;
       kernel.killStrays(began);
       schedule([kill, reason.code === "timeout" ? GATHER_FIGURES_MS : KILL_AFTER_MS / 2]);
@@ -77,7 +81,8 @@ export async function attempt(
   const timeout = setTimeout(() => stopper.stop(timedOut(options.timeoutSeconds)), options.timeoutSeconds * 1000);
   const cancel = () => stopper.stop(job.signal.reason);
   job.signal.addEventListener("abort", cancel);
-  using stream = options.stream ? streamOutput(kernel, job) : undefined;
+  using stream = options.output === "streamed" ? streamOutput(kernel, job) : undefined;
+  using _progress = options.output === "none" ? undefined : reportProgress(kernel, job);
   let asking: AbortController | undefined;
   let open = 0;
 
@@ -96,7 +101,7 @@ export async function attempt(
   }
 
   kernel.onMessage = (message) => {
-    if (message.type === "stopped") stopper.gaveWay();
+    if (message.type === "stopped") stopper.codeStopped();
     else if (message.type === "imported") stream?.imported(message.code);
     else void answer(message.id, message.question);
   };

@@ -16,6 +16,10 @@ const doneSchema = z.object({
     .optional(),
   traceback: z.string().optional(),
   figures: z.array(filePath).max(20).default([]),
+  /** The images for the reply itself, made small enough for it. */
+  previews: z.array(filePath).max(20).default([]),
+  /** Rich values, as HTML or SVG. */
+  displays: z.array(filePath).max(20).default([]),
   files: z.array(filePath).max(20).default([]),
   figuresLeftOut: z.number().default(0),
   filesLeftOut: z.number().default(0),
@@ -28,6 +32,7 @@ const questionSchema = z.discriminatedUnion("name", [
   z.object({ name: z.literal("load_dataset"), dataset: z.string() }),
   z.object({ name: z.literal("save_dataset"), dataset: z.string(), file: filePath }),
   z.object({ name: z.literal("load_run"), run: z.string() }),
+  z.object({ name: z.literal("history") }),
   z.object({ name: z.literal("install_packages"), request: z.string() }),
 ]);
 export type KernelQuestion = z.infer<typeof questionSchema>;

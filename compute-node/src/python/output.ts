@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { formatBytes, LIMITS } from "../../../src/protocol/limits.ts";
 import { randomHex } from "../../../src/protocol/names.ts";
+import { hasControls, Terminal } from "./terminal.ts";
 
 const EDGE_BYTES = LIMITS.resultBytes;
 const SPILLED_BYTES = 8 * 1024 * 1024;
@@ -20,6 +21,8 @@ export class Capture {
   size = 0;
   #edges: Buffer | undefined;
   #spill: { path: string; descriptor: number; size: number } | undefined;
+  /** Set from the first control character on. */
+  #terminal: Terminal | undefined;
   readonly #folder: string;
 
   constructor(folder: string) {
@@ -27,6 +30,30 @@ export class Capture {
   }
 
   add(bytes: Buffer): void {
+    if (!this.#terminal && hasControls(bytes)) {
+      this.#terminal = new Terminal();
+      // What came before may be the first state of a progress bar.
+      if (this.#edges && !this.#spill) {
+        const earlier = Buffer.from(this.#edges.subarray(0, this.size));
+        this.size = 0;
+        this.add(earlier);
+      }
+    }
+    this.#keep(this.#terminal ? Buffer.from(this.#terminal.write(bytes)) : bytes);
+  }
+
+  /** Makes the lines that could still be redrawn final. */
+  end(): void {
+    if (this.#terminal) this.#keep(Buffer.from(this.#terminal.open));
+    this.#terminal = undefined;
+  }
+
+  /** The end of the output so far. */
+  latest(characters: number): string {
+    return (this.text + (this.#terminal?.open ?? "")).slice(-characters).toWellFormed();
+  }
+
+  #keep(bytes: Buffer): void {
     this.#edges ??= Buffer.allocUnsafe(2 * EDGE_BYTES);
     const edges = this.#edges;
     const fitted = this.size < edges.length ? bytes.copy(edges, this.size) : 0;
@@ -123,9 +150,14 @@ export class OutputPipe {
     }
   }
 
+  latest(characters: number): string {
+    return this.#capture.latest(characters);
+  }
+
   /** The output since it was last taken, which the caller must dispose of. */
   take(): Capture {
     const taken = this.#capture;
+    taken.end();
     this.#capture = new Capture(this.#folder);
     return taken;
   }

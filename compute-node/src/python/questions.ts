@@ -1,4 +1,4 @@
-// Answers `load_dataset`, `save_dataset`, `load_run` and `%pip`.
+// Answers `load_dataset`, `save_dataset`, `load_run`, `%pip` and `%history`.
 import { link, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { datasetNameSchema } from "../../../src/protocol/datasets.ts";
@@ -11,6 +11,7 @@ import type { UserPackages } from "../packages/user-packages.ts";
 import type { ComputeNode } from "../service.ts";
 import type { RunStore } from "../stan/runs/run-store.ts";
 import type { KernelQuestion } from "./messages.ts";
+import type { CellRecord } from "./record.ts";
 import { openWorkspaceFile } from "./workspace-files.ts";
 
 /** The kernel reads the file at once. After this, the link would only keep an evicted copy on the disk. */
@@ -20,6 +21,7 @@ export interface Asker {
   user: string;
   workspace: string;
   inbox: string;
+  record: CellRecord;
 }
 
 /** Where a kernel's questions are answered from. */
@@ -31,7 +33,7 @@ export interface Stores {
 
 async function respond(
   { datasets, runs, packages }: Stores,
-  { user, workspace, inbox }: Asker,
+  { user, workspace, inbox, record }: Asker,
   question: KernelQuestion,
   signal: AbortSignal,
 ): Promise<string> {
@@ -50,6 +52,7 @@ async function respond(
     await using file = await openWorkspaceFile(workspace, question.file);
     return (await datasets.save(user, question.dataset, file, signal)).dataset;
   }
+  if (question.name === "history") return JSON.stringify((await record.cells()).map(({ code }) => code));
   if (question.name === "install_packages") {
     const args = parseMessage(packagesArgsSchema, question.request);
     if (args instanceof Error) throw new FermiacError("invalid_arguments", "Name at most 100 packages.", "");

@@ -6,10 +6,10 @@ import type { Reply, Result } from "../../../src/protocol/replies.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { type Attachments, attach } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
-import { clipToFit } from "./fit.ts";
+import { clipToFit } from "./clip-text.ts";
 
-/** The Hub may add word of lost variables. */
-const HUB_BYTES = 300;
+/** The Hub may add word of lost variables or a new workspace. */
+const HUB_BYTES = 600;
 const LINK_AND_NOTE_BYTES = 330;
 const TEXTS = ["stdout", "stderr", "result", "modified_code", "traceback", "docs"];
 
@@ -19,7 +19,7 @@ function statusOf({ done, stop }: Attempt): Result {
   return { ...stop.toResult(), ...(place && { message: `${stop.message} It was at line ${place}.` }) };
 }
 
-function fieldsOf(op: PythonRequest["op"], attempt: Attempt, { figures, files, url }: Attachments): Result {
+function fieldsOf(op: PythonRequest["op"], attempt: Attempt, { figures, files, displays, url }: Attachments): Result {
   const { linked: _, cut: __, ...fields } = attempt.done.fields;
   const status = statusOf(attempt);
   const succeeded = status.status === "ok";
@@ -38,11 +38,12 @@ function fieldsOf(op: PythonRequest["op"], attempt: Attempt, { figures, files, u
       result,
       figures,
       files,
+      ...(displays.length > 0 && { displays }),
     };
   }
   // Code that does not parse is an answer, as it is when it is run.
   if (op === "analyze" && !succeeded) fields.execution_status = "error";
-  const extras = Object.entries({ url, figures, files, stdout, stderr, traceback: attempt.done.traceback });
+  const extras = Object.entries({ url, figures, files, displays, stdout, stderr, traceback: attempt.done.traceback });
   const present = Object.fromEntries(extras.filter(([, value]) => value?.length));
   return { ...status, ...(op === "call" && { success: succeeded }), ...fields, ...present, status: status.status };
 }

@@ -4,6 +4,7 @@ import {
   aliasesTask,
   aliasTableSchema,
   DEFAULT_WORKSPACE,
+  exportNotebookTask,
   kernelsBeginQuestion,
   workspaceTask,
 } from "../../../src/protocol/python.ts";
@@ -12,6 +13,8 @@ import type { Libraries } from "../libraries/libraries.ts";
 import { findScript } from "../libraries/load.ts";
 import { userPython } from "../sandbox/user-python.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
+import { fileHandlers } from "./file-handlers.ts";
+import { exportNotebook } from "./notebook.ts";
 import type { Stores } from "./questions.ts";
 import { createSpares } from "./spares.ts";
 import { Workspace, type WorkspaceOwner } from "./workspace.ts";
@@ -74,7 +77,7 @@ export async function startPythonService(
       if (args.stream) void job.emit({ name: "start", data: { job_id: job.id } });
       const workspace = workspaceOf(job.user, args.workspace);
       const outcome = await workspace.run(args, job);
-      if (job.signal.aborted) return outcome;
+      if (job.signal.aborted || args.request.op === "delete") return outcome;
       if (outcome.lost) workspace.warm();
       setImmediate(spares.keepWarm, job.user);
       return outcome;
@@ -83,6 +86,9 @@ export async function startPythonService(
       job.progress({ stage: "installing", message: args.packages.join(", ") });
       return services.packages.change(job.user, args, job.signal);
     }),
+    // Code that reads the file is likely to follow.
+    ...fileHandlers(node, (user, name) => workspaceOf(user, name).warm()),
+    handle(exportNotebookTask, ({ workspace }, job) => exportNotebook(node, workspace, job)),
     handle(aliasesTask, async () => (aliases ??= await describeAliases(node))),
   ];
   return {

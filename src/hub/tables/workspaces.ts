@@ -13,6 +13,8 @@ export type WorkspaceRow = {
   lost: string | null;
   /** How many of its handles are live. */
   handles: number;
+  /** When it was last used, to within some minutes. Null if that was before this was kept. */
+  used_at: number | null;
 };
 
 export const workspacesTable: Table = {
@@ -23,6 +25,7 @@ export const workspacesTable: Table = {
        handles INTEGER NOT NULL, PRIMARY KEY (user, name)
      ) WITHOUT ROWID;
      CREATE INDEX live_workspaces ON workspaces (user) WHERE live = 1;`,
+    "ALTER TABLE workspaces ADD COLUMN used_at INTEGER;",
   ],
 };
 
@@ -32,6 +35,10 @@ const select = (sql: SqlStorage, condition: string, ...values: string[]): Worksp
 export const findWorkspace = (sql: SqlStorage, user: string, name: string): WorkspaceRow | undefined =>
   select(sql, "user = ? AND name = ?", user, name)[0];
 
+/** The last used first. */
+export const workspacesOf = (sql: SqlStorage, user: string): WorkspaceRow[] =>
+  select(sql, "user = ? ORDER BY used_at DESC, name", user);
+
 export const liveWorkspaces = (sql: SqlStorage, user: string): WorkspaceRow[] =>
   select(sql, "user = ? AND live = 1", user);
 
@@ -39,9 +46,9 @@ export const liveWorkspacesOn = (sql: SqlStorage, nodeId: string): WorkspaceRow[
   select(sql, "node_id = ? AND live = 1", nodeId);
 
 export function saveWorkspace(sql: SqlStorage, row: WorkspaceRow): void {
-  const { user, name, node_id, live, kernel, lost, handles } = row;
+  const { user, name, node_id, live, kernel, lost, handles, used_at } = row;
   sql.exec(
-    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?)",
+    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     user,
     name,
     node_id,
@@ -49,5 +56,10 @@ export function saveWorkspace(sql: SqlStorage, row: WorkspaceRow): void {
     kernel,
     lost,
     handles,
+    used_at,
   );
+}
+
+export function removeWorkspace(sql: SqlStorage, { user, name }: WorkspaceRow): void {
+  sql.exec("DELETE FROM workspaces WHERE user = ? AND name = ?", user, name);
 }

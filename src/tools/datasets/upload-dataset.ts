@@ -2,16 +2,9 @@ import { z } from "zod";
 import { newUploadKey, uploadResultSchema } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { nameSchema } from "../../protocol/names.ts";
-import { storeAttachment } from "../../storage/attachments.ts";
+import { attachmentSchema, storeAttachment } from "../../storage/attachments.ts";
 import { DESTROYS, defineTool } from "../tool.ts";
 import { checkUpload, notesSchema, submitUpload } from "./uploading.ts";
-
-const attachmentSchema = z.object({
-  download_url: z.string(),
-  file_id: z.string(),
-  mime_type: z.string().optional(),
-  file_name: z.string().optional(),
-});
 
 export const uploadDataset = defineTool({
   name: "upload_dataset",

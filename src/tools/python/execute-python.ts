@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../../protocol/limits.ts";
 import { sourceCodeSchema } from "../../protocol/names.ts";
 import { type Call, defineOperation, defineTool } from "../tool.ts";
-import { RUNS_CODE, submitToWorkspace, workspaceArgument } from "./workspaces.ts";
+import { creationSchema, RUNS_CODE, submitToWorkspace, workspaceArgument } from "./workspaces.ts";
 
 const input = z.strictObject({
   code: sourceCodeSchema,
@@ -28,7 +28,7 @@ export const executePython = defineTool({
   description:
     "Runs Python as a notebook cell; variables and files last between calls. Returns the output, the last " +
     "expression, figures, and links to files written. These import themselves: np, pd, plt, scipy, sp, sympy, " +
-    "torch, nn, F, jax, jnp, cp, cvx, numba, az. Also there: load_dataset(name), save_dataset(name, df), " +
+    "torch, nn, F, jax, jnp, cp, cvx, numba, az, sklearn, sm, smf, sns, px, go. Also there: load_dataset(name), save_dataset(name, df), " +
     "load_run(run_id) for ArviZ data, and each object_id as a variable.",
   input,
   output: z.object({
@@ -42,9 +42,11 @@ export const executePython = defineTool({
     result: z.string().nullable().describe("The repr of the last expression"),
     figures: z.array(z.string()).describe("Links"),
     files: z.array(z.string()).describe("Links to what the call wrote"),
+    displays: z.array(z.string()).optional().describe("Links to rich values that were shown, as HTML or SVG"),
     cut: z.array(z.string()).optional().describe("What was left out, and where to find it"),
     state_lost: z.literal(true).optional(),
     state_lost_reason: z.string().optional(),
+    ...creationSchema.shape,
   }),
   annotations: RUNS_CODE,
   run: execute,

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { LIMITS } from "../../protocol/limits.ts";
 import { nameSchema } from "../../protocol/names.ts";
 import { DESTROYS, defineTool, ok } from "../tool.ts";
-import { releaseHandles } from "./fates.ts";
 import { checkWorkspace, knownHandle, objectIdArgument } from "./objects.ts";
+import { releaseHandles } from "./workspace-state.ts";
 import { submitToWorkspace } from "./workspaces.ts";
 
 export const releaseObjects = defineTool({

@@ -7,13 +7,13 @@ import { callFunction } from "./call-function.ts";
 import { callObjectMethod } from "./call-object-method.ts";
 import { executePython, streamPython } from "./execute-python.ts";
 import { exposedFunctions, offerToolsAnswer } from "./exposed.ts";
-import { kernelAnswers, workspaceJobEnd } from "./fates.ts";
 import { getAvailableLibraries } from "./get-available-libraries.ts";
 import { inspectLibrary } from "./inspect-library.ts";
 import { installPackages } from "./install-packages.ts";
 import { listObjects } from "./list-objects.ts";
 import { releaseObjects } from "./release-objects.ts";
 import { resetEnvironment } from "./reset-environment.ts";
+import { kernelAnswers, workspaceJobEnd } from "./workspace-state.ts";
 
 export const pythonToolset: Toolset = {
   tools: [

@@ -62,6 +62,8 @@ class Server:
     def _answer(self, request: Json) -> Json:
         self._outbox.clear()
         gallery.clear()
+        # Files that arrived between calls are not this call's work.
+        self._written.since_last_asked()
         reply = self._attempt(lambda: self._dispatch(request))
         if self._channel.is_in_fork():
             # The code forked, and the child ran on to its end.
@@ -95,7 +97,8 @@ class Server:
             return failed(explain(exception))
 
     def _store_figures(self) -> Json:
-        return {"figures": [self._outbox.add(*image) for image in gallery.images], "figuresLeftOut": gallery.left_out}
+        figures = [self._outbox.add(*image) for image in gallery.images]
+        return {"figures": figures, "previews": figures, "figuresLeftOut": gallery.left_out}
 
     def _execute_watched(self, code: str, auto_import: bool) -> tuple[Json, Explanation | None]:
         with unbuffered():

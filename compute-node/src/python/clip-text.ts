@@ -4,6 +4,7 @@ import { jsonBytes } from "../../../src/protocol/limits.ts";
 const MARK = "\n[… cut …]\n";
 const LEAST_BYTES = 200;
 
+/** As much of one end of the text as fits in `bytes` of JSON. */
 function edge(text: string, bytes: number, take: (length: number) => string): string {
   let length = Math.min(bytes, text.length);
   for (let size = jsonBytes(take(length)); size > bytes; size = jsonBytes(take(length))) {
