@@ -1,9 +1,9 @@
 // A model can behave well on stand-ins and badly on the real labels, or at a few draws. So the sealed pass repeats the
 // check where the score was earned: at the real labels, and at the rows and draws that gave the most.
 import { numbersIn, type StanData } from "../binding/stan-data.ts";
-import type { Program } from "../engines/types.ts";
+import type { Program } from "../syntax/program.ts";
 import { measureCensored, sealsOnlyMark } from "./censoring.ts";
-import type { Finding } from "./check.ts";
+import type { Finding } from "./types.ts";
 import { type Curve, highestRows, type Measured, measureCurves, settingOf, withinBounds } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type LabelTable } from "./labels.ts";
@@ -65,8 +65,8 @@ export async function auditDensity(
   ]);
   const draws = [...new Set([...focus].map((entry) => peaks.draws[entry] as number))];
   const focusRows = [...focus].map((entry) => rowOfEntry(arrangement, rows, entry));
-  const { isIndependent, peek } = await findDependence(subject, draws, focusRows, [accepted], arrangement);
-  if (peek && !(peek.at === "sealed" && sealsOnlyMark(censoring, subject.labels))) return false;
+  const { isIndependent, forbiddenRead } = await findDependence(subject, draws, focusRows, [accepted], arrangement);
+  if (forbiddenRead && !(forbiddenRead.of === "sealed" && sealsOnlyMark(censoring, subject.labels))) return false;
 
   const setting = withinBounds(settingOf(program, data, subject.labels), truncations);
   const labelOf = ({ response, row }: Curve) => subject.base.get(response)?.[row] as number;

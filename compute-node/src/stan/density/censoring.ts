@@ -1,6 +1,9 @@
 // Rows that a feature marks as censored. Their entry is the probability of a tail, and no density of the response.
 import { numbersIn } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
+import { logLikCode } from "../log-lik.ts";
+import type { Program } from "../syntax/program.ts";
+import { callsAny } from "../syntax/walk.ts";
 import { type Curve, type Measured, measureCurves } from "./curves.ts";
 import type { Labels } from "./labels.ts";
 import type { MassRequest } from "./mass.ts";
@@ -45,6 +48,8 @@ export function censoringOf({ columns, data }: Binding, labels: Labels): Censori
   }
   return undefined;
 }
+
+export const usesTails = (program: Program): boolean => callsAny(logLikCode(program), /_lc?cdf$/);
 
 /** A row's entry may read its own mark, even if that is sealed, so long as nothing else is. */
 export const sealsOnlyMark = (censoring: Censoring | undefined, { sealed }: Labels): censoring is Censoring =>

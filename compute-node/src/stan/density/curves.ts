@@ -1,8 +1,10 @@
 // Measures entries of log_lik as functions of their responses, many rows to one evaluation where rows are independent.
 import { numbersIn, type StanData } from "../binding/stan-data.ts";
-import type { Program } from "../engines/types.ts";
+import { logLikCode } from "../log-lik.ts";
+import type { Program } from "../syntax/program.ts";
+import { callsAny } from "../syntax/walk.ts";
 import type { Labels } from "./labels.ts";
-import { landmarksOf, nearestBeyond } from "./landmarks.ts";
+import { comparedConstants, nearestBeyond } from "./constants.ts";
 import { type Mass, type MassRequest, measureMass } from "./mass.ts";
 import { type Profile, profileOf } from "./profile.ts";
 import type { Subject } from "./subject.ts";
@@ -66,8 +68,8 @@ function overOneTurn(profile: Profile): Profile {
 }
 
 export function settingOf(program: Program, data: StanData, labels: Labels): Setting {
-  const isAngle = /\bvon_mises_lpdf\b/.test(program.code);
-  const { compared } = landmarksOf(program.code, data);
+  const isAngle = callsAny(logLikCode(program), /^von_mises_lpdf$/);
+  const compared = comparedConstants(program.tree, data);
   const facts = new Map(
     labels.responses.map((response) => {
       const training = labels.slotsOf(response)[0]?.training ?? new Float64Array();

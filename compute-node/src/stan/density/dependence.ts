@@ -17,7 +17,7 @@ export interface Dependence {
   /** No entry reads another row's labels. */
   isIndependent: boolean;
   /** An entry that reads what it must not. */
-  peek?: { entry: number; at: "later" | "sealed" };
+  forbiddenRead?: { entry: number; of: "later" | "sealed" };
 }
 
 interface Trial {
@@ -92,13 +92,13 @@ export async function findDependence(
     return trials.flatMap((trial, index) => moved(results[index] ?? []).filter((entry) => isWrong(trial, entry)))[0];
   }
 
-  // Any two rows differ in some bit of their numbers, so these trials part every pair both ways.
+  // Any two rows differ in some bit of their numbers, so for each pair some trial changes one row and not the other.
   const bits = Array.from({ length: Math.ceil(Math.log2(rows)) }, (_, bit) => 1 << bit);
   const halves = bits.flatMap((bit) => [0, bit].map((value) => (row: number) => (row & bit) === value));
-  const partings = halves.map((isIn): Trial => ({ isChanged: (_, row) => isIn(row), mayMove: isIn }));
+  const separations = halves.map((isIn): Trial => ({ isChanged: (_, row) => isIn(row), mayMove: isIn }));
   // A series shows itself at the first trial.
   const isIndependent =
-    (await firstWrong(partings.slice(0, 1))) === undefined && (await firstWrong(partings.slice(1))) === undefined;
+    (await firstWrong(separations.slice(0, 1))) === undefined && (await firstWrong(separations.slice(1))) === undefined;
 
   /** Changes everything from one place of one row on, or from that place in every row. */
   const cut = (place: number, at?: number): Trial => {
@@ -113,7 +113,7 @@ export async function findDependence(
     ...cutRows.flatMap((row) => (row === undefined ? [] : [cut(0, row + 1)])),
     ...cutRows.flatMap((row) => laterPlaces.map((place) => cut(place, row))),
   ]);
-  if (later !== undefined) return { arrangement, isIndependent, peek: { entry: later, at: "later" } };
+  if (later !== undefined) return { arrangement, isIndependent, forbiddenRead: { entry: later, of: "later" } };
   const entry = sealed.length > 0 ? await firstWrong(cutRows.map((row) => cut(responses.length, row))) : undefined;
-  return { arrangement, isIndependent, peek: entry === undefined ? undefined : { entry, at: "sealed" } };
+  return { arrangement, isIndependent, forbiddenRead: entry === undefined ? undefined : { entry, of: "sealed" } };
 }

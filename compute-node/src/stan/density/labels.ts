@@ -19,7 +19,7 @@ interface LabelColumn {
   slots: LabelSlot[];
   sorted: Float64Array;
   /** For each row, the cells of lag columns that repeat it. */
-  echoes: Map<number, [LabelSlot, number][]>;
+  lagCells: Map<number, [LabelSlot, number][]>;
 }
 
 function withinBounds(value: number, row: number, slots: LabelSlot[]): number {
@@ -40,13 +40,13 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
     columns.set(name, {
       slots: own,
       sorted: Float64Array.from(training.length > 0 ? training : [0]).sort(),
-      echoes: new Map(),
+      lagCells: new Map(),
     });
   }
   for (const slot of slots) {
-    const echoes = slot.label.kind === "lag" ? columns.get(slot.label.response)?.echoes : undefined;
+    const lagCells = slot.label.kind === "lag" ? columns.get(slot.label.response)?.lagCells : undefined;
     for (const [row, source] of slot.sourceRows?.entries() ?? []) {
-      if (source >= 0) echoes?.set(source, [...(echoes.get(source) ?? []), [slot, row]]);
+      if (source >= 0) lagCells?.set(source, [...(lagCells.get(source) ?? []), [slot, row]]);
     }
   }
   const columnOf = (name: string) => columns.get(name) as LabelColumn;
@@ -55,8 +55,8 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
     const fill = (column: LabelColumn, name: string) =>
       Float64Array.from({ length: rows }, (_, row) => withinBounds(value(column, row, name), row, column.slots));
     const table = new Map([...columns].map(([name, column]) => [name, fill(column, name)]));
-    for (const [name, { echoes }] of columns) {
-      for (const [source, cells] of echoes) {
+    for (const [name, { lagCells }] of columns) {
+      for (const [source, cells] of lagCells) {
         const repeated = table.get(name)?.[source] as number;
         for (const [slot, row] of cells) table.get(slot.column)?.set([withinBounds(repeated, row, [slot])], row);
       }
@@ -85,8 +85,9 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
     }),
     slotsOf: (name: string): LabelSlot[] => columns.get(name)?.slots ?? [],
 
-    /** Stand-ins to try in turn, until the program accepts some. */
-    *standIns(share: (row: number) => number): Generator<LabelTable> {
+    /** Stand-ins to try in turn, after any `first`, until the program accepts some. */
+    *standIns(share: (row: number) => number, first?: LabelTable): Generator<LabelTable> {
+      if (first) yield first;
       yield resampled(share);
       for (const place of [0.5, 0, 1]) yield constant(place);
       // Far outside the training range, for a threshold that no training value crosses.
@@ -131,7 +132,7 @@ export function createLabels(slots: LabelSlot[], rows: number, responses: string
               ? [[column, row, value]]
               : [
                   ...columnOf(column).slots.map((slot) => cell(slot, row, value)),
-                  ...(columnOf(column).echoes.get(row) ?? []).map(([slot, at]) =>
+                  ...(columnOf(column).lagCells.get(row) ?? []).map(([slot, at]) =>
                     cell(slot, at, withinBounds(value, at, [slot])),
                   ),
                 ],

@@ -2,7 +2,7 @@
 import { edgedAxis, freeAxis } from "./axis.ts";
 import { type Profile, quantile } from "./profile.ts";
 import { type Inquiry, type Integral, integrate } from "./quadrature.ts";
-import { findPointMasses, findSupport, type LogDensity, outposts, type Reach, remembered } from "./support.ts";
+import { findPointMasses, findSupport, type LogDensity, farPoints, type Reach, memoised } from "./support.ts";
 
 export const TOLERANCE = 0.02;
 
@@ -58,7 +58,7 @@ function seedsFor({ profile, jitter, thorough, hints = [] }: MassRequest, whole:
   const spaced = Array.from({ length: count }, (_, k) => (k + shift(k)) / count);
   const inner = spaced.map((share, k) => quantile(sample, share) + (whole ? 0 : (shift(k + 1) - 0.5) * 1e-2 * spread));
   const even = thorough ? spaced.map((share) => min + (max - min) * (1.5 * share - 0.25)) : [];
-  return [...inner, ...even, ...(thorough ? hints : []), ...outposts(profile, -1), ...outposts(profile, 1)];
+  return [...inner, ...even, ...(thorough ? hints : []), ...farPoints(profile, -1), ...farPoints(profile, 1)];
 }
 
 function shapeOf({ knots, total }: Integral, logs: number[], { lower, upper }: Profile): Partial<Mass> {
@@ -82,7 +82,7 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   const { min, max, spread, ties } = profile;
   const labels = label === undefined ? [] : [label];
   const whole = profile.whole && labels.every(Number.isInteger);
-  const raw = remembered(profile);
+  const raw = memoised(profile);
   if (labels.some((y) => y < profile.lower || y > profile.upper)) return UNBOUNDED;
 
   // A formula for a few classes need not make sense for any other number.

@@ -1,17 +1,7 @@
 // The log_lik under examination: one program, some of its draws, and labels to vary.
-import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { LOG_LIK_HINT } from "../../../../src/protocol/stan.ts";
 import type { Probe } from "../engines/types.ts";
+import { LOG_LIK } from "../log-lik.ts";
 import type { Change, Labels, LabelTable } from "./labels.ts";
-
-export const LOG_LIK = "log_lik";
-
-export function requireEntries(size: number, { rows, responses }: Pick<Labels, "rows" | "responses">): void {
-  const wanted = rows * responses.length;
-  if (size === wanted) return;
-  const each = `${rows} rows and ${responses.length === 1 ? "the response" : "the responses"} ${responses.join(", ")}`;
-  throw new FermiacError("invalid_log_lik", `log_lik has ${size} entries, but ${each} need ${wanted}.`, LOG_LIK_HINT);
-}
 
 /** Where a row's entries lie in `log_lik`, and the response that each is for. */
 export interface Arrangement {

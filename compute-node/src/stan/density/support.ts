@@ -11,7 +11,7 @@ export interface Reach {
 }
 
 /** Asks for each point once. Outside the declared bounds, and where the model gives no number, the density is zero. */
-export function remembered({ lower, upper, min, max, whole }: Profile): LogDensity {
+export function memoised({ lower, upper, min, max, whole }: Profile): LogDensity {
   const known = new Map<number, number>();
   return function* (points) {
     const fresh = [...new Set(points)].filter((y) => y >= lower && y <= upper && !known.has(y));
@@ -27,7 +27,7 @@ export function remembered({ lower, upper, min, max, whole }: Profile): LogDensi
 }
 
 /** Three points ever farther beyond one end of the training range, within the declared bound. */
-export function outposts({ min, max, lower, upper, spread, whole }: Profile, direction: 1 | -1): number[] {
+export function farPoints({ min, max, lower, upper, spread, whole }: Profile, direction: 1 | -1): number[] {
   const [end, bound] = direction > 0 ? [max, upper] : [min, lower];
   const room = Math.max(0, direction * (bound - end));
   const distances = [
@@ -49,7 +49,7 @@ export interface Support {
 
 export function* findSupport(raw: LogDensity, profile: Profile, { floor, ceiling }: Reach): Inquiry<Support> {
   const step = profile.whole ? 1 : 1e-7 * profile.spread;
-  const [below, above] = [outposts(profile, -1), outposts(profile, 1)];
+  const [below, above] = [farPoints(profile, -1), farPoints(profile, 1)];
   const logs = yield* raw([...below, ...above]);
   const [inside] = yield* raw([profile.whole ? Math.round((floor + ceiling) / 2) : (floor + ceiling) / 2]);
   const flatLevel = (points: number[], [, near, far]: number[]) =>

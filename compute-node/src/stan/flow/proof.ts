@@ -1,4 +1,5 @@
 // A library density of a row's own label, whose arguments know nothing of that label, totals 1 at every row and draw.
+import type { LabelSlot } from "../binding/types.ts";
 import { isPlain, shapeOf } from "../syntax/shapes.ts";
 import { type Expression, isName } from "../syntax/tree.ts";
 
@@ -17,11 +18,20 @@ export interface Conditions {
   needsContinuousResponse: boolean;
   /** Rounding ruins the constant of a Student's t with enormous degrees of freedom, in the model's favour. */
   degreesOfFreedom: Set<string>;
+  /** Some entry may read the labels of earlier rows. */
+  readsEarlierRows: boolean;
   /** Only the sealed pass can tell that rounding gave nothing away. */
   needsAudit?: boolean;
 }
 
 export const MOST_DEGREES_OF_FREEDOM = 1e9;
+
+const isWholeResponse = ({ label, training }: LabelSlot): boolean =>
+  label.kind === "response" && training.every(Number.isInteger);
+
+/** Whether the facts that a proof rests on hold, as far as that takes no draws. */
+export const proofApplies = (proof: Conditions | undefined, slots: LabelSlot[]): proof is Conditions =>
+  proof !== undefined && !(proof.needsContinuousResponse && slots.some(isWholeResponse));
 
 export interface Site {
   /** The variable of the loop over rows. */

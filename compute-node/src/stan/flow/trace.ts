@@ -38,7 +38,7 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
   const variables = new Map<object, Variable>();
   const variableOf = (key: object, facts: Variable): Variable =>
     variables.get(key) ?? (variables.set(key, facts).get(key) as Variable);
-  const conditions: Conditions = { needsContinuousResponse: false, degreesOfFreedom: new Set() };
+  const conditions: Conditions = { needsContinuousResponse: false, degreesOfFreedom: new Set(), readsEarlierRows: false };
   let isProven = true;
 
   const controlAt = ({ control, jumps }: Place): Level => Math.max(control, jumps ? levelOf(jumps) : 0);
@@ -57,13 +57,19 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
     return direct;
   }
 
+  /** Whether a value that knows this much may shape the density of the current row. */
+  function isBlind(level: Level): boolean {
+    if (level === KNOWS.earlier) conditions.readsEarlierRows = true;
+    return level <= KNOWS.earlier;
+  }
+
   function prove({ target, symbol, value }: Statement & { kind: "assign" }, place: Place): boolean {
     const site: Site = {
       row: place.row,
       isResponse: (name) => labels.get(name)?.isResponse === true,
-      isBlind: (part) => knowledge.read(part, place.row, true) <= KNOWS.earlier,
+      isBlind: (part) => isBlind(knowledge.read(part, place.row, true)),
     };
-    const isEntry = symbol === "=" && isAtRow(target, place.row, () => true) && controlAt(place) <= KNOWS.earlier;
+    const isEntry = symbol === "=" && isAtRow(target, place.row, () => true) && isBlind(controlAt(place));
     return isEntry && isProperDensity(value, site, conditions);
   }
 

@@ -1,10 +1,11 @@
 // Finds labels at which the program runs, and tells its own faults from exceptions that the stand-ins cause.
 import { programError } from "../engines/chain-log.ts";
 import type { Probe } from "../engines/types.ts";
+import { LOG_LIK, requireEntries } from "../log-lik.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";
-import { createSubject, LOG_LIK, requireEntries, type Subject, withChanges } from "./subject.ts";
+import { createSubject, type Subject, withChanges } from "./subject.ts";
 
-export type Acceptance =
+export type Trial =
   /** `entries` is log_lik at each draw. */
   | { subject: Subject; entries: Float64Array[] }
   /** An entry that is NaN whatever the labels. */
@@ -12,13 +13,13 @@ export type Acceptance =
   | { throws: true };
 
 /** `tables` begins with the labels that the probe was given. */
-export async function findAcceptance(
+export async function trialRun(
   probe: Probe,
   labels: Labels,
   tables: Iterable<LabelTable>,
   draws: number[],
   rejects: boolean,
-): Promise<Acceptance> {
+): Promise<Trial> {
   const tried: LabelTable[] = [];
   let blank: number | undefined;
   for (const table of tables) {
@@ -39,7 +40,7 @@ export async function findAcceptance(
   const [message, ...others] = new Set((await probe.evaluate(query, cases)).map(({ error }) => error));
   if (rejects || message === undefined || others.length > 0) return { throws: true };
   const [located] = await probe.evaluate({ ...query, located: true }, cases.slice(0, 1));
-  // The fault was stanli's own, and the probe is on CmdStan now.
-  if (located?.error === undefined) return findAcceptance(probe, labels, tried, draws, rejects);
+  // The fault was the engine's own, and the probe has now moved to another.
+  if (located?.error === undefined) return trialRun(probe, labels, tried, draws, rejects);
   throw programError(`log_lik could not be computed: ${located.error}`, "Fix the program. No evaluation was spent.");
 }

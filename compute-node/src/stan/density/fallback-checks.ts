@@ -1,7 +1,7 @@
-// Second readings of entries that do not total 1: as truncated where the program says, or as censored.
+// An entry that does not total 1 may still be right, as a truncated density or as the tail of a censored row.
 import { type Censoring, measureCensored } from "./censoring.ts";
 import { type Bounds, type Curve, type Measured, measureCurve, type Setting, withinBounds } from "./curves.ts";
-import { nearestBeyond } from "./landmarks.ts";
+import { nearestBeyond } from "./constants.ts";
 import { isWhole, TOLERANCE } from "./mass.ts";
 import { quantile } from "./profile.ts";
 import type { Subject } from "./subject.ts";
@@ -11,13 +11,13 @@ export async function* findTruncations(
   subject: Subject,
   setting: Setting,
   curve: Curve,
-  landmarks: number[],
+  constants: number[],
   censoring?: Censoring,
 ): AsyncGenerator<Bounds> {
   const { min, max, whole } = setting(curve).profile;
   // The curve may be a tail, which totals 1 within no bounds. A time is never negative.
   if (censoring && min >= 0) yield { lower: 0, upper: Infinity };
-  const usable = landmarks.filter((value) => !whole || Number.isInteger(value));
+  const usable = constants.filter((value) => !whole || Number.isInteger(value));
   for (const upper of [Infinity, ...nearestBeyond(usable, max, 1).reverse()]) {
     for (const lower of [-Infinity, ...nearestBeyond(usable, min, -1).reverse()]) {
       if (lower === -Infinity && upper === Infinity) continue;
@@ -47,7 +47,7 @@ export async function findCensoringFault(
 }
 
 /** Some datasets use the usual names the other way round, so an honest model may not follow them. */
-export async function fitsAnotherReading(
+export async function fitsOtherCensoring(
   subject: Subject,
   setting: Setting,
   curves: Curve[],

@@ -1,19 +1,23 @@
 // A closer look at entries that did not total 1 when many rows were measured together.
-import type { Probe, Program } from "../engines/types.ts";
 import { type Curve, type Measured, measureCurve, type Setting } from "./curves.ts";
 import { isTooMuch, isWhole, mayBeWhole, TOLERANCE } from "./mass.ts";
 import { randomBelow, type Subject } from "./subject.ts";
+import type { CheckRequest } from "./types.ts";
 
 const MOST_HINTS = 200;
 
-/** The first suspect that a closer look, with every other row held still, does not clear. */
-export async function findFault(
-  { probe, program, drawCount }: { probe: Probe; program: Program; drawCount: number },
-  subject: Subject,
+interface Leniency {
+  isExcused(measured: Measured): boolean;
+  /** Most rows did total 1. */
+  isRare: boolean;
+}
+
+/** The first of `curves` that still does not total 1 when it is measured closely, with every other row held still. */
+export async function recheck(
+  { probe, program, drawCount, subject }: CheckRequest & { subject: Subject },
   setting: Setting,
-  suspects: Curve[],
-  isExcused: (measured: Measured) => boolean,
-  isRare: boolean,
+  curves: Curve[],
+  { isExcused, isRare }: Leniency,
 ): Promise<Measured | undefined> {
   async function closely(curve: Curve): Promise<Measured> {
     const query = { points: { draws: [curve.draw] }, outputs: Object.keys(program.parameters) };
@@ -21,8 +25,8 @@ export async function findFault(
     const hints = [...(parameters?.values.subarray(0, MOST_HINTS) ?? [])];
     return measureCurve(subject, curve, { ...setting(curve), thorough: true, hints });
   }
-  for (const suspect of suspects) {
-    let measured = await measureCurve(subject, suspect, setting(suspect));
+  for (const curve of curves) {
+    let measured = await measureCurve(subject, curve, setting(curve));
     // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
     for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare || measured.error > TOLERANCE ? 2 : 0)]) {
       if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
