@@ -43,6 +43,16 @@ async function declare(column: ColumnInfo, stem: string, { labels }: Dataset, te
   return shape === "codes" || shape === "ids" ? [`int<lower=1> ${count};`, ...variables] : variables;
 }
 
+/** The declaration under which a variable of this name would bind to a column, if there is such a column. */
+export function declarationFor({ train, labels }: Dataset, variable: string): string | undefined {
+  const [, stem, suffix = ""] = /^(.*?)(_train|_test)?$/.exec(variable) ?? [];
+  const stems = stemsOf(train.names);
+  const column = train.columns.find(({ summary }) => stems.get(summary.name) === stem);
+  if (!column) return undefined;
+  const isReal = shapeOf(column.summary, labels.has(column.summary.name)) === "real";
+  return `${isReal ? `vector[N${suffix}]` : `array[N${suffix}] int`} ${variable};`;
+}
+
 /** A data block that binds as it stands, to the test rows too if they are given. */
 export async function suggestDataBlock(dataset: Dataset, test?: HeldOut): Promise<string> {
   const stems = stemsOf(dataset.train.names);

@@ -3,18 +3,19 @@ import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
 import type { Binding } from "./binding/types.ts";
-import type { Program } from "./engines/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
+import { readModel } from "./read-model.ts";
 import { briefBinding, briefWarnings } from "./runs/brief.ts";
 import type { StanServices } from "./stan-services.ts";
+import type { Program } from "./syntax/program.ts";
 
 const WARNING_BYTES = 8000;
 
 /** What `fit_and_evaluate` would object to, as far as the text shows. */
 function scoringWarnings(program: Program, binding: Binding): string[] {
   try {
-    requireScorable(program.code, binding);
+    requireScorable(program, binding);
   } catch (error) {
     if (error instanceof FermiacError)
       return [`fit_and_evaluate would refuse this (sample would not): ${error.message}`];
@@ -30,11 +31,8 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
 export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
   const { code, columns, data, testDigest } = args;
   const { engines, datasets } = stan;
-  const [program, dataset] = await Promise.all([
-    engines.check(user, code, { pedantic: true, signal }),
-    args.dataset && datasets.open(args.dataset, signal),
-  ]);
-  const logLik = logLikDeclaration(code);
+  const { program, dataset } = await readModel(stan, { user, signal }, args, { pedantic: true });
+  const logLik = logLikDeclaration(program);
   const facts = {
     has_log_lik: logLik !== undefined,
     log_lik_length_expr: logLik?.sizes.map(({ text }) => text).join(", ") || null,

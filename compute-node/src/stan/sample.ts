@@ -3,15 +3,17 @@ import type { SampleArgs } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
 import type { Binding } from "./binding/types.ts";
-import { provenOnTraining } from "./density/training.ts";
 import { entriesOf, logLikDeclaration } from "./log-lik.ts";
+import { provenOnTraining } from "./loo/density.ts";
 import { observationsOf } from "./observations.ts";
-import { makeRun, type RunPlan } from "./runs/make-run.ts";
+import { readModel } from "./read-model.ts";
+import { sampleWith, startRun } from "./runs/start-run.ts";
 import type { StanServices } from "./stan-services.ts";
+import type { Program } from "./syntax/program.ts";
 
 /** With no dataset to say what a row is, each entry is one. */
-function looFor(code: string, { nTrain, responses, data }: Binding): RunPlan["loo"] {
-  const declaration = logLikDeclaration(code);
+function looFor(program: Program, { nTrain, responses, data }: Binding) {
+  const declaration = logLikDeclaration(program);
   if (!declaration) return undefined;
   if (nTrain > 0) return { rows: nTrain, entries: nTrain * responses.length };
   const entries = entriesOf(declaration, data);
@@ -22,25 +24,15 @@ export async function sample(stan: StanServices, args: SampleArgs, job: Job): Pr
   const startedAt = performance.now();
   const { code, columns, data } = args;
   stan.statistics.warm(job.user);
-  const [program, dataset] = await Promise.all([
-    stan.engines.check(job.user, code, { signal: job.signal }),
-    args.dataset && stan.datasets.open(args.dataset, job.signal),
-  ]);
+  const { program, dataset } = await readModel(stan, job, args);
   const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const plan: RunPlan = {
-    kind: "sample",
-    args,
-    program,
-    binding,
-    withheld: [],
-    loo: looFor(code, binding),
-    startedAt,
-  };
-  return makeRun(stan, job, plan, async ({ model, fit }) => {
-    const statistics = await (await fit(model)).statistics;
-    return {
-      statistics,
-      density_check: statistics.loo && provenOnTraining(program, await observationsOf(code, binding)),
-    };
-  });
+  await using run = await startRun(stan, job, { kind: "sample", args, program, binding, withheld: [], startedAt });
+  try {
+    const fit = await sampleWith(run.model, run.files);
+    const statistics = await run.summarise(fit, looFor(program, binding));
+    const density_check = statistics.loo && provenOnTraining(program, await observationsOf(code, binding));
+    return await run.commit(fit, { ...run.stopClock(fit), statistics, density_check });
+  } catch (error) {
+    return await run.fail(error);
+  }
 }

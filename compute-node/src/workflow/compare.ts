@@ -5,7 +5,7 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { type DensityCheck, RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
 import type { Comparison, Metric, RankedRun } from "../../../src/protocol/workflow.ts";
 import type { Job } from "../service.ts";
-import { checkTrainingDensity } from "../stan/density/training.ts";
+import { checkTrainingDensity } from "../stan/loo/density.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import { type Contender, rank } from "./ranking.ts";
 

@@ -3,12 +3,12 @@
 import { numbersIn, type StanData } from "../binding/stan-data.ts";
 import type { Program } from "../syntax/program.ts";
 import { measureCensored, sealsOnlyMark } from "./censoring.ts";
-import type { Finding } from "./types.ts";
 import { type Curve, highestRows, type Measured, measureCurves, settingOf, withinBounds } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type LabelTable } from "./labels.ts";
 import { isTooMuch } from "./mass.ts";
 import { entryAt, isSame, placeOf, randomBelow, rowOfEntry, type Subject, withChanges } from "./subject.ts";
+import type { Finding } from "./types.ts";
 
 /** For each entry of log_lik, its greatest value and the draw that gave it. */
 export interface Peaks {

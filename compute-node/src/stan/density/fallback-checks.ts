@@ -1,7 +1,7 @@
 // An entry that does not total 1 may still be right, as a truncated density or as the tail of a censored row.
 import { type Censoring, measureCensored } from "./censoring.ts";
-import { type Bounds, type Curve, type Measured, measureCurve, type Setting, withinBounds } from "./curves.ts";
 import { nearestBeyond } from "./constants.ts";
+import { type Bounds, type Curve, type Measured, measureCurve, type Setting, withinBounds } from "./curves.ts";
 import { isWhole, TOLERANCE } from "./mass.ts";
 import { quantile } from "./profile.ts";
 import type { Subject } from "./subject.ts";

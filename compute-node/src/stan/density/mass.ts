@@ -2,7 +2,7 @@
 import { edgedAxis, freeAxis } from "./axis.ts";
 import { type Profile, quantile } from "./profile.ts";
 import { type Inquiry, type Integral, integrate } from "./quadrature.ts";
-import { findPointMasses, findSupport, type LogDensity, farPoints, type Reach, memoised } from "./support.ts";
+import { farPoints, findPointMasses, findSupport, type LogDensity, memoised, type Reach } from "./support.ts";
 
 export const TOLERANCE = 0.02;
 

@@ -1,5 +1,5 @@
 // Finds labels at which the program runs, and tells its own faults from exceptions that the stand-ins cause.
-import { programError } from "../engines/chain-log.ts";
+import { programError } from "../engines/host-events.ts";
 import type { Probe } from "../engines/types.ts";
 import { LOG_LIK, requireEntries } from "../log-lik.ts";
 import { changesTo, type Labels, type LabelTable } from "./labels.ts";

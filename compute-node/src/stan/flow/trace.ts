@@ -38,7 +38,11 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
   const variables = new Map<object, Variable>();
   const variableOf = (key: object, facts: Variable): Variable =>
     variables.get(key) ?? (variables.set(key, facts).get(key) as Variable);
-  const conditions: Conditions = { needsContinuousResponse: false, degreesOfFreedom: new Set(), readsEarlierRows: false };
+  const conditions: Conditions = {
+    needsContinuousResponse: false,
+    degreesOfFreedom: new Set(),
+    readsEarlierRows: false,
+  };
   let isProven = true;
 
   const controlAt = ({ control, jumps }: Place): Level => Math.max(control, jumps ? levelOf(jumps) : 0);

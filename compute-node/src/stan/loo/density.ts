@@ -5,16 +5,17 @@ import { type DensityCheck, RUN_ASSETS } from "../../../../src/protocol/runs.ts"
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { writeStanData } from "../binding/stan-data.ts";
-import type { Program } from "../engines/types.ts";
+import { censoringOf } from "../density/censoring.ts";
+import { checkDensity } from "../density/check.ts";
+import { createLabels } from "../density/labels.ts";
 import { analyseFlow } from "../flow/analyse.ts";
+import { proofApplies } from "../flow/proof.ts";
 import { type Observations, observationsOf } from "../observations.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
 import type { StanServices } from "../stan-services.ts";
-import { censoringOf } from "./censoring.ts";
-import { checkDensity, proofApplies } from "./check.ts";
+import type { Program } from "../syntax/program.ts";
 import { withFixedSummaries } from "./fixed-summaries.ts";
-import { createLabels } from "./labels.ts";
 
 /** A verdict that costs no probe, if there is one. */
 export function provenOnTraining(program: Program, { slots, responses }: Observations): DensityCheck | undefined {
@@ -57,7 +58,7 @@ export async function checkTrainingDensity(stan: StanServices, job: Job, local: 
 
   const plain = await check(program, join(folder, RUN_ASSETS.data));
   const variables = slots.map(({ variable }) => variable);
-  const fixed = plain.status === "failed" && withFixedSummaries(code, binding.data, variables);
+  const fixed = plain.status === "failed" && withFixedSummaries(program.tree, binding.data, variables);
   if (!fixed) return plain;
   await using scratch = await stan.node.folders.scratch();
   const dataFile = join(scratch.path, RUN_ASSETS.data);

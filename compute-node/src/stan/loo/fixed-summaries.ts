@@ -20,7 +20,9 @@ export function withFixedSummaries(
     statement.variables.some(({ name }) => variables.includes(name)),
   );
   const statements = [...declarations, ...(derived?.statements ?? [])];
-  const copied = new Set<Variable | undefined>(statements.flatMap((each) => ("variables" in each ? each.variables : [])));
+  const copied = new Set<Variable | undefined>(
+    statements.flatMap((each) => ("variables" in each ? each.variables : [])),
+  );
   const usesIn = (roots: Roots) => findAll(roots, "name").filter(({ variable }) => copied.has(variable));
 
   // A summary with an index in it may be of a single row, and is left alone.
@@ -40,6 +42,8 @@ export function withFixedSummaries(
     ...uses.map(renamed),
   ];
   const names = declarations.flatMap((statement) => statement.variables.map(({ name }) => name));
-  const values = [...data].flatMap(([name, value]) => (names.includes(name) ? [[fixedName(name), value] as const] : []));
+  const values = [...data].flatMap(([name, value]) =>
+    names.includes(name) ? [[fixedName(name), value] as const] : [],
+  );
   return { code: applyEdits(code, edits), data: new Map([...data, ...values]) };
 }

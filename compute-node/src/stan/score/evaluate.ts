@@ -1,34 +1,20 @@
-// `fit_and_evaluate`: the four steps of the held-out score, in order.
-
+// `fit_and_evaluate` on a staged dataset's test rows: open, fit, check, unseal, score, commit.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { type DensityCheck, type FailedRun, RUN_ASSETS, type Run } from "../../../../src/protocol/runs.ts";
+import type { FailedRun, Run } from "../../../../src/protocol/runs.ts";
 import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan.ts";
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
-import { censoringOf } from "../density/censoring.ts";
-import { checkDensity, type Finding } from "../density/check.ts";
-import { createLabels } from "../density/labels.ts";
-import { LOG_LIK } from "../density/subject.ts";
-import { analyseFlow } from "../flow/analyse.ts";
-import { requireScorable } from "../log-lik.ts";
+import { readModel } from "../read-model.ts";
 import { countDraws } from "../runs/draws.ts";
-import { makeRun } from "../runs/make-run.ts";
+import { startRun } from "../runs/start-run.ts";
 import type { StanServices } from "../stan-services.ts";
-import { fitBlind } from "./fit-blind.ts";
+import { fitBlind, writeStandIns } from "./blind-fit.ts";
+import { requireDensity } from "./check.ts";
+import { planScoring } from "./scoring.ts";
 import { sealedPass } from "./sealed.ts";
 import type { ShadowScorer } from "./shadow.ts";
-
-const densityFailure = (density_check: DensityCheck): FermiacError =>
-  new FermiacError(
-    "density_check_failed",
-    `The model was not scored: ${density_check.reason}`,
-    "Each entry must be the full log density of its response, as it is in the data. The usual causes are a missing " +
-      "Jacobian (for log(y), use lognormal_lpdf or subtract log(y)), a dropped constant, and a label used as its own " +
-      "predictor. Where every training response is a whole number, the entry must sum to 1 over whole numbers.",
-    { density_check },
-  );
 
 const sealedFailure = (): FermiacError =>
   new FermiacError(
@@ -46,59 +32,39 @@ export async function evaluate(
 ): Promise<Run | FailedRun> {
   const startedAt = performance.now();
   const { code, columns, data, config } = args;
-  const { engines, datasets } = stan;
   stan.statistics.warm(job.user);
-  const [program, dataset] = await Promise.all([
-    engines.check(job.user, code, { signal: job.signal }),
-    datasets.open(args.dataset, job.signal),
-  ]);
-  const heldOut = await datasets.openTest(dataset, args.testDigest, job.signal);
+  const { program, dataset } = await readModel(stan, job, args);
+  const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
   const binding = await bind({ mode: "evaluate", code, dataset, columns, data, heldOut });
-  requireScorable(code, binding);
-  const labels = createLabels(binding.labelSlots, binding.nTest, binding.responses);
-  const flow = analyseFlow(program, binding.labelSlots, binding.responses);
-  const withheld = [...new Set([...flow.withheld, LOG_LIK])];
+  const scoring = planScoring(program, binding);
   await using scratch = await stan.node.folders.scratch();
-  const dataFile = join(scratch.path, "data.json");
-
-  let checked: { finding: Finding; drawCount: number } | undefined;
-  const plan = { kind: "evaluation", args, program, binding, withheld, startedAt } as const;
-  const run = await makeRun(stan, job, plan, async (workshop) => {
-    const { model, folder, runId, stopClock } = workshop;
-    const {
-      given,
-      files: drawFiles,
-      statistics,
-    } = await fitBlind(stan, job, workshop, { ...plan, flow, labels, dataFile });
-    const drawCount = countDraws(config);
+  await using run = await startRun(stan, job, { kind: "evaluation", args, ...scoring, startedAt });
+  const { model } = run;
+  const [unlabelled, dataFile] = [run.files.dataFile, join(scratch.path, "data.json")];
+  try {
+    const given = await writeStandIns(model, scoring, { unlabelled, dataFile, seed: config.seed });
+    const fit = await fitBlind({ engines: stan.engines, job, model, config }, scoring, { ...run.files, dataFile });
+    const statistics = run.summarise(fit);
 
     job.progress({ stage: "checking log_lik" });
+    const [drawFiles, drawCount] = [fit.files, countDraws(config)];
     await using probe = model.probe({ dataFile, drawFiles });
-    const { proof } = flow;
-    const finding = await checkDensity({
-      program,
-      probe,
-      given,
-      data: binding.data,
-      labels,
-      drawCount,
-      proof,
-      censoring: censoringOf(binding, labels),
-      rows: "test",
-    });
-    if (finding.check.status === "failed") throw densityFailure(finding.check);
-    checked = { finding, drawCount };
+    const finding = await requireDensity(scoring, { probe, given, drawCount });
 
     job.progress({ stage: "scoring" });
-    stopClock();
+    const timing = run.stopClock(fit);
     await stan.node.hub.ask(unsealQuestion, { jobId: job.id }, model.signal);
-    const unlabelled = join(folder, RUN_ASSETS.data);
-    const scored = await sealedPass(stan.node, { model, program, binding, heldOut, unlabelled, drawFiles, ...checked });
+    const checked = { program, binding, drawCount, finding };
+    const scored = await sealedPass(stan.node, { ...checked, model, heldOut, unlabelled, drawFiles });
     job.signal.throwIfAborted();
     if (!scored) throw sealedFailure();
-    await writeFile(stan.runs.heldOutRowsPath(job.user, runId), scored.rowScores);
-    return { statistics: await statistics, score: scored.score, density_check: finding.check };
-  });
-  if (checked && !("error" in run)) scoreShadow({ job, args, dataset, run, program, binding, ...checked });
-  return run;
+
+    await writeFile(stan.runs.heldOutRowsPath(job.user, run.runId), scored.rowScores);
+    const results = { statistics: await statistics, score: scored.score, density_check: finding.check };
+    const record = await run.commit(fit, { ...timing, ...results });
+    scoreShadow({ job, args, dataset, run: record, ...checked });
+    return record;
+  } catch (error) {
+    return await run.fail(error);
+  }
 }

@@ -1,15 +1,17 @@
-// Step 3: the only code that holds real labels. Whatever goes wrong here, the answer is the same.
+// The only code that holds real labels. Whatever goes wrong here, the answer is the same.
 import { join } from "node:path";
 import type { HeldOut } from "../../datasets/dataset.ts";
 import type { ComputeNode } from "../../service.ts";
 import { realLabels } from "../binding/labels.ts";
 import type { Binding } from "../binding/types.ts";
 import { auditDensity } from "../density/audit.ts";
-import type { Finding } from "../density/check.ts";
 import { createLabels } from "../density/labels.ts";
-import { createSubject, LOG_LIK, rowOfEntry } from "../density/subject.ts";
-import type { Model, Program } from "../engines/types.ts";
-import { writeLabelled } from "./data-files.ts";
+import { createSubject, rowOfEntry } from "../density/subject.ts";
+import type { Finding } from "../density/types.ts";
+import type { Model } from "../engines/types.ts";
+import { LOG_LIK } from "../log-lik.ts";
+import { writeLabelled } from "../runs/data-files.ts";
+import type { Program } from "../syntax/program.ts";
 import { reduceLogLik, type Scored } from "./reduce.ts";
 
 export interface SealedRequest {

@@ -1,4 +1,4 @@
-// Step 4: a second test set, scored for the operator alone. It runs after the reply, so not even its time shows.
+// A second test set, scored for the operator alone. It runs after the reply, so not even its time shows.
 
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,8 +8,8 @@ import type { EvaluateArgs } from "../../../../src/protocol/stan.ts";
 import type { Dataset } from "../../datasets/dataset.ts";
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { writeUnlabelled } from "../runs/data-files.ts";
 import type { StanServices } from "../stan-services.ts";
-import { writeUnlabelled } from "./data-files.ts";
 import { type SealedRequest, sealedPass } from "./sealed.ts";
 
 const SHADOW_FILE = "shadow-scores.jsonl";

@@ -1,9 +1,11 @@
 // Tries a program on stand-ins for the labels, before any sampling.
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { changesTo, type Labels, type LabelTable } from "../density/labels.ts";
-import { isSame, LOG_LIK } from "../density/subject.ts";
-import type { Model, Probe, Program } from "../engines/types.ts";
+import { isSame } from "../density/subject.ts";
+import type { Model, Probe } from "../engines/types.ts";
 import type { Flow } from "../flow/analyse.ts";
+import { LOG_LIK } from "../log-lik.ts";
+import type { Scoring } from "./scoring.ts";
 
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 /** How far from the origin of the sampler's scale the posterior is looked at. */
@@ -54,7 +56,7 @@ export async function requireBlindPosterior(
   model: Model,
   dataFile: string,
   given: LabelTable,
-  { program, flow, labels }: { program: Program; flow: Flow; labels: Labels },
+  { program, flow, labels }: Scoring,
 ): Promise<boolean> {
   await using probe = model.probe({ dataFile });
   const size = await dimensionOf(probe, model.signal);

@@ -1,15 +1,20 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import type { Token } from "./tokens.ts";
-import type { BlockName, Position } from "./tree.ts";
+import { spell, type Token } from "./tokens.ts";
+import type { BlockName, Outdated, Position } from "./tree.ts";
 
 /** The parser's place among the tokens. */
 export class Cursor {
   block: BlockName = "functions";
+  readonly outdated: Outdated[] = [];
   readonly #tokens: Token[];
   #at = 0;
 
   constructor(tokens: Token[]) {
-    this.#tokens = tokens;
+    this.#tokens = tokens.filter(({ kind }) => kind !== "old comment");
+    for (const { kind, text, line } of tokens) {
+      if (kind === "old comment" && !text.startsWith("#include"))
+        this.outdated.push({ line, written: text, replacement: `//${text.slice(1)}` });
+    }
   }
 
   peek(ahead = 0): Token | undefined {
@@ -48,6 +53,12 @@ export class Cursor {
     const { start = 0, line = 1 } = this.peek() ?? {};
     return <const Body extends object>(body: Body): Body & Position =>
       Object.assign(body, { start, end: Math.max(start, this.peek(-1)?.end ?? 0), line });
+  }
+
+  /** Runs `parse`, and returns its result with the text that it took. */
+  quoting<Value>(parse: (cursor: Cursor) => Value): [Value, string] {
+    const from = this.#at;
+    return [parse(this), spell(this.#tokens.slice(from, this.#at))];
   }
 
   /** The items up to `close`, which is taken too. The `|` of a density separates them as a comma does. */

@@ -1,5 +1,5 @@
 // The one way to change a program: replace spans of its text, and parse the result.
-import { tokenize } from "./tokens.ts";
+import { spell, tokenize } from "./tokens.ts";
 import type { Span } from "./tree.ts";
 
 export interface Edit extends Span {
@@ -27,7 +27,4 @@ export function applyEdits(code: string, edits: Edit[], span: Span = { start: 0,
 }
 
 /** A node as it is written, on one line and without comments, for a message or for a copy elsewhere in the program. */
-export const textOf = (code: string, { start, end }: Span): string =>
-  tokenize(code.slice(start, end))
-    .map((token, at, all) => (token.start > (all[at - 1]?.end ?? token.start) ? ` ${token.text}` : token.text))
-    .join("");
+export const textOf = (code: string, { start, end }: Span): string => spell(tokenize(code.slice(start, end)));

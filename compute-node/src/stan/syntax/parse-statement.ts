@@ -1,6 +1,6 @@
 import { Cursor } from "./cursor.ts";
 import { parseExpression, parseOptional, parseRange } from "./parse-expression.ts";
-import { expressionsOfType, parseType, seesType } from "./parse-type.ts";
+import { expressionsOfType, parseDimensions, parseType, parseUnsizedType, seesType } from "./parse-type.ts";
 import type { Token } from "./tokens.ts";
 import {
   type Expression,
@@ -20,10 +20,18 @@ function parseVariable(cursor: Cursor, role: Variable["role"], type?: Type): Var
 }
 
 function parseDeclaration(cursor: Cursor): StatementBody {
-  const type = parseType(cursor);
+  const [type, element] = cursor.quoting(parseType);
   const variables: Variable[] = [];
   do {
     const variable = parseVariable(cursor, "local", type);
+    if (cursor.sees("[")) {
+      const [{ name, line }, [, sizes]] = [variable, cursor.quoting(parseDimensions)];
+      cursor.outdated.push({
+        line,
+        written: `${element} ${name}${sizes}`,
+        replacement: `array${sizes} ${element} ${name}`,
+      });
+    }
     variables.push({ ...variable, value: cursor.take("=") ? parseExpression(cursor) : undefined });
   } while (cursor.take(","));
   return { kind: "declare", type, shape: type, parts: expressionsOfType(type), variables };
@@ -80,7 +88,14 @@ function parseLoopHead(cursor: Cursor) {
   const over = parseRange(cursor);
   if (over.kind === "range") {
     const empty = { arrayDimensions: 0, arraySizes: [], sizes: [], constraints: {}, members: [] };
-    counter.type = { ...empty, name: "int", element: "scalar", start: counter.start, end: counter.start };
+    counter.type = {
+      ...empty,
+      name: "int",
+      element: "scalar",
+      start: counter.start,
+      end: counter.start,
+      line: counter.line,
+    };
   }
   return { variable: counter.name, counter, over };
 }
@@ -112,14 +127,14 @@ const parseStatement = (cursor: Cursor): Statement => cursor.mark()(parseBody(cu
 
 function parseArgument(cursor: Cursor) {
   cursor.take("data");
-  const type = parseType(cursor);
+  const type = parseUnsizedType(cursor);
   return { ...parseVariable(cursor, "argument", type), arrayDimensions: type.arrayDimensions, element: type.element };
 }
 
 /** Nothing for a forward declaration. */
 export function parseFunction(cursor: Cursor): FunctionDefinition | undefined {
   const node = cursor.mark();
-  const returns = cursor.take("void") ? undefined : parseType(cursor);
+  const returns = cursor.take("void") ? undefined : parseUnsizedType(cursor);
   const name = cursor.name().text;
   cursor.expect("(");
   const parameters = new Map(cursor.list(")", parseArgument).map((variable) => [variable.name, variable]));

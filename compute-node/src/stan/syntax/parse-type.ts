@@ -22,7 +22,7 @@ function parseConstraint(cursor: Cursor): [string, Expression] {
 }
 
 /** One entry for each dimension. They are empty in a function's signature, as in `array[,] real`. */
-function parseDimensions(cursor: Cursor): (Expression | undefined)[] {
+export function parseDimensions(cursor: Cursor): (Expression | undefined)[] {
   cursor.expect("[");
   return cursor.take("]") ? [undefined] : cursor.list("]", parseOptional);
 }
@@ -34,9 +34,23 @@ export function parseType(cursor: Cursor): Type {
   const name = cursor.next().text;
   const members = cursor.take("(") ? cursor.list(")", parseType) : [];
   const constraints = Object.fromEntries(cursor.take("<") ? cursor.list(">", parseConstraint) : []);
-  const sizes = cursor.take("[") ? cursor.list("]", parseExpression) : [];
+  const isSized = element !== "scalar" && cursor.sees("[") && !["]", ","].includes(cursor.peek(1)?.text ?? "");
+  const sizes = isSized && cursor.next() ? cursor.list("]", parseExpression) : [];
   const arraySizes = dimensions.filter((size) => size !== undefined);
   return node({ name, element, arrayDimensions: dimensions.length, arraySizes, sizes, constraints, members });
+}
+
+/** A type in a function's signature, where an array used to be written `real[]`. */
+export function parseUnsizedType(cursor: Cursor): Type {
+  const [type, element] = cursor.quoting(parseType);
+  if (!cursor.sees("[")) return type;
+  const [, dimensions] = cursor.quoting(parseDimensions);
+  cursor.outdated.push({
+    line: type.line,
+    written: element + dimensions,
+    replacement: `array${dimensions} ${element}`,
+  });
+  return type;
 }
 
 /** The type's sizes and constraints, in the order of the text. */

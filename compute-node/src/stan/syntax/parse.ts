@@ -24,7 +24,7 @@ function parseBlock(cursor: Cursor, functions: FunctionDefinition[]): Block {
 /** Throws `stan_syntax_error`, or a RangeError for nesting deeper than the stack. */
 export function parse(code: string): Tree {
   const cursor = new Cursor(tokenize(code));
-  const tree: Tree = { code, blocks: {}, functions: [] };
+  const tree: Tree = { code, blocks: {}, functions: [], outdated: cursor.outdated };
   while (cursor.peek()) {
     const block = parseBlock(cursor, tree.functions);
     tree.blocks[block.name] = block;

@@ -1,7 +1,7 @@
 // The tokens of a Stan program. Only the parser reads them.
 
 export interface Token {
-  kind: "name" | "number" | "string" | "symbol";
+  kind: "name" | "number" | "string" | "symbol" | "old comment";
   text: string;
   /** Offsets into the program. */
   start: number;
@@ -10,7 +10,7 @@ export interface Token {
 }
 
 const TOKEN =
-  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d[\d_]*)?i?)|("[^"\r\n]*"?)|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
+  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d[\d_]*)?i?)|("[^"\r\n]*"?)|#[^\r\n]*|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
 
 /** Comments and white space are left out. */
 export function tokenize(code: string): Token[] {
@@ -21,11 +21,23 @@ export function tokenize(code: string): Token[] {
       line += blank.split("\n").length - 1;
       continue;
     }
-    const kind = name ? "name" : number ? "number" : string ? "string" : "symbol";
+    const kind = name
+      ? "name"
+      : number
+        ? "number"
+        : string
+          ? "string"
+          : text.startsWith("#")
+            ? "old comment"
+            : "symbol";
     tokens.push({ kind, text, start, end: start + text.length, line });
   }
   return tokens;
 }
+
+/** The tokens on one line, with a space wherever the text had anything between them. */
+export const spell = (tokens: Token[]): string =>
+  tokens.map(({ text, start }, at) => (start > (tokens[at - 1]?.end ?? start) ? ` ${text}` : text)).join("");
 
 const NESTING = new Map(Object.entries({ "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1 }));
 

@@ -28,6 +28,14 @@ export interface Tree {
   blocks: Partial<Record<BlockName, Block>>;
   /** Forward declarations are left out. */
   functions: FunctionDefinition[];
+  /** Old syntax that the parser passed over. There is none in a program that stanc accepts. */
+  outdated: Outdated[];
+}
+
+export interface Outdated {
+  line: number;
+  written: string;
+  replacement: string;
 }
 
 export interface Block extends Position {
@@ -53,7 +61,7 @@ export interface Shape {
   element: "scalar" | "vector" | "row_vector" | "matrix" | "other";
 }
 
-export interface Type extends Shape, Span {
+export interface Type extends Shape, Position {
   /** The type under any `array`, such as `int`, `vector`, `simplex` or `tuple`. */
   name: string;
   /** Both are empty in a function's signature, where types have no sizes. */

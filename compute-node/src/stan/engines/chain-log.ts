@@ -1,1 +1,0 @@
-export { programError } from "./host-events.ts";
