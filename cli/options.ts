@@ -18,7 +18,11 @@ export interface NodeOptions {
   mount?: string[];
   allowNetwork?: boolean;
   sandbox?: boolean;
-  python?: boolean;
+  /** False for `--no-python`, or the operator's own interpreter. */
+  python?: boolean | string;
+  installs?: boolean;
+  gpu?: boolean;
+  stan?: boolean;
   maxTools?: number;
   launcher?: "local" | "slurm";
   slurmPartition?: string;
@@ -82,7 +86,11 @@ export function addNodeOptions(command: Command): Command {
     ])
     .option("--allow-network", "let Python reach the network")
     .option("--no-sandbox", "run user code on bare metal")
+    .option("--python <path>", "your own Python, or its environment's folder, for workspaces")
     .option("--no-python", "serve Stan only")
+    .option("--no-stan", "serve Python only")
+    .option("--no-installs", "forbid users to install packages")
+    .option("--gpu", "let Python use this machine's GPUs")
     .option("--max-tools <n>", "tools listed for each library (default: 20)", wholeNumber(0))
     .addOption(new Option("--use-fastmcp").hideHelp())
     .addOption(new Option("--launcher <kind>", "where builds and chains run").choices(["local", "slurm"]))

@@ -750,19 +750,13 @@ export interface Tools {
     output: {status: "ok"; installed: string[]; removed: string[]; packages: string[]; message: string};
   };
   inspect_library: {
-    input: {
-      library: string;
-      query?: string;
-      /**
-       * @default "default"
-       */
-      workspace?: string;
-    };
+    input: {library: string; query?: string; workspace?: string};
     output: {
       library: string;
       total: number;
       functions: {name: string; signature: string; summary: string; score: number}[];
       docs?: string;
+      available_methods?: string[];
     };
   };
   call_function: {

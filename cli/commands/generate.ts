@@ -37,7 +37,7 @@ export function register(program: Command): void {
       const manifest: Manifest = {
         version: 1,
         scripts: scripts.map(({ path }) => relative(folder, path)),
-        tools: tools.map(({ score: _, ...tool }) => tool),
+        tools: tools.map(({ score: _, library: __, ...tool }) => tool),
       };
       const launch = { command: process.execPath, args: [join(packageRoot, "bin/fermiac.js"), "serve", folder] };
       writeFileSync(join(folder, MANIFEST_FILE), asJson(manifest));

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { join } from "node:path";
+import { gpuDevices } from "../../compute-node/src/sandbox/gpu.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { LIMITS } from "../../src/protocol/limits.ts";
 import { computeEnvironment, ensureComplete, ensureUsable } from "../bootstrap/environment.js";
@@ -50,7 +51,10 @@ export async function nodeSettings(
   if (options.launcher !== "slurm" && Object.values(slurm).some(Boolean))
     throw new Error("The --slurm flags need --launcher slurm.");
   if (options.python === false && libraries.length > 0) throw new Error("Libraries cannot be served with --no-python.");
-  return {
+  if (options.python === false && options.stan === false)
+    throw new Error("With --no-python and --no-stan there is nothing to serve.");
+  if (options.gpu && gpuDevices().length === 0) console.error("--gpu: this machine shows no GPU under /dev.");
+  const settings = {
     stateDir,
     datasetsDir: options.datasetsDir
       ? existingFolder("--datasets-dir", options.datasetsDir)
@@ -62,7 +66,10 @@ export async function nodeSettings(
     workingDir: process.cwd(),
     allowNetwork: options.allowNetwork ?? false,
     sandbox: options.sandbox ?? true,
-    python: options.python ?? true,
+    python: options.python !== false,
+    stan: options.stan ?? true,
+    installs: options.installs ?? true,
+    gpu: options.gpu ?? false,
     libraries,
     maxTools: options.maxTools ?? DEFAULT_MAX_TOOLS,
     slurm: options.launcher === "slurm" ? slurm : undefined,
@@ -75,4 +82,7 @@ export async function nodeSettings(
       idleSeconds: options.idleTimeout ?? 6 * 3600,
     },
   };
+  if (typeof options.python !== "string") return settings;
+  const { prepareInterpreter } = await import("../../compute-node/src/packages/interpreter.ts");
+  return { ...settings, interpreter: await prepareInterpreter({ ...settings, url: "", token: "" }, options.python) };
 }

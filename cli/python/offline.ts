@@ -13,6 +13,8 @@ const FLAGS = [
   "--mount",
   "--allow-network",
   "--no-sandbox",
+  "--python",
+  "--gpu",
   "--max-tools",
   "--use-fastmcp",
 ];

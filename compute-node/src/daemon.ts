@@ -45,6 +45,7 @@ function profileOf(settings: NodeSettings): NodeProfile {
     cores: availableParallelism(),
     sandboxed: settings.sandbox,
     python: settings.python,
+    stan: settings.stan,
     scores: servesScores(settings),
     launcher: settings.slurm ? "slurm" : "local",
     limits: { ...settings.limits },

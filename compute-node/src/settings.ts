@@ -47,9 +47,9 @@ export interface NodeSettings {
   /** Set by `--python PATH`. */
   interpreter?: Interpreter;
   /** Whether users may install packages for themselves. */
-  installs?: boolean;
-  gpu?: boolean;
-  stan?: boolean;
+  installs: boolean;
+  gpu: boolean;
+  stan: boolean;
   /** Libraries and scripts to expose, as typed. */
   libraries: string[];
   maxTools: number;
@@ -60,4 +60,4 @@ export interface NodeSettings {
 
 /** Without a sandbox, Python could read the held-out rows, so a node then serves only one of the two. */
 export const servesScores = (settings: NodeSettings): boolean =>
-  settings.stan !== false && (settings.sandbox || !settings.python);
+  settings.stan && (settings.sandbox || !settings.python);

@@ -1,7 +1,7 @@
 import { HEARTBEAT, type HubMessage, type NodeProfile } from "../protocol/messages.ts";
 
 export interface NodeNeeds {
-  serves?: "python" | "scores";
+  serves?: "python" | "stan" | "scores";
   /** The ids of the only nodes that will do. */
   among?: string[];
 }

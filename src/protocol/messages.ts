@@ -52,6 +52,7 @@ const nodeProfileSchema = z.object({
   cores: z.number().int().positive(),
   sandboxed: z.boolean(),
   python: z.boolean(),
+  stan: z.boolean().default(true),
   scores: z.boolean(),
   launcher: z.string(),
   limits: z.record(z.string(), z.number()),

@@ -14,6 +14,12 @@ export const functionToolSchema = z.object({
     type: z.literal("object"),
     properties: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
   }),
+  /** The parameter behind each property that had to be spelled differently, such as `mu` for `μ`. */
+  parameterNames: z.record(z.string(), z.string()).optional(),
+  /** Some parameter has a default other than `None`, so the tool lists `pass_none`. */
+  hasDefaults: z.boolean().optional(),
+  /** Set for the functions of a library. Scripts and generated servers have names that their authors chose. */
+  library: z.string().max(200).optional(),
   /** Python gives no signature for it, so the tool takes `args` and `kwargs`. */
   takesArgsAndKwargs: z.boolean().optional(),
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { FermiacError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../protocol/suggest.ts";
 
 const SHOWN_PROBLEMS = 5;
 
@@ -31,14 +31,15 @@ function fieldsAt(schema: unknown, path: PropertyKey[]): Record<PropertyKey, unk
   return path[0] === undefined ? shape : fieldsAt(shape[path[0]], path.slice(1));
 }
 
-/** Clients send an object as JSON text, and null for an argument that they mean to leave out. */
-function mend(schema: z.ZodType, args: Record<string, unknown>): Record<string, unknown> {
+/** Clients send an object as JSON text, and null for an argument or setting that they mean to leave out. */
+function mend(schema: unknown, args: Record<string, unknown>): Record<string, unknown> {
   const fields = fieldsAt(schema, []);
   const mended = { ...args };
   for (const [name, field] of Object.entries(fields)) {
     const value = args[name];
     if (value === null && field instanceof z.ZodType && !field.safeParse(null).success) delete mended[name];
     const bare = unwrap(field);
+    if (bare instanceof z.ZodObject && isObject(value)) mended[name] = mendIfObject(bare, value);
     if (typeof value !== "string" || ![z.ZodObject, z.ZodRecord, z.ZodArray].some((type) => bare instanceof type))
       continue;
     try {
@@ -51,9 +52,13 @@ function mend(schema: z.ZodType, args: Record<string, unknown>): Record<string, 
       );
     }
     checkDepth(mended[name], 1);
+    if (bare instanceof z.ZodObject) mended[name] = mendIfObject(bare, mended[name]);
   }
   return mended;
 }
+
+const mendIfObject = (schema: unknown, value: unknown): unknown =>
+  isObject(value) && !Array.isArray(value) ? mend(schema, value) : value;
 
 function describe(issue: z.core.$ZodIssue, schema: z.ZodType): string {
   const place = z.core.toDotPath(issue.path);
@@ -70,7 +75,7 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): string {
 }
 
 export function parseArguments<Args>(tool: string, schema: z.ZodType<Args>, args: unknown): Args {
-  const parsed = schema.safeParse(isObject(args) && !Array.isArray(args) ? mend(schema, args) : (args ?? {}));
+  const parsed = schema.safeParse(mendIfObject(schema, args ?? {}));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, SHOWN_PROBLEMS).map((issue) => describe(issue, schema));
   const [first] = parsed.error.issues;

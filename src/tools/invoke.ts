@@ -8,6 +8,7 @@ import { errorReply, type Reply, type Result } from "../protocol/replies.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { shrink } from "../protocol/trim.ts";
 import { parseArguments } from "./arguments.ts";
+import { hiddenTools, STAN_TOOLS } from "./availability.ts";
 import { exposedTools, operations, tools } from "./table.ts";
 import type { Call, Operation } from "./tool.ts";
 
@@ -32,13 +33,17 @@ function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
 export function createInvoker(hub: HubServices) {
   /** The job that each waiting call started. */
   const waiting = new Set<{ user: string; callId?: string; jobId: string }>();
-  const toolNames = () => [...tools.keys(), ...exposedTools(hub).map(({ listing }) => listing.name)];
+  const toolNames = () => [
+    ...new Set(tools.keys()).difference(new Set(hiddenTools(hub))),
+    ...exposedTools(hub).map(({ listing }) => listing.name),
+  ];
 
   function find({ scope, name }: CallRequest): Operation {
     const found =
       scope === "operation"
         ? operations.get(name)
-        : (tools.get(name) ?? exposedTools(hub).find(({ listing }) => listing.name === name)?.operation);
+        : (tools.get(name) ??
+          exposedTools(hub).find(({ listing, shortName }) => name === listing.name || name === shortName)?.operation);
     if (found) return found;
     const message = `There is no tool ${name.slice(0, 100)}.${didYouMean(name, toolNames())}`;
     throw new FermiacError("unknown_tool", message, "get_capabilities lists the tools.");
@@ -53,7 +58,8 @@ export function createInvoker(hub: HubServices) {
       hub,
       toolNames,
       follow,
-      async submit(task, args, placement) {
+      async submit(task, args, given) {
+        const placement = STAN_TOOLS.has(name) ? { ...given, serves: given?.serves ?? ("stan" as const) } : given;
         const started = { user, callId, jobId: hub.jobs.submit({ user, tool: name, origin }, task, args, placement) };
         waiting.add(started);
         try {

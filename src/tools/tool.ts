@@ -65,5 +65,8 @@ export interface Toolset {
   jobEnds?: JobEndHook[];
   answers?: Answerer[];
   /** Tools that come and go with the nodes, such as a library's functions. */
-  exposed?(hub: HubServices, builtInNames: ReadonlySet<string>): { listing: ToolListing; operation: Operation }[];
+  exposed?(
+    hub: HubServices,
+    builtInNames: ReadonlySet<string>,
+  ): { listing: ToolListing; shortName?: string; operation: Operation }[];
 }

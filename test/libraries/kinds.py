@@ -92,6 +92,19 @@ async def count_later(stop: int):
         yield number
 
 
+def density(x: float, μ: float, σ: float = 1):
+    return [x, μ, σ]
+
+
+@dataclass
+class _Box:
+    content: Unknown  # noqa: F821
+
+
+def unfinished(box: _Box | str):
+    return box
+
+
 def list_jobs():
     return "mine"
 

@@ -40,13 +40,16 @@ describe("the examples", () => {
     });
     expect(await method(account, "deposit", 0.2)).toMatchObject({ data: "0.30", data_type: "Decimal" });
     const other = await product.call("BankAccount", { owner: "second" });
+    expect(other.available_methods).toBeUndefined();
+    const inspected = await product.call("inspect_library", { library: other.object_id });
+    expect(inspected.available_methods).toEqual(["deposit", "withdraw"]);
     await product.call("transfer", { source: account.object_id, target: other.object_id, amount: "0.05" });
     expect((await method(other, "balance")).data).toBe("0.05");
     expect((await succeed(product, `print(${account.object_id}.balance)`)).stdout).toBe("0.25\n");
   });
 
   test("pandas, from read_csv through groupby to a plot", async () => {
-    expect(tools.slice(0, 60).map(({ name }) => name)).toEqual(expect.arrayContaining(["read_csv", "DataFrame"]));
+    expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(["pandas_read_csv", "pandas_DataFrame"]));
     const table = await product.call("read_csv", { filepath_or_buffer: join(examples, "sales.csv") });
     expect(table.preview).toContain("| 1 | south | 7 | 3.25 |");
     const totals = await method(await method(await method(table, "groupby", "region"), "__getitem__", "units"), "sum");
@@ -73,7 +76,14 @@ describe("listing", () => {
   test("a script lists its own public functions, prefixed on a clash", async () => {
     const names = tools.map(({ name }) => name);
     expect(names).toEqual(
-      expect.arrayContaining(["typed", "Point", "kinds_list_jobs", "pandas_Timestamp", "sqlite3_Timestamp"]),
+      expect.arrayContaining([
+        "typed",
+        "Point",
+        "kinds_list_jobs",
+        "pandas_Timestamp",
+        "sqlite3_Timestamp",
+        "pandas_concat",
+      ]),
     );
     expect(names.filter((name) => ["_hidden", "join", "Colour", "Timestamp"].includes(name))).toEqual([]);
     expect((await product.call("kinds_list_jobs")).data).toBe("mine");
@@ -105,6 +115,7 @@ describe("listing", () => {
     expect((await names("drop duplicate rows")).slice(0, 3)).toContain("pandas.DataFrame.drop_duplicates");
     expect((await names("eigenvalues", "numpy")).slice(0, 4)).toContain("numpy.linalg.eigvals");
     expect((await names("matrix multiplication", "torch")).slice(0, 10).join()).toMatch(/torch\.(mm|matmul)\b/);
+    expect((await names("random forest", "sklearn")).slice(0, 3)).toContain("sklearn.ensemble.RandomForestClassifier");
     const exact = await product.call("inspect_library", { library: "pandas", query: "merge_asof" });
     expect(exact.functions[0].signature).toContain("tolerance");
     expect(exact.docs).toContain("Parameters");
@@ -141,9 +152,56 @@ describe("arguments", () => {
     expect((await product.call("comb", { k: 2, n: 6 })).data).toBe(15);
   });
 
-  test("an empty string and null are passed on as given", async () => {
+  test("null leaves an argument out, and pass_none gives None", async () => {
     expect((await product.call("echo", { value: "" })).data).toEqual(["", 1]);
-    expect((await product.call("echo", { value: null, count: null })).data).toEqual([null, null]);
+    expect((await product.call("echo", { value: null, count: null, pass_none: null })).data).toEqual(["default", 1]);
+    expect((await product.call("echo", { value: null, pass_none: ["value"] })).data).toEqual([null, 1]);
+    expect((await product.call("echo", { value: "a", pass_none: ["value"] })).code).toBe("invalid_arguments");
+    expect((await product.call("typed", { ...typed, at: { x: 1, y: null } })).data[1]).toBe("Point(x=1.0, y=0)");
+
+    const nulls = Object.fromEntries(Object.keys(schemaOf("pandas_read_csv").properties).map((name) => [name, null]));
+    const read = (more) =>
+      product.call("read_csv", { ...nulls, filepath_or_buffer: join(examples, "sales.csv"), ...more });
+    expect((await read()).preview).toMatch(/^\| {2}\| region \|/);
+    expect((await read({ pass_none: ["header"] })).preview).toMatch(/^\| {2}\| 0 \|/);
+  });
+
+  test("every name in a schema is one that clients take", async () => {
+    const names = tools.flatMap(({ name, inputSchema }) => [name, ...Object.keys(inputSchema.properties ?? {})]);
+    expect(names.filter((name) => !/^[a-zA-Z0-9_.-]{1,64}$/.test(name))).toEqual([]);
+    expect(schemaOf("density").required).toEqual(["x", "mu"]);
+    expect((await product.call("density", { x: 1, mu: 2, sigma: 3 })).data).toEqual([1, 2, 3]);
+  });
+
+  test("a library gets integers as integers, whatever its hints say", async () => {
+    const image = await fn("PIL.Image.new", "RGB", [2, 2], [255, 0, 0]);
+    expect((await method(image, "getpixel", [0, 0])).data).toEqual([255, 0, 0]);
+  });
+
+  test("a hint that pydantic cannot complete leaves the value as it is", async () => {
+    expect((await product.call("unfinished", { box: "inch" })).data).toBe("inch");
+  });
+
+  test("lists stand for tuples where only a tuple will do", async () => {
+    const grid = await fn("networkx.grid_2d_graph", 2, 2);
+    expect((await method(grid, "has_node", [0, 1])).data).toBe(true);
+    await method(grid, "add_edge", [1, 1], [2, 2]);
+    await method(grid, "add_edges_from", [
+      [
+        [2, 2],
+        [3, 3],
+      ],
+    ]);
+    expect((await fn("networkx.shortest_path", grid.object_id, [1, 1], [3, 3])).data.join(" ")).toBe("1,1 2,2 3,3");
+    const pair = await fn("networkx.Graph", [
+      [
+        [0, 0],
+        [0, 1],
+      ],
+    ]);
+    expect((await method(pair, "degree", [0, 0])).data).toBe(1);
+    expect((await fn("hash", [1, 2])).hint).toContain("$tuple");
+    expect((await fn("repr", [{ $tuple: [1, 2] }, [3]])).data).toBe("[(1, 2), [3]]");
   });
 
   test("an integer that JSON may have rounded is never taken as exact", async () => {

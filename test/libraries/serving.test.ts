@@ -89,6 +89,14 @@ test("serve adds a script, and a package that it installs, to a workspace in use
   expect(refused).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(/line 2.*ZeroDivisionError/s) });
 });
 
+test("a library that fails to load does not stop the others", async () => {
+  write("raising.py", "raise KeyError('no such setting')\n");
+  const product = await start("raising", "seaborn", "missing.py", "PIL");
+  expect(product.output()).toMatch(/no such setting/);
+  expect(await toolNames(await product.mcp())).toEqual(expect.arrayContaining(["seaborn_histplot", "PIL_new"]));
+  expect((await product.call("PIL_new", { mode: "L", size: [1, 1] })).object_type).toBe("Image");
+});
+
 test("start stops with the cause when a script cannot be loaded", async () => {
   write("failing.py", "raise KeyError('no such setting')\n");
   expect(await command("start", "--port", "0", "failing")).toMatchObject({

@@ -82,7 +82,12 @@ async function loadPackage(settings: NodeSettings, requirement: string, options:
   const name = requirement.match(/^[\w.-]+/)?.[0] ?? requirement;
   const wanted = [name === requirement ? packageOf(name) : requirement];
   const describeIn = async (overlays: string[]) => {
-    const { tools, leftOut, pins } = await describe(settings, { name, overlays, maxTools: options.maxTools });
+    const { module, leftOut, pins, ...found } = await describe(settings, {
+      name,
+      overlays,
+      maxTools: options.maxTools,
+    });
+    const tools = found.tools.map((tool) => ({ ...tool, library: module }));
     return { tools, leftOut, scripts: [], overlays, requirements: pins, files: [] };
   };
   if (name === requirement && !findOverlay(settings, wanted)) {

@@ -65,6 +65,7 @@ export async function ensureOverlay(
     settings,
     cwd: overlaysFolder(settings),
     flags: wheelsOnly ? WHEELS_ONLY : [],
+    wanted: requirements,
     hint: "Check the name and the network. A script is named by its path, or by its name from its own folder.",
   };
   const pins = await resolvePins(uv, requirements);

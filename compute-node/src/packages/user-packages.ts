@@ -66,12 +66,12 @@ export function createUserPackages(node: ComputeNode) {
   const store = createPackageStore(node);
   const turns = new Map<string, LimitFunction>();
 
-  function uvFor(signal: AbortSignal): Uv {
+  function uvFor(wanted: string[], signal: AbortSignal): Uv {
     const cwd = folders.cache(SHARED_CACHE, "uv");
     const cache = join(cwd, "downloads");
     if (existsSync(cache)) utimesSync(cache, new Date(), new Date());
     const hint = "Check the name and version. Only wheels from the operator's index can be installed.";
-    return { settings, cwd, flags: [...WHEELS_ONLY, "--cache-dir", cache], hint, signal };
+    return { settings, cwd, flags: [...WHEELS_ONLY, "--cache-dir", cache], wanted, hint, signal };
   }
 
   async function replace(user: string, uv: Uv, record: Installed, mayGrow: boolean): Promise<void> {
@@ -105,7 +105,7 @@ export function createUserPackages(node: ComputeNode) {
       throw new FermiacError("unknown_package", `You did not install ${stranger}.`, hint);
     }
     const requirements = [...without(before.requirements, names), ...(args.uninstall ? [] : asked)];
-    const uv = uvFor(signal);
+    const uv = uvFor(asked, signal);
     // What is installed keeps its version, unless the request cannot be met that way.
     const tries = [...(args.upgrade ? [] : [before.pins]), without(before.pins, names), []];
     const pins = requirements.length > 0 ? await firstResolution(uv, requirements, tries) : [];
@@ -117,7 +117,7 @@ export function createUserPackages(node: ComputeNode) {
   return {
     /** A user's changes take turns, and one that fails leaves their packages as they were. */
     async change(user: string, args: PackagesArgs, signal: AbortSignal): Promise<PackagesResult> {
-      if (settings.installs === false && !args.uninstall && args.packages.length > 0) {
+      if (!settings.installs && !args.uninstall && args.packages.length > 0) {
         const hint = "Ask the operator, who adds one for everyone with `fermiac start NAME`.";
         throw new FermiacError("installs_off", "The operator forbids installing packages, with --no-installs.", hint);
       }

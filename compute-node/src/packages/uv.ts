@@ -11,7 +11,8 @@ export interface Uv {
   /** uv reads settings from its working folder, which must not be one that user code can write. */
   cwd: string;
   flags: string[];
-  /** The hint of a failure. */
+  /** What a failure says could not be installed, and its hint. */
+  wanted: string[];
   hint: string;
   signal?: AbortSignal;
 }
@@ -28,8 +29,8 @@ function pipInstall(uv: Uv, flags: string[], packages: string[], input = ""): Pr
     const child = execFile(program, [...args, "--", ...packages], { cwd, signal }, (error, _, report) => {
       if (!error) return resolve(report);
       if (signal?.aborted) return reject(signal.reason);
-      const reason = withoutUrls(report.replace(/^Using .*\n/, "").trim() || String(error)).slice(0, 3000);
-      reject(new FermiacError("install_failed", `${packages.join(", ")} cannot be installed:\n${reason}`, uv.hint));
+      const reason = withoutUrls(report.replace(/^(Using|warning:) .*\n/gm, "").trim() || String(error)).slice(0, 3000);
+      reject(new FermiacError("install_failed", `${uv.wanted.join(", ")} cannot be installed:\n${reason}`, uv.hint));
     });
     child.stdin?.on("error", () => {}).end(input);
   });
@@ -57,7 +58,7 @@ export async function resolvePins(uv: Uv, requirements: string[], constraints: s
     if (plan?.replaced.length === 0) return plan.added;
     const more = plan?.replaced.filter((pin) => !held.includes(pin)) ?? [];
     if (more.length === 0) {
-      const message = `${requirements.join(", ")} needs other versions of ${held.join(", ")}, which the environment has.`;
+      const message = `${uv.wanted.join(", ")} needs other versions of ${held.join(", ")}, which the environment has.`;
       throw new FermiacError("install_failed", message, "Ask for a version that works with them, as in name==1.2.");
     }
     held.push(...more);

@@ -32,6 +32,8 @@ function noNode(nodes: Nodes, { serves }: NodeNeeds): FermiacError {
   if (nodes.online({ serves }).length > 0) {
     return new FermiacError("no_node", "The node that holds this workspace or data is offline.", reconnect);
   }
+  if (serves === "stan")
+    return new FermiacError("no_node", "No online node runs Stan.", "The operator started it with --no-stan.");
   return serves === "python"
     ? new FermiacError("no_node", "No online node runs Python.", "The operator started it with --no-python.")
     : new FermiacError(

@@ -28,7 +28,7 @@ export const callOutput = z.object({
   object_id: z.string().optional().describe("Stands for the object in later arguments"),
   object_type: z.string().optional(),
   preview: z.unknown().optional(),
-  available_methods: z.array(z.string()).optional(),
+  available_methods: z.array(z.string()).optional().describe("With the first object of each type"),
   url: z.string().optional().describe("A link to bytes, a file, or a value too large for a result"),
 });
 
@@ -63,6 +63,14 @@ export function checkWorkspace(handles: HandleRow[], workspace: string): void {
   }
 }
 
+/** The workspace that was named, or else that of the objects. They must all be live, and in it. */
+export function workspaceOfObjects(call: Call, ids: string[], named?: string): string {
+  const handles = ids.map((id) => liveHandle(call, id));
+  const workspace = named ?? handles[0]?.workspace ?? DEFAULT_WORKSPACE;
+  checkWorkspace(handles, workspace);
+  return workspace;
+}
+
 function collectIds(value: unknown, ids: Set<string>): Set<string> {
   if (typeof value === "string" && OBJECT_ID.test(value)) ids.add(value);
   if (typeof value !== "object" || value === null) return ids;
@@ -91,9 +99,7 @@ export function callInWorkspace(
   among?: string[],
 ): Promise<Reply> {
   const ids = collectIds([args, kwargs], new Set(objectId === undefined ? [] : [objectId]));
-  const handles = Array.from(ids, (id) => liveHandle(call, id));
-  const workspace = given.workspace ?? handles[0]?.workspace ?? DEFAULT_WORKSPACE;
-  checkWorkspace(handles, workspace);
+  const workspace = workspaceOfObjects(call, [...ids], given.workspace);
   checkRoom(call);
   return submitToWorkspace(
     call,

@@ -1,156 +1,143 @@
-"""The functions and classes of a module, each with a quality score."""
+"""The functions and classes of a library, from its top module and from the submodules that it is used through."""
 
+import importlib
 import inspect
-import math
-import re
+import io
+import os
+import pkgutil
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from enum import Enum
-from functools import cached_property, partial
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
-from fermiac.errors import shorten
-from fermiac.objects.hints import signature_of
+from fermiac.libraries.distributions import readme_of
+from fermiac.libraries.entries import Entry, members_of, why_left_out
+from fermiac.libraries.scores import Evidence, own_points, rank
+from fermiac.libraries.usage import Usage, count_usage, is_public
 
-DEPRECATED = re.compile(r"\A[^\n]*\bdeprecated\b|^\.\. deprecated::", re.IGNORECASE | re.MULTILINE)
-# Functions that make a value from nothing but JSON, where a caller with no handles yet has to begin.
-ENTRY_POINT = re.compile(r"(read|load|open|connect|create|parse|fetch)(s?$|_)")
-HOUSEKEEPING = re.compile(r"^(test|main|register|show_|_)|option|config|version|[Dd]type|Base|Mixin")
-MENTION = re.compile(r"\b(\w+)\(|^\s*(?:\w+\.)*(\w+) : [A-Z]\w+ \w+ ", re.MULTILINE)
-
-
-@dataclass
-class Entry:
-    """`path` is the dotted name that calls it, or for a method, that documents it."""
-
-    path: str
-    target: Callable[..., Any]
-    score: int = 0
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition(".")[2]
-
-    @cached_property
-    def doc(self) -> str:
-        own = (self.target.func if isinstance(self.target, partial) else self.target).__doc__
-        if (
-            inspect.isclass(self.target)
-            and not own
-            and inspect.isfunction(constructor := vars(self.target).get("__init__"))
-        ):
-            own = constructor.__doc__
-        return inspect.cleandoc(own) if isinstance(own, str) else ""
-
-    @cached_property
-    def signature(self) -> inspect.Signature | None:
-        return signature_of(self.target)
-
-    @cached_property
-    def summary(self) -> str:
-        paragraphs = (" ".join(paragraph.split()) for paragraph in self.doc.split("\n\n"))
-        # The docs of a C function often open with its signature.
-        prose = next((each for each in paragraphs if not re.match(rf"[\w.]*{self.name}\(", each)), self.doc)
-        return shorten(" ".join(prose.split()), 160)
+MOST_SUBMODULES = 60
+# A top module with fewer functions than this is only a container, as PIL is.
+FEW_ENTRIES = 8
 
 
-def _is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
-
-
-def _why_left_out(name: str, member: object, module: ModuleType, is_script: bool) -> str | None:
-    declared = vars(module).get("__all__")
-    home = (not isinstance(member, partial) and getattr(member, "__module__", None)) or module.__name__
-    package = module.__name__.partition(".")[0]
-    if inspect.ismodule(member) or not callable(member) or home == "typing":
-        return "not a function or class"
-    if name.startswith("_"):
-        return "private"
-    if declared is not None and name not in declared:
-        return "not in __all__"
-    # A library's functions may live in a sister package, as those of sqlite3 do in _sqlite3.
-    is_borrowed = (
-        home.partition(".")[0] != package
-        if is_script
-        else package not in home and _is_standard(home) != _is_standard(package)
-    )
-    if declared is None and is_borrowed:
-        return f"imported from {home}"
-    if inspect.isclass(member) and (issubclass(member, BaseException | Enum) or inspect.isabstract(member)):
-        return "an exception, an enumeration or an abstract class"
+def _import(name: str) -> ModuleType | None:
+    """A submodule may need a package that is missing, or be a program that exits."""
+    with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        parent, _, last = name.rpartition(".")
+        # `statsmodels.api.tsa` is an attribute, and cannot be imported by that name.
+        found = sys.modules.get(name) or getattr(_import(parent) if parent else None, last, None)
+        found = importlib.import_module(name) if found is None else found
+        # It may also be another library that this one imports, as `pint.compat.np` is.
+        is_own = inspect.ismodule(found) and name.partition(".")[0] in found.__name__.partition(".")[0]
+        return found if is_own else None
     return None
 
 
-def _members(owner: object) -> Iterator[tuple[str, Any]]:
-    declared = vars(owner).get("__all__", ()) if inspect.ismodule(owner) else ()
-    for name in dict.fromkeys([*vars(owner), *declared, *dir(owner)]):
-        if name.startswith("__"):
-            continue
-        try:
-            yield name, getattr(owner, name)
-        except Exception:
-            # A lazy attribute whose optional dependency is missing.
-            continue
+def _without_imports(members: list[tuple[str, Any]], module: ModuleType) -> list[tuple[str, Any]]:
+    """A module that mostly defines things imports the rest for its own use. One that mostly imports offers them."""
+    public = [(key, member) for key, member in members if callable(member) and not key.startswith("_")]
+    own = [(key, member) for key, member in public if getattr(member, "__module__", None) == module.__name__]
+    is_facade = "__all__" in vars(module) or hasattr(module, "__path__") or 3 * len(own) < len(public)
+    return public if is_facade else own
 
 
-def _score(entry: Entry, popularity: float) -> int:
-    """Out of 100: documentation 35, a usable signature 15, mentions by the library itself 40, and its role 10."""
-    parameters = list(entry.signature.parameters.values()) if entry.signature else []
-    explained = [each for each in parameters if each.annotation is not each.empty or each.name in entry.doc]
-    points = 10 * bool(entry.doc) + 5 * (">>>" in entry.doc or "Example" in entry.doc)
-    points += round(20 * min(1, math.sqrt(len(entry.doc) / 12_000)))
-    points += 5 + round(10 * len(explained) / len(parameters)) if parameters else 10 * bool(entry.signature)
-    points += round(40 * popularity) + 10 * bool(ENTRY_POINT.match(entry.name))
-    points -= 25 * bool(HOUSEKEEPING.search(entry.name)) + 40 * bool(DEPRECATED.search(entry.doc))
-    return max(0, points)
+def _usage_of(module: ModuleType) -> Usage:
+    name = module.__name__
+    if hasattr(module, "__path__"):
+        return count_usage(name, list(module.__path__), readme_of(name))
+    # How a lone submodule is used shows in the files beside it.
+    package, file = name.rpartition(".")[0], getattr(module, "__file__", None)
+    return count_usage(package or name, [os.path.dirname(file)] if package and file else [], readme_of(name))
 
 
 class Catalog:
-    """`entries` are the module's own, best first. `deeper` are its classes' methods and its submodules' functions."""
+    """`entries` are best first. `left_out` says why each other name of the top module is not among them."""
 
     def __init__(self, module: ModuleType, name: str, is_script: bool) -> None:
-        self.entries: list[Entry] = []
-        self.deeper: list[Entry] = []
         self.left_out: dict[str, str] = {}
-        self._seen: dict[int, Entry] = {}
+        self._name, self._is_script = name, is_script
+        # Every path that leads to an entry. Its own `path` is the one that the library's users are shown most.
+        self._paths: dict[str, Entry] = {}
+        self._by_target: dict[int, Entry] = {}
         with warnings.catch_warnings(action="ignore"):
-            members = dict(_members(module))
-            for key, member in members.items():
-                if reason := _why_left_out(key, member, module, is_script):
-                    self.left_out[key] = reason
-                elif id(member) in self._seen and not is_script:
-                    self.left_out[key] = f"another name for {self._seen[id(member)].name}"
-                else:
-                    self._seen[id(member)] = Entry(f"{name}.{key}", member)
-                    self.entries.append(self._seen[id(member)])
-            for key, member in members.items():
-                self._add_deeper(f"{name}.{key}", member, module)
-        self._rank()
+            self._add_members(name, module)
+            usage = Usage() if is_script else _usage_of(module)
+            shown = usage.readme + usage.readme + usage.docs + usage.docs + usage.tests
+            if not is_script:
+                # Tests reach into a library's insides too, so they lead further only if the top offers little.
+                self._add_submodules(module, shown if len(self._paths) < FEW_ENTRIES else usage.readme + usage.docs)
+        evidence = self._evidence(usage, shown)
+        self.entries = rank(list(dict.fromkeys(self._paths.values())), evidence)
 
-    def _add_deeper(self, path: str, owner: object, module: ModuleType) -> None:
-        is_submodule = inspect.ismodule(owner) and str(vars(owner).get("__name__")).startswith(f"{module.__name__}.")
-        key = path.rpartition(".")[2]
-        if key.startswith("_") or not (is_submodule or (inspect.isclass(owner) and key not in self.left_out)):
-            return
-        for name, member in _members(owner):
-            is_wanted = (
-                _why_left_out(name, member, owner, False) is None
-                if inspect.ismodule(owner)
-                else callable(member) and name[0] != "_"
-            )
-            if is_wanted and not (is_submodule and id(member) in self._seen):
-                self.deeper.append(Entry(f"{path}.{name}", member))
+    def _add_members(self, path: str, module: ModuleType) -> None:
+        is_top = path == self._name
+        members = list(members_of(module))
+        for key, member in members if is_top else _without_imports(members, module):
+            reason = why_left_out(key, member, module, self._is_script)
+            known = None if self._is_script else self._by_target.get(id(member))
+            if reason is None:
+                entry = self._by_target[id(member)] = known or Entry(f"{path}.{key}", member)
+                self._paths[f"{path}.{key}"] = entry
+            if is_top and (reason or known):
+                self.left_out[key] = reason or f"another name for {known and known.name}"
 
-    def _rank(self) -> None:
-        """Docstrings' examples and cross-references show which names the library's authors expect people to use."""
-        mentions: Counter[str] = Counter()
-        for doc, name in {entry.doc: entry.name for entry in self.entries + self.deeper}.items():
-            mentions.update({called or listed for called, listed in MENTION.findall(doc)} - {name})
-        most = max((mentions[entry.name] for entry in self.entries), default=0)
-        for entry in self.entries + self.deeper:
-            entry.score = _score(entry, min(1, math.log1p(mentions[entry.name]) / math.log1p(most)) if most else 0.5)
-        self.entries.sort(key=lambda entry: -entry.score)
+    def _add_submodules(self, module: ModuleType, shown: Counter[str]) -> None:
+        uses: Counter[str] = Counter()
+        for path, count in shown.items():
+            if path.startswith(f"{self._name}.") and is_public(parent := path.rpartition(".")[0]):
+                uses[parent] += count
+        # What is left of a path may be a class, whose methods were called.
+        used = [name for name, _ in uses.most_common() if name != self._name and name not in self._paths]
+        children = [f"{self._name}.{each.name}" for each in pkgutil.iter_modules(getattr(module, "__path__", []))]
+        names = used[:MOST_SUBMODULES]
+        if len(self._paths) < FEW_ENTRIES:
+            names += filter(is_public, children[: 2 * MOST_SUBMODULES])
+        for name in dict.fromkeys(names):
+            if submodule := _import(name):
+                self._add_members(name, submodule)
+
+    def _evidence(self, usage: Usage, shown: Counter[str]) -> Evidence:
+        evidence = Evidence()
+        by_module: Counter[str] = Counter()
+        shown_by_module: Counter[str] = Counter()
+        for path, entry in self._paths.items():
+            for kind in ("readme", "docs", "tests", "code"):
+                evidence.counts[kind][entry] += getattr(usage, kind)[path]
+            by_module[path.rpartition(".")[0]] += shown[path] + usage.code[path] // 2
+            shown_by_module[path.rpartition(".")[0]] += shown[path]
+        for path, entry in self._paths.items():
+            module, own = path.rpartition(".")[0], entry.module
+            if (module == self._name, shown[path], by_module[module]) > (
+                own == self._name,
+                shown[entry.path],
+                by_module[own],
+            ):
+                entry.path = path
+        # The top module is where users look first, whether or not the docs say so.
+        by_module[self._name] += 1
+        evidence.main_modules = {name for name, count in shown_by_module.items() if 3 * count > shown_by_module.total()}
+        in_readme = {path.rpartition(".")[0] for path in usage.readme if path in self._paths}
+        unclaimed = usage.names.copy()
+        for entry in sorted(dict.fromkeys(self._paths.values()), key=lambda entry: -by_module[entry.module]):
+            # A bare name is taken to mean the one in the most used module.
+            evidence.counts["names"][entry] = unclaimed.pop(entry.name, 0)
+            evidence.counts["module"][entry] = by_module[entry.module]
+            evidence.counts["readme_module"][entry] = int(entry.module in in_readme)
+        return evidence
+
+    @cached_property
+    def methods(self) -> list[Entry]:
+        """Those of every class among the entries."""
+        return [method for entry in self.entries if inspect.isclass(entry.target) for method in methods_of(entry)]
+
+
+def methods_of(owner: Entry) -> list[Entry]:
+    with warnings.catch_warnings(action="ignore"):
+        members = [(name, member) for name, member in members_of(owner.target) if name[0] != "_" and callable(member)]
+    methods = [Entry(f"{owner.path}.{name}", member) for name, member in members]
+    for method in methods:
+        method.score = max(0, round(owner.score / 2 + own_points(method)))
+    return methods

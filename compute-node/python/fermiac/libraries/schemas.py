@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from contextlib import suppress
 from enum import EnumType
 from inspect import Parameter
@@ -11,7 +12,7 @@ import docstring_parser
 from docstring_parser import DocstringParam
 
 from fermiac.errors import Json, shorten
-from fermiac.libraries.catalog import Entry
+from fermiac.libraries.entries import Entry
 from fermiac.objects.hints import adapter_for, built_from_json, choices_of, hint_of
 from fermiac.objects.plain import NotPlain, scalar
 
@@ -60,7 +61,7 @@ def _from_hint(hint: Any) -> Json | None:
 def _from_documented_type(text: str) -> Json:
     kind = re.sub(r",?\s*\(?\b(optional|default).*", "", text, flags=re.DOTALL).strip()
     if kind.startswith("{"):
-        with suppress(ValueError, SyntaxError, TypeError):
+        with suppress(ValueError, SyntaxError, TypeError, AttributeError, NotPlain):
             return {"enum": [scalar(ast.literal_eval(choice)) for choice in ast.parse(kind, mode="eval").body.elts]}  # type: ignore[attr-defined]
     match = re.fullmatch(r"(\w+)(?:\[(.*)\]| of (\w+))?", kind)
     name = DOCUMENTED_TYPES.get(match[1].lower()) if match else None
@@ -109,7 +110,28 @@ def _abridged(schema: Json, position: int) -> Json:
     return kept
 
 
-def tool_of(entry: Entry, is_script: bool) -> Json:
+def _spelled(character: str) -> str:
+    plain = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    if plain.replace("_", "a").isalnum():
+        return plain
+    # "GREEK SMALL LETTER MU", or "CJK UNIFIED IDEOGRAPH-4E2D".
+    word = re.split("[ -]", unicodedata.name(character, f"u{ord(character):x}"))[-1]
+    return word.capitalize() if character.isupper() else word.lower()
+
+
+def property_names(parameters: list[str]) -> dict[str, str]:
+    """Each parameter's name in a schema, where clients take only ASCII, and at most 64 characters."""
+    names = {name: name for name in parameters if name.isascii() and len(name) <= 64}
+    for name in (name for name in parameters if name not in names):
+        wanted = spelled = "".join(map(_spelled, name))[:60]
+        for count in range(2, len(parameters) + 2):
+            if spelled in names.values():
+                spelled = f"{wanted}_{count}"
+        names[name] = spelled
+    return names
+
+
+def tool_of(entry: Entry, module: str, is_script: bool) -> Json:
     """A script's docs are given whole, since its author wrote them for this."""
     parsed = docstring_parser.Docstring()
     with suppress(Exception):
@@ -119,21 +141,30 @@ def tool_of(entry: Entry, is_script: bool) -> Json:
     prose = "\n".join(filter(None, [(parsed.description or "").strip(), returns])) if is_script else entry.summary
     parameters = list(entry.signature.parameters.values()) if entry.signature else []
     named = [each for each in parameters if each.kind is not Parameter.VAR_KEYWORD]
-    required = [each.name for each in named if each.default is each.empty and each.kind is not Parameter.VAR_POSITIONAL]
+    keys = property_names([each.name for each in named])
+    needed = [each for each in named if each.default is each.empty and each.kind is not Parameter.VAR_POSITIONAL]
+    required = [keys[each.name] for each in needed]
+    if entry.path != f"{module}.{entry.name}":
+        prose = f"{entry.path}: {prose}" if prose else ""
     properties: Json = {} if entry.signature else dict(UNKNOWN_PARAMETERS)
     for position, parameter in enumerate(named):
-        if is_script or position < LISTED_PARAMETERS or parameter.name in required:
+        if is_script or position < LISTED_PARAMETERS or keys[parameter.name] in required:
             whole = _property(parameter, entry, documented.get(parameter.name))
-            properties[parameter.name] = whole if is_script else _abridged(whole, position)
+            properties[keys[parameter.name]] = whole if is_script else _abridged(whole, position)
     schema: Json = {"type": "object", "properties": properties, **({"required": required} if required else {})}
     if len(properties) < len(named):
         prose += f" It takes {len(named) - len(properties)} more options: see inspect_library."
     elif is_script:
         schema["additionalProperties"] = len(named) < len(parameters)
+    # Leaving these out differs from passing None.
+    has_defaults = any(each.default is not None and each.default is not each.empty for each in named)
+    renamed = {key: name for name, key in keys.items() if key != name}
     return {
         "name": entry.name,
         "function": entry.path,
         "description": shorten(prose, 2000) or f"Calls {entry.path}.",
         "inputSchema": schema,
+        **({"hasDefaults": True} if has_defaults else {}),
+        **({"parameterNames": renamed} if renamed else {}),
         **({} if entry.signature else {"takesArgsAndKwargs": True}),
     }

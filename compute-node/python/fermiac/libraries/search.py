@@ -8,10 +8,12 @@ from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
-from fermiac.errors import Json, Refusal, shorten
-from fermiac.libraries.catalog import Catalog, Entry
-from fermiac.objects.arguments import is_users_own
+from fermiac.errors import Json, shorten
+from fermiac.libraries.catalog import Catalog, methods_of
+from fermiac.libraries.entries import Entry
+from fermiac.objects.arguments import is_object_id, is_users_own
 from fermiac.objects.hints import brief_signature
+from fermiac.objects.previews import method_names
 
 MOST_LISTED = 25
 FILLER = {"a", "an", "the", "of", "to", "in", "from", "for", "and", "how", "with"}
@@ -51,28 +53,30 @@ def _documented(entry: Entry) -> Json:
     return {**_listed(entry), "signature": shorten(f"{entry.name}{entry.signature or '(...)'}", 4000)}
 
 
+def _entries_of(subject: Any, name: str, query: str | None) -> tuple[str, list[Entry]]:
+    """The subject's full name, and what is in it. A search also looks at the methods of a library's classes."""
+    if inspect.ismodule(subject):
+        catalog = _catalog(subject)
+        return subject.__name__, catalog.entries + catalog.methods if query else catalog.entries
+    if not inspect.isclass(subject) and callable(subject) and not is_object_id(name):
+        return name, [Entry(name, subject)]
+    kind = subject if inspect.isclass(subject) else type(subject)
+    owner = Entry(name if kind is subject else kind.__name__, kind)
+    return owner.path, [owner, *sorted(methods_of(owner), key=lambda entry: -entry.score)]
+
+
 def inspect_library(find: Callable[[str], Any], name: str, query: str | None) -> Json:
-    """`name` may go on past the module, as pandas.DataFrame does. `docs` is whole here; the node cuts it to fit."""
-    inside: list[str] = []
-    while not inspect.ismodule(module := find(name)):
-        name, _, last = name.rpartition(".")
-        inside.insert(0, last)
-        if not name:
-            raise Refusal("unknown_name", f"{last} is not a library.", "Give a module's name, such as pandas.")
-    catalog = _catalog(module)
-    prefix = ".".join([module.__name__, *inside])
-    entries = [entry for entry in catalog.entries + catalog.deeper if f"{entry.path}.".startswith(f"{prefix}.")]
-    found = (
-        _ranked(entries, query)
-        if query
-        else sorted(entries, key=lambda entry: -entry.score)
-        if inside
-        else catalog.entries
-    )
+    """`name` is of a module, class, function or object. `docs` is whole here; the node cuts it to fit."""
+    subject = find(name)
+    prefix, entries = _entries_of(subject, name, query)
+    found = _ranked(entries, query) if query else entries
     fields = {"library": prefix, "total": len(entries)}
-    exact = [entry for entry in entries if f".{entry.path}".endswith(f".{query or prefix}") and (query or inside)]
+    wanted = query or (prefix if callable(subject) and not is_object_id(name) else None)
+    exact = [entry for entry in entries if wanted and f".{entry.path}".endswith(f".{wanted}")]
     if not exact:
-        return {**fields, "functions": [_listed(entry) for entry in found[:MOST_LISTED]]}
+        listed = {"functions": [_listed(entry) for entry in found[:MOST_LISTED]]}
+        is_object = is_object_id(name) and not query
+        return {**fields, **listed, **({"available_methods": method_names(type(subject))} if is_object else {})}
     best = min(exact, key=lambda entry: (entry.path.count("."), -entry.score))
     others = [_listed(entry) for entry in found if entry is not best][:4]
     return {**fields, "functions": [_documented(best), *others], "docs": best.doc}

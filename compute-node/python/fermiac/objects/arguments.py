@@ -4,12 +4,13 @@ import inspect
 import re
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from inspect import Parameter
 from typing import Any
 
 from fermiac.errors import Json, Refusal, shorten, suggest
-from fermiac.objects.hints import brief_signature, convert, hint_of, signature_of
+from fermiac.objects import tuples
+from fermiac.objects.hints import brief_signature, convert, hint_of, keep_integers, signature_of
 
 OBJECT_ID = re.compile(r"obj_[0-9a-f]{16}")
 
@@ -32,16 +33,37 @@ class Parameters:
         # A library's hints are often narrower than what it takes, so it is left to judge for itself.
         self._is_strict = is_users_own(getattr(function, "__module__", None) or "builtins")
 
+    @cached_property
+    def _docs(self) -> dict[str, str]:
+        return tuples.parameter_docs(self._function)
+
     def describe(self, name: str) -> str:
         full = f"{name}{self.signature or '(...)'}"
         return full if len(full) <= 400 else shorten(name + brief_signature(self.signature), 1500)
 
-    def bind(self, name: str, args: list[Any], kwargs: Json, look_up: Callable[[str], Any]) -> tuple[list[Any], Json]:
-        """The arguments to call with. `look_up` gives the object behind an id."""
+    def call(self, name: str, owner: Any, args: list[Any], kwargs: Json, look_up: Callable[[str], Any]) -> Any:
+        """`owner` is the object whose method this is, if any. `look_up` gives the object behind an id."""
+        objects = [look_up(value) for value in (*args, *kwargs.values()) if is_object_id(value)]
+        holders = tuples.holders_among([owner, *objects])
+        positional, named = self._bind(name, args, kwargs, look_up, holders)
+        try:
+            return self._function(*positional, **named)
+        except Exception as exception:
+            # A constructor that failed, and was given no object, has changed nothing and can be tried again.
+            if not (inspect.isclass(self._function) and not objects and tuples.wanted_tuples(exception)):
+                raise
+        return self._function(
+            *map(tuples.with_tuple_items, positional), **{key: tuples.with_tuple_items(named[key]) for key in named}
+        )
 
+    def _bind(
+        self, name: str, args: list[Any], kwargs: Json, look_up: Callable[[str], Any], holders: list[Any]
+    ) -> tuple[list[Any], Json]:
         def with_objects(value: Any) -> Any:
             if isinstance(value, list):
-                return [with_objects(item) for item in value]
+                return tuples.as_held([with_objects(item) for item in value], holders)
+            if isinstance(value, dict) and isinstance(items := value.get(tuples.TUPLE_KEY), list) and len(value) == 1:
+                return tuple(map(with_objects, items))
             if isinstance(value, dict):
                 return {with_objects(key): with_objects(item) for key, item in value.items()}
             return look_up(value) if is_object_id(value) else value
@@ -50,8 +72,14 @@ class Parameters:
             given = with_objects(value)
             if parameter.name not in self._hints:
                 self._hints[parameter.name] = hint_of(parameter, self._function)
+            hint = self._hints[parameter.name]
+            if is_object_id(value):
+                return given
+            if type(given) is list and not self._is_strict:
+                given = tuples.as_documented(given, hint, self._docs.get(parameter.name, ""))
             try:
-                return given if is_object_id(value) else convert(given, self._hints[parameter.name])
+                converted = convert(given, hint)
+                return converted if self._is_strict else keep_integers(converted, given)
             except ValueError as problem:
                 # Objects made before their script was edited are not instances of its new classes.
                 are_objects = isinstance(value, list) and value and all(map(is_object_id, value))
@@ -59,15 +87,18 @@ class Parameters:
                     raise self._refusal(name, f"argument {parameter.name!r}: {problem}") from None
                 return given
 
+        def as_given() -> tuple[list[Any], Json]:
+            return [*map(with_objects, args)], {key: with_objects(item) for key, item in kwargs.items()}
+
         if self.signature is None:
-            return with_objects(args), with_objects(kwargs)
+            return as_given()
         args, kwargs = self._by_position(self.signature, args, kwargs)
         try:
             bound = self.signature.bind(*args, **kwargs)
         except TypeError as problem:
             if hasattr(self._function, "__wrapped__") and not self._is_strict:
                 # A library's decorator may take more than the signature shows, such as an argument's old name.
-                return with_objects(args), with_objects(kwargs)
+                return as_given()
             raise self._mismatch(name, self.signature, kwargs, str(problem)) from None
         for key, value in bound.arguments.items():
             parameter = self.signature.parameters[key]

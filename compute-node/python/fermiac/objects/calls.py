@@ -5,9 +5,8 @@ import io
 import json
 import os
 import pathlib
-from collections.abc import Hashable
-from functools import lru_cache
-from typing import Any, cast
+from typing import Any
+from weakref import WeakSet
 
 from fermiac.cells.awaiting import wait_for
 from fermiac.errors import Json, Refusal, explain, failed, shorten
@@ -18,35 +17,26 @@ from fermiac.objects import names
 from fermiac.objects.arguments import parameters_of
 from fermiac.objects.iterators import Stream, only_iterates
 from fermiac.objects.plain import NotPlain, to_plain
-from fermiac.objects.previews import json_bytes, preview
+from fermiac.objects.previews import json_bytes, method_names, preview
+from fermiac.objects.tuples import HOW_TO_SEND_A_TUPLE, wanted_tuples
 
 DATA_BYTES = 13_000
-METHOD_BYTES = 3500
 LINKED_FILE_BYTES = 256 * 2**20
-
-
-@lru_cache(maxsize=256)
-def _methods(kind: Any) -> list[str]:
-    methods, size = [], 0
-    for name in dir(kind):
-        member = inspect.getattr_static(kind, name, None)
-        if not name.startswith("_") and (callable(member) or isinstance(member, classmethod)):
-            size += len(name) + 3
-            methods.append(name if size <= METHOD_BYTES else "…")
-    return list(dict.fromkeys(methods))
 
 
 class Calls:
     def __init__(self, workspace: Json, sources: Sources, outbox: Outbox) -> None:
         self._workspace, self._sources, self._outbox = workspace, sources, outbox
         self._ids: dict[int, str] = {}
+        # The types whose methods have been listed. A long list with every handle would fill the conversation.
+        self._introduced: WeakSet[type] = WeakSet()
 
     def find_library(self, name: str) -> Any:
         return names.find(name, self._workspace, self._sources.scripts, modules_first=True)
 
     def call(self, name: str, object_id: str | None, args: list[Any], kwargs: Json) -> Json:
+        owner = self._look_up(object_id) if object_id else None
         if object_id:
-            owner = self._look_up(object_id)
             target = names.find_attribute(owner, type(owner).__name__, name)
         else:
             target = names.find(name, self._workspace, self._sources.scripts, modules_first="." in name)
@@ -60,12 +50,12 @@ class Calls:
             return {"fields": self._present(target)}
 
         parameters = parameters_of(target)
-        args, kwargs = parameters.bind(name, args, kwargs, self._look_up)
         try:
-            value = target(*args, **kwargs)
+            value = parameters.call(name, owner, args, kwargs, self._look_up)
             value = wait_for(value) if inspect.isawaitable(value) else value
         except TypeError as exception:
-            return failed(explain(exception), signature=parameters.describe(name))
+            advice = {"hint": HOW_TO_SEND_A_TUPLE} if wanted_tuples(exception) else {}
+            return failed(explain(exception), signature=parameters.describe(name), **advice)
         kind = type(value).__name__
         if only_iterates(value) and self._known_id(value) is None:
             value = Stream(value)
@@ -119,12 +109,10 @@ class Calls:
             view = {"preview": f"No preview: {explain(exception)[0]}"}
         object_id = self._known_id(value) or f"obj_{os.urandom(8).hex()}"
         self._workspace[object_id], self._ids[id(value)] = value, object_id
-        return {
-            "object_id": object_id,
-            "object_type": shorten(kind, 100),
-            **view,
-            "available_methods": _methods(cast(Hashable, type(value))),
-        }
+        if type(value) not in self._introduced:
+            self._introduced.add(type(value))
+            view["available_methods"] = method_names(type(value))
+        return {"object_id": object_id, "object_type": shorten(kind, 100), **view}
 
     def _link(self, value: Any) -> Json:
         if isinstance(value, io.BytesIO | io.StringIO):

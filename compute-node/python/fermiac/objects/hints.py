@@ -53,11 +53,13 @@ def choices_of(hint: Any) -> tuple[Any, ...]:
 
 
 def _adapter(hint: Any) -> "TypeAdapter[tuple[Any]] | None":
-    from pydantic import ConfigDict, TypeAdapter
-
-    # Inside a tuple, a dataclass takes this configuration too.
     with suppress(Exception):
-        return TypeAdapter(tuple[hint], config=ConfigDict(arbitrary_types_allowed=True, extra="forbid"))
+        from pydantic import ConfigDict, TypeAdapter
+
+        # Inside a tuple, a dataclass takes this configuration too.
+        adapter = TypeAdapter(tuple[hint], config=ConfigDict(arbitrary_types_allowed=True, extra="forbid"))
+        # A hint that names an unknown type gives an adapter that raises when it is used.
+        return adapter if adapter.pydantic_complete else None
     return None
 
 
@@ -93,6 +95,17 @@ def _with_fractions(value: Any) -> Any:
     if type(value) is dict:
         return {key: _with_fractions(item) for key, item in value.items()}
     return ROUNDED if type(value) is float and abs(value) >= LARGEST_EXACT_INTEGER else value
+
+
+def keep_integers(converted: Any, given: Any) -> Any:
+    """Puts back each integer that was made a float. Libraries write `float` for any number, yet tell them apart."""
+    if type(given) is int and type(converted) is float:
+        return given
+    if type(converted) in (list, tuple) and isinstance(given, list | tuple) and len(given) == len(converted):
+        return type(converted)(map(keep_integers, converted, given))
+    if type(converted) is dict and isinstance(given, dict):
+        return {key: keep_integers(item, given.get(key)) for key, item in converted.items()}
+    return converted
 
 
 def convert(value: Any, hint: Any) -> Any:

@@ -1,6 +1,7 @@
 """Small views of large values. They leave things out and say so, but never round."""
 
 import dataclasses
+import inspect
 import json
 from collections.abc import Mapping, MappingView, Sequence, Set
 from itertools import islice
@@ -16,6 +17,7 @@ MARKDOWN_COLUMNS = 12
 # Each is tried until one fits: items in a container, and characters in a text.
 SIZES = ((100, 4000), (30, 400), (10, 120), (4, 60), (1, 40))
 SKETCHED_VALUES = 2000
+METHOD_BYTES = 3500
 
 
 def json_bytes(value: object) -> int:
@@ -127,6 +129,16 @@ def _markdown(rows: list[list[Any]]) -> str:
         return str(value).replace("\\", "\\\\").replace("|", "\\|").replace("\n", "\\n").replace("\r", "\\r")
 
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)
+
+
+def method_names(kind: type) -> list[str]:
+    methods, size = [], 0
+    for name in dir(kind):
+        member = inspect.getattr_static(kind, name, None)
+        if not name.startswith("_") and (callable(member) or isinstance(member, classmethod)):
+            size += len(name) + 3
+            methods.append(name if size <= METHOD_BYTES else "…")
+    return list(dict.fromkeys(methods))
 
 
 def preview(value: object) -> Any:
