@@ -26,6 +26,9 @@ function nextSteps(url: string, secrets: DeploymentRecord["secrets"]): string {
 On the machine that will compute:
   fermiac node --url ${url} --token ${secrets.NODE_KEY ?? "NODE_KEY"}
 
+To check that ChatGPT and Claude can connect, which a zone that blocks AI bots prevents:
+  fermiac doctor --url ${url}
+
 For each further user:
   fermiac key create USER --url ${url}
 `;

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import type { KeyListing } from "../../src/protocol/keys.ts";
 import { withClient } from "../connect.ts";
-import { deployedAdminKey } from "../deploy/record.ts";
+import { deployedSecrets } from "../deploy/record.ts";
 import { type ClientOptions, stateDirOption, urlOption } from "../options.ts";
 
 function ask<Answer>(command: Command, path: string, init?: RequestInit): Promise<Answer> {
   const options = command.optsWithGlobals<ClientOptions>();
   const given = options.token ?? process.env.FERMIAC_ADMIN_KEY;
-  const token = given ?? (options.url && deployedAdminKey(options.stateDir, options.url));
+  const token = given ?? (options.url && deployedSecrets(options.stateDir, options.url)?.ADMIN_KEY);
   return withClient({ ...options, token }, (client) => client.json<Answer>(`/admin/keys${path}`, init), "admin");
 }
 

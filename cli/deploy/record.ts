@@ -43,11 +43,11 @@ export function planSecrets(record: DeploymentRecord, onWorker: string[], rotate
   return { ...record, secrets, unsent };
 }
 
-/** The admin key of the Worker at `url`, if it was deployed from this state folder. */
-export function deployedAdminKey(stateDir: string, url: string): string | undefined {
+/** The secrets of the Worker at `url`, if it was deployed from this state folder. */
+export function deployedSecrets(stateDir: string, url: string): DeploymentRecord["secrets"] | undefined {
   if (!existsSync(folderOf(stateDir))) return undefined;
   return readdirSync(folderOf(stateDir))
     .filter((file) => file.endsWith(".json"))
     .map((file) => loadRecord(stateDir, file.slice(0, -".json".length)))
-    .find(({ urls }) => urls.includes(url))?.secrets.ADMIN_KEY;
+    .find(({ urls }) => urls.includes(url))?.secrets;
 }

@@ -1,6 +1,7 @@
 // Each check returns what it found, or throws what is wrong and how to fix it.
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { bubblewrapProgram } from "../../compute-node/src/sandbox/bubblewrap-program.ts";
 import { checkSandbox } from "../../compute-node/src/sandbox/check.ts";
 import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
@@ -46,7 +47,7 @@ export function checkEnvironment(): string {
 
 export async function checkIsolation(settings: NodeSettings): Promise<string> {
   await checkSandbox(settings);
-  return settings.sandbox ? "bubblewrap starts" : "off: user code runs on bare metal";
+  return settings.sandbox ? `${bubblewrapProgram(settings)} starts` : "off: user code runs on bare metal";
 }
 
 export async function checkProgram(settings: NodeSettings, ...command: [string, ...string[]]): Promise<string> {
@@ -62,19 +63,21 @@ export async function checkPort(host: string, port: number, flag: string, stateD
   return `${await claimPort(host, port, flag)} is free`;
 }
 
-export async function checkWorker(url: string): Promise<string> {
+async function onlineNodes(url: string): Promise<number> {
   const health = new FermiacClient({ url, token: "" }).json("/health", { signal: AbortSignal.timeout(ANSWER_MS) });
   const { nodes } = await health.catch(({ message }: Error) => {
     const fix =
-      "Check the URL, and this machine's network and firewall. `fermiac deploy` or `fermiac start` brings a Worker up.";
+      "Check the URL, this machine's network, and any firewall or login page in front of the Worker. " +
+      "`fermiac deploy` or `fermiac start` brings a Worker up.";
     throw new Error(`The Worker does not answer. ${message}\n${fix}`);
   });
-  if (!nodes)
-    throw new Error(`${url} answers, but no node is online. Run \`fermiac node --url ${url} --token NODE_KEY\`.`);
-  return `${url}, ${nodes} online node${nodes === 1 ? "" : "s"}`;
+  return Number(nodes);
 }
 
-export async function checkKey(url: string, token: string): Promise<string> {
-  const { version } = await new FermiacClient({ url, token }).call("get_capabilities");
-  return `accepted by Fermiac ${version}`;
+export const checkWorker = (url: string): Promise<string> => onlineNodes(url).then(() => url);
+
+export async function checkNodes(url: string): Promise<string> {
+  const nodes = await onlineNodes(url);
+  if (!nodes) throw new Error(`No node is online. Run \`fermiac node --url ${url} --token NODE_KEY\`.`);
+  return `${nodes} online`;
 }

@@ -9,7 +9,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { requireUser } from "../auth/guards.ts";
 import { type App, callTool } from "./context.ts";
-import { callIdOf, createMcpServer, passOnCancellation, readMessage, toToolResult } from "./mcp-server.ts";
+import { callIdOf, createMcpServer, jsonRpcError, passOnCancellation, protocolErrorOf, readMessage, toToolResult } from "./mcp-server.ts";
 
 const SESSION_HEADER = "mcp-session-id";
 
@@ -48,6 +48,7 @@ async function answerWithSdk(c: Context<App>, session: string, parsedBody: unkno
 }
 
 export const mcpRoutes = new Hono<App>()
+  .onError(jsonRpcError)
   .post("/mcp", requireUser, async (c) => {
     const message = await readMessage(c);
     const session = c.req.header(SESSION_HEADER) ?? c.get("keyId");
@@ -55,6 +56,7 @@ export const mcpRoutes = new Hono<App>()
     const call = asPlainCall(c, message);
     if (!call) return answerWithSdk(c, session, message);
     const reply = await callTool(c, call.params.name, call.params.arguments, { callId: callIdOf(session, call.id) });
-    return c.json({ jsonrpc: "2.0", id: call.id, result: toToolResult(reply) });
+    const error = protocolErrorOf(reply);
+    return c.json({ jsonrpc: "2.0", id: call.id, ...(error ? { error } : { result: toToolResult(reply) }) });
   })
   .all("/mcp", requireUser, (c) => c.body(null, 405, { allow: "POST" }));

@@ -1,5 +1,6 @@
-import { type CallToolResult, type ListToolsResult, Server, type ServerContext } from "@modelcontextprotocol/server";
+import { type CallToolResult, type ListToolsResult, ProtocolError, ProtocolErrorCode, Server, type ServerContext } from "@modelcontextprotocol/server";
 import type { Context } from "hono";
+import { FermiacError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { PRODUCT } from "../protocol/product.ts";
@@ -7,13 +8,26 @@ import type { Reply } from "../protocol/replies.ts";
 import { INSTRUCTIONS } from "../tools/instructions.ts";
 import { type App, callTool, hubOf, listTools } from "./context.ts";
 import { addExtras, extraCapabilities } from "./mcp-extras.ts";
-import { readJson } from "./replies.ts";
+import { httpError, readJson } from "./replies.ts";
 
 /** A JSON-RPC message wraps the arguments in two more levels. */
 const ENVELOPE_DEPTH = 2;
 const QUIET_MS = 2000;
 
 export const readMessage = (c: Context<App>): Promise<unknown> => readJson(c, LIMITS.argumentBytes, ENVELOPE_DEPTH);
+
+/** The error handler of routes that take JSON-RPC, which has an answer of its own for a body that is not JSON. */
+export function jsonRpcError(thrown: Error, c: Context<App>): Response {
+  if (!(thrown instanceof FermiacError && thrown.code === "invalid_json")) return httpError(thrown, c);
+  const error = { code: ProtocolErrorCode.ParseError, message: thrown.message, data: thrown.toResult() };
+  return c.json({ jsonrpc: "2.0", id: null, error }, 400);
+}
+
+/** To MCP an unknown tool is an error of the protocol. Every other failure is a result, which the model gets to read. */
+export function protocolErrorOf({ result, isError }: Reply) {
+  if (!isError || result.code !== "unknown_tool") return undefined;
+  return { code: ProtocolErrorCode.InvalidParams, message: `${result.message} ${result.hint}`, data: result };
+}
 
 export function toToolResult({ result, isError, images = [] }: Reply): CallToolResult {
   return {
@@ -66,7 +80,10 @@ export function createMcpServer(c: Context<App>, session: string): Server {
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     using progress = progressSender(context);
     const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progress?.send };
-    return toToolResult(await callTool(c, params.name, params.arguments ?? {}, options));
+    const reply = await callTool(c, params.name, params.arguments ?? {}, options);
+    const error = protocolErrorOf(reply);
+    if (error) throw new ProtocolError(error.code, error.message, error.data);
+    return toToolResult(reply);
   });
   addExtras(server, c);
   return server;

@@ -7,6 +7,7 @@ import { formatBytes, LIMITS } from "../protocol/limits.ts";
 import { errorReply, type Reply } from "../protocol/replies.ts";
 import { checkDepth } from "../tools/arguments.ts";
 import type { App } from "./context.ts";
+import { platformError } from "./platform-errors.ts";
 
 /** The first pattern that an error's code matches sets its status. Any other is a 400. */
 const STATUSES: [RegExp, ContentfulStatusCode][] = [
@@ -17,7 +18,7 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
   [/too_large$/, 413],
   [/^too_many_/, 429],
   [/^internal_error$/, 500],
-  [/^(no_node|interrupted)$/, 503],
+  [/^(no_node|interrupted|overloaded|plan_limit)$/, 503],
 ];
 
 function statusOf({ result, isError }: Reply): ContentfulStatusCode {
@@ -27,16 +28,15 @@ function statusOf({ result, isError }: Reply): ContentfulStatusCode {
   return STATUSES.find(([pattern]) => pattern.test(String(result.code)))?.[1] ?? 400;
 }
 
-export const httpReply = (c: Context<App>, reply: Reply): Response => c.json(reply.result, statusOf(reply));
+export const httpReply = (c: Context<App>, reply: Reply): Response =>
+  c.json(reply.result, statusOf(reply), reply.result.code === "overloaded" ? { "retry-after": "60" } : undefined);
 
 export function httpError(thrown: Error, c: Context<App>): Response {
   // An error that crossed RPC keeps its fields but not its class.
   const { code, hint } = thrown as Partial<FermiacError>;
   const crossed = thrown.name === "FermiacError" && !(thrown instanceof FermiacError) && code && hint;
-  return httpReply(
-    c,
-    errorReply(toErrorResult(crossed ? new FermiacError(code, thrown.message, hint) : thrown, logDefect)),
-  );
+  const error = crossed ? new FermiacError(code, thrown.message, hint) : (platformError(thrown) ?? thrown);
+  return httpReply(c, errorReply(toErrorResult(error, logDefect)));
 }
 
 function limitedText(request: Request, mostBytes: number): Promise<string> {

@@ -4,7 +4,7 @@ import { type Context, Hono } from "hono";
 import { requireUser } from "../auth/guards.ts";
 import { FermiacError } from "../protocol/errors.ts";
 import { type App, originOf } from "./context.ts";
-import { readMessage } from "./mcp-server.ts";
+import { jsonRpcError, readMessage } from "./mcp-server.ts";
 import { MESSAGES_PATH } from "./sse-streams.ts";
 
 const STREAM_PATHS = ["/mcp/sse", "/sse"];
@@ -13,6 +13,7 @@ const STREAM_PATHS = ["/mcp/sse", "/sse"];
 const streamsOf = (c: Context<App>) => c.env.SSE.getByName(c.get("user"));
 
 export const sseRoutes = new Hono<App>()
+  .onError(jsonRpcError)
   .on("GET", STREAM_PATHS, requireUser, (c) => streamsOf(c).fetch(`${originOf(c)}/${c.get("user")}`))
   // A client that tries Streamable HTTP first falls back to SSE on this answer.
   .on("POST", STREAM_PATHS, requireUser, (c) => c.body(null, 405, { allow: "GET" }))

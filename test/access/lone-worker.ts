@@ -1,10 +1,11 @@
-// The Worker on workerd with no node, a clock that tests can move, and a stand-in for the internet.
+// The Worker on workerd with no node, a clock and faults that tests can set, and a stand-in for the internet.
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Response } from "miniflare";
 import { startWorker } from "../../cli/local/worker.ts";
 import { ensureWorkerBuild } from "../../cli/local/worker-build.ts";
 import { connectAs, temporaryFolder } from "../support/product.ts";
+import { WITH_FAULTS } from "./platform-faults.ts";
 
 export const SECRETS = {
   ADMIN_KEY: "admin-key-of-this-test-only",
@@ -13,18 +14,7 @@ export const SECRETS = {
   LINK_SECRET: "link-secret-of-this-test-only",
 };
 
-// The Durable Objects share the Worker's isolate, and so its clock.
-const WITH_CLOCK = `
-import worker from "./index.js";
-export * from "./index.js";
-const realNow = Date.now;
-let ahead = 0;
-Date.now = () => realNow() + ahead;
-export const Clock = { fetch: async (request) => new Response(String((ahead += Number(await request.text())))) };
-export default worker;
-`;
-
-/** `documents` maps URLs to the JSON that the Worker finds there. */
+/** `documents` maps URLs to the JSON that the Worker finds there, or to a status. */
 export async function startLoneWorker({ documents = {} } = {}) {
   const [folder, stateDir, host] = [await ensureWorkerBuild(), temporaryFolder(), "127.0.0.1"];
   const built = readdirSync(folder)
@@ -37,28 +27,30 @@ export async function startLoneWorker({ documents = {} } = {}) {
       port,
       secrets,
       extra: {
-        modules: [{ type: "ESModule", path: join(folder, "clock.js"), contents: WITH_CLOCK }, ...built],
+        modules: [{ type: "ESModule", path: join(folder, "faults.js"), contents: WITH_FAULTS }, ...built],
         outboundService: ({ url }) =>
-          url in documents ? Response.json(documents[url]) : new Response(null, { status: 404 }),
+          typeof documents[url] === "object" ? Response.json(documents[url]) : new Response(null, { status: documents[url] ?? 404 }),
         unsafeDirectSockets: [
           { host, port },
-          { host, port: 0, entrypoint: "Clock" },
+          { host, port: 0, entrypoint: "Faults" },
         ],
       },
     });
   let miniflare = await start(SECRETS, 0);
   const { origin: url, port } = await miniflare.unsafeGetDirectURL("fermiac");
   const admin = connectAs(url, SECRETS.ADMIN_KEY);
+  async function setFaults(changes) {
+    const control = await miniflare.unsafeGetDirectURL("fermiac", "Faults");
+    return (await fetch(control, { method: "POST", body: JSON.stringify(changes) })).json();
+  }
   return {
     url,
+    setFaults,
     bucket: () => miniflare.getR2Bucket("BUCKET"),
     createKey: async (user) =>
       (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user }) })).json(),
     revokeKey: (id) => admin.fetch(`/admin/keys/${id}`, { method: "DELETE" }),
-    async advance(seconds) {
-      const clock = await miniflare.unsafeGetDirectURL("fermiac", "Clock");
-      await fetch(clock, { method: "POST", body: String(seconds * 1000) });
-    },
+    advance: (seconds) => setFaults({ aheadMs: seconds * 1000 }),
     /** Keeps the storage, and sets the clock right again. */
     async redeploy(changes) {
       await miniflare.dispose();

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { checkSandbox } from "../../compute-node/src/sandbox/check.ts";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
 import { createSandbox } from "../../compute-node/src/sandbox/sandbox.ts";
@@ -18,12 +18,43 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 test("a mount shows the operator's files and none of the node's", async () => {
   writeFileSync(join(folder, "notes.txt"), "visible");
+  mkdirSync(join(folder, "work"));
   for (const hidden of [settings.datasetsDir, settings.stateDir, settings.resultsDir])
     writeFileSync(join(hidden, "secret.txt"), "sealed");
   symlinkSync(join(settings.datasetsDir, "secret.txt"), join(folder, "link.txt"));
-  const script = `cd "${folder}"; cat notes.txt link.txt */secret.txt */*/secret.txt; echo made > made.txt`;
-  expect((await shell(script, { operatorWritable: [folder] })).stdout).toBe("visible");
-  expect(readFileSync(join(folder, "made.txt"), "utf8")).toBe("made\n");
+  const script = `cd "${folder}"; cat notes.txt link.txt */secret.txt */*/secret.txt; echo made > work/made.txt; echo more >> notes.txt; touch new.txt`;
+  expect(await shell(script, { operatorWritable: [folder] })).toMatchObject({
+    stdout: "visible",
+    stderr: expect.stringMatching(/new.txt.*Read-only/),
+  });
+  expect(readFileSync(join(folder, "work/made.txt"), "utf8")).toBe("made\n");
+  expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("visiblemore\n");
+});
+
+test("a link that a user leaves in a mount is not followed when the next sandbox is set up", async () => {
+  const [shared, elsewhere] = [join(folder, "shared"), join(folder, "elsewhere")];
+  const [scripts, inner] = [join(shared, "scripts"), join(shared, "deep/inner")];
+  for (const path of [scripts, inner, join(elsewhere, "inner")]) mkdirSync(path, { recursive: true });
+  writeFileSync(join(elsewhere, "inner/other.txt"), "not shared");
+  const access = { operatorWritable: [shared, inner], operatorReadable: [scripts], cwd: shared };
+  const swap = `rm -r scripts deep && ln -s ${elsewhere} scripts && ln -s ${elsewhere} deep`;
+  expect((await shell(swap, access)).code).toBe(0);
+  const next = await shell(`cat */inner/other.txt; grep -c ${shared} /proc/self/mountinfo`, access);
+  expect(next.stdout).toBe("1\n");
+});
+
+test.each([
+  ["0.100.0", false, true],
+  ["0.9.0", false, false],
+  ["0.100.0", true, false],
+])("the system's bubblewrap %s, in a mount: %s, is used: %s", (version, isMounted, isUsed) => {
+  const bin = join(folder, "bin");
+  mkdirSync(bin, { recursive: true });
+  writeFileSync(join(bin, "bwrap"), `#!/bin/sh\necho bubblewrap ${version}`, { mode: 0o755 });
+  vi.stubEnv("PATH", bin);
+  const { command } = createSandbox({ ...settings, mounts: isMounted ? [bin] : [] }).describe({ command: ["true"] });
+  vi.unstubAllEnvs();
+  expect(command[0]).toBe(isUsed ? join(bin, "bwrap") : join(settings.environment, "bin/bwrap"));
 });
 
 test("a private folder cannot be moved out from under its cover", async () => {

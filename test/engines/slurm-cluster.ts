@@ -55,7 +55,7 @@ ReturnToService=2
 KillWait=2
 NodeName=worker NodeHostname=${host} NodeAddr=127.0.0.1 CPUs=4
 PartitionName=other Nodes=worker Default=YES
-PartitionName=fits Nodes=worker
+PartitionName=fits Nodes=worker Hidden=YES
 `,
   );
   const env = { ...process.env, SLURM_CONF: at("slurm.conf") };
@@ -87,7 +87,7 @@ PartitionName=fits Nodes=worker
 
   /** Every job so far, oldest first. */
   async function jobs() {
-    const lines = await run("squeue", "--noheader", "--states=all", "--sort=i", "--format=%i %T %P %a %l");
+    const lines = await run("squeue", "--all", "--noheader", "--states=all", "--sort=i", "--format=%i %T %P %a %l");
     return (lines.match(/.+/g) ?? []).map((line) => {
       const [id, state, partition, account, time] = line.split(" ");
       return { id, state, partition, account, time };
@@ -100,7 +100,7 @@ PartitionName=fits Nodes=worker
     jobs,
     async stop() {
       await run("scancel", "--me");
-      await eventually(async () => (await run("squeue", "--noheader")) === "");
+      await eventually(async () => (await run("squeue", "--all", "--noheader")) === "");
       await stop();
     },
   };

@@ -7,7 +7,7 @@ import type { SlurmSettings } from "../settings.ts";
 const COMMAND_TIME_LIMIT_MS = 60_000;
 const STATES_FRESH_MS = 3000;
 /** A job inherits the environment of sbatch, which must not hold the node's key. */
-const PASSED_VARIABLES = /^(PATH|HOME|USER|LD_LIBRARY_PATH|SLURM_CONF(_SERVER)?|SBATCH_\w+)$/;
+const PASSED_VARIABLES = /^(PATH|HOME|USER|LD_LIBRARY_PATH|SLURM_CONF(_SERVER)?|SLURM_CLUSTERS|SBATCH_\w+)$/;
 const ENDED = /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT|UNKNOWN)$/;
 
 export const hasEnded = (state: string): boolean => ENDED.test(state);
@@ -28,13 +28,30 @@ async function slurm(command: string, args: string[]): Promise<string> {
   }
 }
 
+/** The options that send squeue and scancel to each cluster where sbatch may put a job. They do not read its variables. */
+function clusterOptions(): string[][] {
+  const clusters = process.env.SBATCH_CLUSTERS || process.env.SLURM_CLUSTERS;
+  if (clusters === "all") {
+    const hint = "Name the clusters in SBATCH_CLUSTERS, with commas between them.";
+    throw new FermiacError("slurm_failed", 'Slurm cannot cancel a job on the cluster "all".', hint);
+  }
+  return clusters?.split(",").map((cluster) => [`--clusters=${cluster}`]) ?? [[]];
+}
+
 export function createSlurmQueue(settings: SlurmSettings) {
+  const clusters = clusterOptions();
+  const onEachCluster = (command: string, args: string[]) =>
+    Promise.all(clusters.map((cluster) => slurm(command, [...cluster, ...args])));
   const options = Object.entries(settings).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
   let latest: { askedAt: number; states: Promise<Map<string, string>> } | undefined;
 
   async function list(): Promise<Map<string, string>> {
-    const lines = await slurm("squeue", ["--me", "--noheader", "--states=all", "--sort=i", "--format=%j %T"]);
-    return new Map(lines.split("\n").map((line) => line.split(" ") as [string, string]));
+    // Without --all, a job in a hidden partition is left out.
+    const filters = ["--me", "--all", "--states=all"];
+    const listings = await onEachCluster("squeue", [...filters, "--noheader", "--sort=i", "--format=%j %T"]);
+    const jobs = listings.flatMap((lines) => lines.split("\n")).map((line) => line.split(" ") as [string, string]);
+    // A step that was submitted again has ended jobs of the same name, perhaps on another cluster.
+    return new Map([...jobs, ...jobs.filter(([, state]) => !hasEnded(state))]);
   }
 
   return {
@@ -56,6 +73,6 @@ export function createSlurmQueue(settings: SlurmSettings) {
         ...command,
       ]),
 
-    cancel: (name: string) => slurm("scancel", ["--me", `--name=${name}`]),
+    cancel: (name: string) => onEachCluster("scancel", ["--me", `--name=${name}`]),
   };
 }

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
 import { pythonSourceFolder } from "../folders.ts";
 import type { NodeSettings } from "../settings.ts";
+import { bubblewrapProgram } from "./bubblewrap-program.ts";
 import { gpuMounts } from "./gpu.ts";
+import { isWithin, writableMounts } from "./mounts.ts";
 
 /** What one sandbox may reach. Paths are the same inside as outside. */
 export interface Access {
@@ -31,11 +32,6 @@ const SYSTEM_FILES = [
 ];
 const NETWORK_FILES = ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/tls/certs"];
 
-export function isWithin(path: string, folder: string): boolean {
-  const route = relative(folder, path);
-  return route !== ".." && !route.startsWith("../") && !isAbsolute(route);
-}
-
 /** The folders that no mount may reveal. */
 export const privateFolders = (settings: NodeSettings): string[] => [
   settings.stateDir,
@@ -50,24 +46,6 @@ const systemMounts = SYSTEM_FOLDERS.filter((path) => existsSync(path)).flatMap((
   lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
 );
 
-/**
- * The folders on the way from a writable mount down to `paths`. They are made mount points, which cannot be renamed:
- * moving one would bring a private folder out from under its cover in the next sandbox.
- */
-function foldersLeadingTo(paths: string[], writable: string[] = []): string[] {
-  const leading = new Set<string>();
-  for (const path of paths) {
-    for (
-      let parent = dirname(path);
-      writable.some((mount) => parent !== mount && isWithin(parent, mount));
-      parent = dirname(parent)
-    ) {
-      leading.add(parent);
-    }
-  }
-  return [...leading];
-}
-
 /** The bubblewrap command line, up to the program to run. */
 export function bubblewrapCommand(settings: NodeSettings, access: Access): [string, ...string[]] {
   const operatorFolders = [...(access.operatorReadable ?? []), ...(access.operatorWritable ?? [])];
@@ -77,7 +55,9 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
   const blanked = hidden.filter((folder) =>
     [...SYSTEM_FOLDERS, ...operatorFolders].some((path) => isWithin(folder, path)),
   );
-  const pinned = foldersLeadingTo([...hidden, ...operatorFolders], access.operatorWritable);
+  const programs = [settings.environment, pythonSourceFolder];
+  const shared = writableMounts(access.operatorWritable ?? [], [...hidden, ...programs]);
+  const notShared = (paths: string[] = []) => paths.filter((path) => !shared.shows(path));
   // The watchdog does not see memory held by files, so each in-memory folder has a size of its own.
   const memoryFolder = (path: string) => [
     "--size",
@@ -86,19 +66,20 @@ export function bubblewrapCommand(settings: NodeSettings, access: Access): [stri
     path,
   ];
   return [
-    join(settings.environment, "bin/bwrap"),
+    bubblewrapProgram(settings),
     ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "fermiac"],
     ...(access.network ? ["--share-net", ...bind("--ro-bind-try", NETWORK_FILES)] : []),
     ...["--proc", "/proc", "--dev", "/dev", ...memoryFolder("/dev/shm"), ...memoryFolder("/tmp")],
     ...(access.gpu ? gpuMounts() : []),
     ...systemMounts,
     ...bind("--ro-bind-try", SYSTEM_FILES),
-    ...bind("--ro-bind", access.operatorReadable),
-    ...bind("--bind", [...(access.operatorWritable ?? []), ...pinned].sort()),
+    ...bind("--ro-bind", notShared(access.operatorReadable)),
+    ...shared.start,
     ...blanked.sort().flatMap(memoryFolder),
-    ...bind("--ro-bind", [settings.environment, pythonSourceFolder, ...(access.readable ?? [])]),
-    ...bind("--bind", access.writable),
+    ...bind("--ro-bind", [...programs, ...notShared(access.readable)]),
+    ...bind("--bind", notShared(access.writable)),
     ...(access.workspace ? ["--bind", access.workspace, WORKSPACE] : []),
+    ...shared.finish,
     ...["--remount-ro", "/dev", "--remount-ro", "/"],
     ...["--chdir", access.workspace ? WORKSPACE : (access.cwd ?? "/tmp"), "--"],
   ];

@@ -1,6 +1,7 @@
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { NodeSettings } from "../settings.ts";
-import { isWithin, privateFolders } from "./bubblewrap.ts";
+import { privateFolders } from "./bubblewrap.ts";
+import { isWithin } from "./mounts.ts";
 import { createSandbox } from "./sandbox.ts";
 
 /** Throws the reason, and the fix, if user code cannot be run as the settings ask. */

@@ -2,6 +2,7 @@
 import { OAuthAuthorizationServer, OAuthError } from "@cloudflare/workers-oauth-provider";
 import type { Settings } from "../../settings.ts";
 import type { Identity } from "../keys.ts";
+import { withBlocksAsOutages } from "./blocked-documents.ts";
 import { OAUTH_PATHS, RESOURCE_PATHS } from "./endpoints.ts";
 import { createSignIn } from "./sign-in.ts";
 import type { OAuthStore } from "./store.ts";
@@ -38,6 +39,7 @@ export function createProvider(services: ProviderServices) {
       clientRegistrationEndpoint: OAUTH_PATHS.register,
       scopesSupported: ["offline_access"],
       clientIdMetadataDocumentEnabled: true,
+      clientIdMetadataDocumentFallback: { maxAgeSeconds: IDLE_GRANT_SECONDS },
       // Sign-in narrows this to the schemes of known apps.
       allowPrivateUseRedirectUris: true,
       accessTokenTTL: TOKEN_SECONDS,
@@ -57,7 +59,10 @@ export function createProvider(services: ProviderServices) {
 
   return async (request: Request, context: DurableObjectState): Promise<Response> => {
     const { origin, pathname } = new URL(request.url);
-    if (pathname === OAUTH_PATHS.authorize) return signIn.fetch(request);
-    return serverAt(origin).fetch(request, env, context as unknown as ExecutionContext);
+    return withBlocksAsOutages(() =>
+      pathname === OAUTH_PATHS.authorize
+        ? signIn.fetch(request)
+        : serverAt(origin).fetch(request, env, context as unknown as ExecutionContext),
+    );
   };
 }

@@ -37,7 +37,7 @@ print(fit.draws_pd().agg(["mean", "std"]).T.to_string(max_rows=200) if settings[
 `;
 
 /** A method of `CmdStanModel` and its keywords. */
-function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arguments: object } {
+export function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arguments: object } {
   const { method, seed, inits, chains, iter_sampling, iter_warmup, thin, adapt_delta, max_treedepth, metric } = config;
   const draws = chains * Math.ceil(iter_sampling / thin);
   const firstInits = Array.isArray(inits) ? inits[0] : inits;
@@ -46,8 +46,10 @@ function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arg
   if (method === "laplace") {
     return { method: "laplace_sample", arguments: { seed, draws, opt_args: { seed, inits: firstInits } } };
   }
+  // With no warm-up, CmdStanPy wants adaptation turned off, and then refuses its settings.
+  const adaptation = iter_warmup > 0 ? { adapt_delta } : { adapt_engaged: false };
   const nuts =
-    parameters.length > 0 ? { inits, iter_warmup, adapt_delta, max_treedepth, metric } : { fixed_param: true };
+    parameters.length > 0 ? { inits, iter_warmup, ...adaptation, max_treedepth, metric } : { fixed_param: true };
   return { method: "sample", arguments: { seed, chains, iter_sampling, thin, ...nuts } };
 }
 
