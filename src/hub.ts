@@ -15,6 +15,7 @@ import { type Settings, uploadOrigin } from "./settings.ts";
 import { isDiskFull } from "./storage/disk.ts";
 import { createLinks } from "./storage/links.ts";
 import { deleteExpiredFiles } from "./storage/objects.ts";
+import { retryingBucket } from "./storage/retrying-bucket.ts";
 import { sweepEveryone } from "./tools/datasets/sweep.ts";
 import { type CallRequest, createInvoker } from "./tools/invoke.ts";
 import { exposedTools, toolsets } from "./tools/table.ts";
@@ -42,7 +43,7 @@ export class Hub extends DurableObject<Settings> {
     const base = {
       sql: state.storage.sql,
       transaction: <Value>(work: () => Value) => state.storage.transactionSync(work),
-      bucket: settings.BUCKET,
+      bucket: retryingBucket(settings.BUCKET),
       links: createLinks(settings.LINK_SECRET),
       nodes: createNodes(state),
       relays: createRelays(),
@@ -74,7 +75,7 @@ export class Hub extends DurableObject<Settings> {
     const isBusy = this.#ledger.unfinished().length > 0;
     if (isBusy) this.#scheduleSweep();
     else void this.ctx.storage.setAlarm(Date.now() + IDLE_SWEEP_MS);
-    if (await deleteExpiredFiles(this.env.BUCKET)) this.#scheduleSweep();
+    if (await deleteExpiredFiles(this.#services.bucket)) this.#scheduleSweep();
     if (!isBusy) await sweepEveryone(this.#services);
   }
 

@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { allowTrustedOrigins } from "./auth/origins.ts";
 import type { Env } from "./env.ts";
 import { FermiacError } from "./protocol/errors.ts";
+import { retryingBucket } from "./storage/retrying-bucket.ts";
 import type { App } from "./surfaces/context.ts";
 import { datasetRoutes } from "./surfaces/dataset-routes.ts";
 import { fileRoutes } from "./surfaces/file-routes.ts";
@@ -30,7 +31,9 @@ function serve(...parts: Hono<App>[]): ExportedHandler<Env> {
   app.use(drainRefusedBody, allowTrustedOrigins, explainFullDisk);
   for (const part of parts) app.route("/", part);
   // Only `fetch` is exported: every other function of an entry point could be called over RPC.
-  return { fetch: (request, env, context) => app.fetch(request, env, context) };
+  return {
+    fetch: (request, env, context) => app.fetch(request, { ...env, BUCKET: retryingBucket(env.BUCKET) }, context),
+  };
 }
 
 /** What a local Worker serves on `--upload-port`. */

@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { pinnedPackages, pypiRequirements, wantedPackages } from "./package-lists.js";
-import { environmentsFolder, MARKERS } from "./places.js";
+import { environmentsFolder } from "./places.js";
 import { recordUse } from "./unused.js";
 
 /**
@@ -38,10 +39,10 @@ export const nodeRuntime = () => describe("cli", "Node.js 24");
 export const computeEnvironment = () => describe("compute-node", "Python, CmdStan and clang");
 
 /** @param {Environment} environment */
-export const isUsable = ({ prefix }) => existsSync(join(prefix, MARKERS.usable));
+export const isUsable = ({ prefix }) => existsSync(join(prefix.usable));
 
 /** @param {Environment} environment */
-export const isComplete = ({ prefix }) => existsSync(join(prefix, MARKERS.complete));
+export const isComplete = ({ prefix }) => existsSync(join(prefix.complete));
 
 /**
  * Installs the first stage unless it is there, and returns the prefix.

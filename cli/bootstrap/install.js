@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { withLock } from "../../compute-node/src/lock.js";
 import { CONDA_FORGE, downloadsFolder, findInstaller, installerVariables } from "./installer.js";
-import { cacheFolder, environmentsFolder, MARKERS } from "./places.js";
+import { cacheFolder, environmentsFolder } from "./places.js";
 import { createProgressBar, installedFraction } from "./progress.js";
 import { runStep } from "./step.js";
 
@@ -111,7 +112,7 @@ export async function installFirstStage(environment) {
     for (const path of UNREAD_FILES) rmSync(join(prefix, path), { force: true });
     await installWheels(environment);
     if (laterPackages(environment).length > 0) addImportHook(environment);
-    else writeFileSync(join(prefix, MARKERS.complete), "");
+    else writeFileSync(join(prefix.complete), "");
   });
 }
 
@@ -123,7 +124,7 @@ export async function installFirstStage(environment) {
 export function reportProgress({ prefix }, state) {
   try {
     const text = state instanceof Error ? state.message : `${Math.floor(state * 100)}%`;
-    writeFileSync(join(prefix, MARKERS.progress), text);
+    writeFileSync(join(prefix.progress), text);
   } catch {
     // The disk is full. Imports stop waiting when they find that the file is no longer written.
   }

@@ -14,6 +14,3 @@ export const defaultStateFolder = resolve(
 );
 
 export const environmentsFolder = join(cacheFolder, "environments");
-
-/** Files in an environment. The first two are written last, so an interrupted install is never taken for a whole one. */
-export const MARKERS = { usable: ".fermiac-ready", complete: ".fermiac-complete", progress: ".fermiac-progress" };

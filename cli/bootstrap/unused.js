@@ -3,8 +3,9 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { isAlive, ownStamp } from "../../compute-node/src/lock.js";
-import { cacheFolder, environmentsFolder, MARKERS, packageRoot } from "./places.js";
+import { cacheFolder, environmentsFolder, packageRoot } from "./places.js";
 
 const UNUSED_MS = 30 * 24 * 3600 * 1000;
 const ENVIRONMENT_NAME = /^(cli|compute-node)-[0-9a-f]{8}$/;

@@ -4,9 +4,10 @@ import { rm } from "node:fs/promises";
 import { setPriority } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { computeEnvironment, ensureComplete, isComplete } from "./environment.js";
 import { reportProgress, withInstallLock } from "./install.js";
-import { cacheFolder, MARKERS } from "./places.js";
+import { cacheFolder } from "./places.js";
 import { unusedEnvironments } from "./unused.js";
 
 export async function removeUnusedEnvironments() {
@@ -15,7 +16,7 @@ export async function removeUnusedEnvironments() {
     for (const prefix of unusedEnvironments()) {
       console.error(`Removing ${prefix}, which no version in use needs`);
       // The marker goes first, so that a half-removed environment is never used.
-      await rm(join(prefix, MARKERS.usable), { force: true });
+      await rm(join(prefix.usable), { force: true });
       await rm(prefix, { recursive: true, force: true });
     }
     // Fermiac 0.1.0 kept hard links to the same files here, which would keep the space from being freed.

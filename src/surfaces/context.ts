@@ -7,6 +7,7 @@ import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { errorReply, type Reply, type Result, type ToolListing } from "../protocol/replies.ts";
 import { diskFull, isDiskFull } from "../storage/disk.ts";
 import { builtInListings } from "../tools/listing.ts";
+import { hubCallError } from "./platform-errors.ts";
 
 export { type App, originOf };
 
@@ -38,8 +39,7 @@ async function callHub(
   } catch (error) {
     logDefect(error);
     if (await isDiskFull(c.env)) return errorReply(diskFull().toResult());
-    const hint = "The work may have started: look for it with list_jobs before you repeat the call.";
-    return errorReply(new FermiacError("interrupted", "The server restarted during this call.", hint).toResult());
+    return errorReply(hubCallError(error).toResult());
   }
 }
 

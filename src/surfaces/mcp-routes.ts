@@ -9,7 +9,15 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { requireUser } from "../auth/guards.ts";
 import { type App, callTool } from "./context.ts";
-import { callIdOf, createMcpServer, jsonRpcError, passOnCancellation, protocolErrorOf, readMessage, toToolResult } from "./mcp-server.ts";
+import {
+  callIdOf,
+  createMcpServer,
+  jsonRpcError,
+  passOnCancellation,
+  protocolErrorOf,
+  readMessage,
+  toToolResult,
+} from "./mcp-server.ts";
 
 const SESSION_HEADER = "mcp-session-id";
 

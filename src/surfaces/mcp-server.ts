@@ -1,4 +1,11 @@
-import { type CallToolResult, type ListToolsResult, ProtocolError, ProtocolErrorCode, Server, type ServerContext } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  type ListToolsResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { Context } from "hono";
 import { FermiacError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";

@@ -2,6 +2,8 @@ import { FermiacError } from "../protocol/errors.ts";
 
 /** What the runtime adds to an error from a call to a Durable Object. */
 interface DurableObjectError extends Error {
+  /** The object's own code threw it. */
+  remote?: boolean;
   overloaded?: boolean;
   retryable?: boolean;
   durableObjectReset?: boolean;
@@ -10,7 +12,8 @@ interface DurableObjectError extends Error {
 /** Cloudflare tells of a plan's limits only in words. */
 const PLAN_LIMIT = /^(Too many (subrequests|API requests)|Exceeded allowed .* free tier)/;
 
-export const MAY_HAVE_STARTED = "The work may have started: look for it with list_jobs before you repeat the call.";
+const MAY_HAVE_STARTED = "The work may have started: look for it with list_jobs before you repeat the call.";
+const interrupted = () => new FermiacError("interrupted", "The server restarted during this call.", MAY_HAVE_STARTED);
 
 /** The error to show for a failure of Cloudflare's own, or undefined if `thrown` is something else. */
 export function platformError(thrown: unknown): FermiacError | undefined {
@@ -23,6 +26,11 @@ export function platformError(thrown: unknown): FermiacError | undefined {
     const hint = "The operator can raise it with the Workers Paid plan. Daily limits start anew at 00:00 UTC.";
     return new FermiacError("plan_limit", `The server reached a limit of its Cloudflare plan: ${message}`, hint);
   }
-  if (!retryable && !durableObjectReset) return undefined;
-  return new FermiacError("interrupted", "The server restarted during this call.", MAY_HAVE_STARTED);
+  return retryable || durableObjectReset ? interrupted() : undefined;
+}
+
+/** The error to show when a call to the Hub throws. */
+export function hubCallError(thrown: unknown): FermiacError {
+  const defect = () => new FermiacError("internal_error", "Fermiac failed on its side.", MAY_HAVE_STARTED);
+  return platformError(thrown) ?? ((thrown as DurableObjectError).remote ? defect() : interrupted());
 }

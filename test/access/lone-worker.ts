@@ -29,7 +29,9 @@ export async function startLoneWorker({ documents = {} } = {}) {
       extra: {
         modules: [{ type: "ESModule", path: join(folder, "faults.js"), contents: WITH_FAULTS }, ...built],
         outboundService: ({ url }) =>
-          typeof documents[url] === "object" ? Response.json(documents[url]) : new Response(null, { status: documents[url] ?? 404 }),
+          typeof documents[url] === "object"
+            ? Response.json(documents[url])
+            : new Response(null, { status: documents[url] ?? 404 }),
         unsafeDirectSockets: [
           { host, port },
           { host, port: 0, entrypoint: "Faults" },

@@ -14,7 +14,9 @@ for arguments in json.load(sys.stdin):
 
 test("CmdStanPy takes a bundle's settings, with a warm-up or without", () => {
   const config = { method: "sample", seed: 1, chains: 2, iter_sampling: 10, thin: 1, adapt_delta: 0.9 };
-  const calls = [0, 100].map((iter_warmup) => cmdStanPyCall({ config: { ...config, iter_warmup }, parameters: ["mu"] }));
+  const calls = [0, 100].map((iter_warmup) =>
+    cmdStanPyCall({ config: { ...config, iter_warmup }, parameters: ["mu"] }),
+  );
   const input = JSON.stringify(calls.map((call) => call.arguments));
   expect(String(execFileSync(join(environmentPrefix, "bin/python"), ["-c", VALIDATE], { input }))).toBe("None\n0.9\n");
 });

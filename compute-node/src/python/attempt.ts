@@ -100,9 +100,17 @@ export async function attempt(
     }
   }
 
+  /** The time limit starts anew once the library is there. */
+  function waitForInstall(message: string): void {
+    if (!kernel.isInstallUnderWay()) return;
+    timeout.refresh();
+    job.progress({ stage: "installing", message });
+  }
+
   kernel.onMessage = (message) => {
     if (message.type === "stopped") stopper.codeStopped();
     else if (message.type === "imported") stream?.imported(message.code);
+    else if (message.type === "waiting") waitForInstall(message.message);
     else void answer(message.id, message.question);
   };
   const reply = await kernel.request(stream ? { ...request, stream: true } : request);

@@ -4,6 +4,7 @@ import { rm } from "node:fs/promises";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { FermiacError } from "../../../src/protocol/errors.ts";
+import { isInstallUnderWay } from "../install-markers.js";
 import { packagesFolder } from "../packages/user-packages.ts";
 import { childrenOf, processTree, signalProcess } from "../sandbox/process-tree.ts";
 import type { Exit, Sandboxed } from "../sandbox/sandbox.ts";
@@ -41,6 +42,7 @@ export class Kernel {
   isAlive = true;
   /** Hears everything but `done`. */
   onMessage: ((message: Exclude<KernelMessage, Done>) => void) | undefined;
+  readonly isInstallUnderWay: () => boolean;
   readonly #process: Sandboxed;
   readonly #channel: Duplex;
   readonly #depth: number;
@@ -57,6 +59,7 @@ export class Kernel {
   constructor(node: ComputeNode, mounts: KernelMounts, inbox: string, pipes: [OutputPipe, OutputPipe]) {
     [this.stdout, this.stderr] = pipes;
     this.inbox = inbox;
+    this.isInstallUnderWay = () => isInstallUnderWay(node.settings.environment);
     this.scriptFolders = mounts.scriptFolders;
     // bubblewrap and its init stand above the parent that forks kernels.
     this.#depth = node.settings.sandbox ? 2 : 0;

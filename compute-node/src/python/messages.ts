@@ -42,6 +42,8 @@ const kernelMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("imported"), code: z.string() }),
   /** The code has given way to an interrupt, and the kernel is gathering its figures. */
   z.object({ type: z.literal("stopped") }),
+  /** Sent every second while an import waits for a library that is being installed. */
+  z.object({ type: z.literal("waiting"), message: z.string().max(200) }),
   z.object({ type: z.literal("question"), id: z.number(), question: questionSchema }),
 ]);
 export type KernelMessage = z.infer<typeof kernelMessageSchema>;

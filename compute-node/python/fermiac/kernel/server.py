@@ -37,6 +37,13 @@ class Server:
         # Where pickle, and so multiprocessing, looks for the user's functions.
         sys.modules["__main__"] = self._runner.module
         open_streams()
+        # Loaded only while the large libraries are still being installed.
+        if pending := sys.modules.get("fermiac_pending_imports"):
+            vars(pending)["report"] = self._report_wait
+
+    def _report_wait(self, message: str) -> None:
+        if not self._channel.is_in_fork():
+            self._channel.send({"type": "waiting", "message": message})
 
     def serve(self) -> NoReturn:
         request = self._channel.reply_and_wait({})
