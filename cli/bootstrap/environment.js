@@ -39,10 +39,10 @@ export const nodeRuntime = () => describe("cli", "Node.js 24");
 export const computeEnvironment = () => describe("compute-node", "Python, CmdStan and clang");
 
 /** @param {Environment} environment */
-export const isUsable = ({ prefix }) => existsSync(join(prefix.usable));
+export const isUsable = ({ prefix }) => existsSync(join(prefix, MARKERS.usable));
 
 /** @param {Environment} environment */
-export const isComplete = ({ prefix }) => existsSync(join(prefix.complete));
+export const isComplete = ({ prefix }) => existsSync(join(prefix, MARKERS.complete));
 
 /**
  * Installs the first stage unless it is there, and returns the prefix.

@@ -112,7 +112,7 @@ export async function installFirstStage(environment) {
     for (const path of UNREAD_FILES) rmSync(join(prefix, path), { force: true });
     await installWheels(environment);
     if (laterPackages(environment).length > 0) addImportHook(environment);
-    else writeFileSync(join(prefix.complete), "");
+    else writeFileSync(join(prefix, MARKERS.complete), "");
   });
 }
 
@@ -124,7 +124,7 @@ export async function installFirstStage(environment) {
 export function reportProgress({ prefix }, state) {
   try {
     const text = state instanceof Error ? state.message : `${Math.floor(state * 100)}%`;
-    writeFileSync(join(prefix.progress), text);
+    writeFileSync(join(prefix, MARKERS.progress), text);
   } catch {
     // The disk is full. Imports stop waiting when they find that the file is no longer written.
   }

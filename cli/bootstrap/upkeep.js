@@ -16,7 +16,7 @@ export async function removeUnusedEnvironments() {
     for (const prefix of unusedEnvironments()) {
       console.error(`Removing ${prefix}, which no version in use needs`);
       // The marker goes first, so that a half-removed environment is never used.
-      await rm(join(prefix.usable), { force: true });
+      await rm(join(prefix, MARKERS.usable), { force: true });
       await rm(prefix, { recursive: true, force: true });
     }
     // Fermiac 0.1.0 kept hard links to the same files here, which would keep the space from being freed.

@@ -57,8 +57,9 @@ describe("R2", () => {
     await worker.setFaults({ r2: { createMultipartUpload: [10043], uploadPart: [10001], complete: [10001] } });
     const text = `x,y\n${"1,2\n".repeat(1_500_000)}`;
     const body = new FormData();
-    body.set("file", new Blob([text]), "large.csv");
-    expect((await owner.fetch("/dataset/large", { method: "POST", body })).ok).toBe(true);
+    body.set("train", new Blob([text]), "large.csv");
+    const response = await owner.fetch("/dataset/large", { method: "POST", body });
+    expect(await response.json()).toMatchObject({ status: "pending" });
     expect(Object.values((await worker.setFaults({})).r2).flat()).toEqual([]);
     expect((await (await worker.bucket()).list()).objects.map(({ size }) => size)).toContain(text.length);
   });
