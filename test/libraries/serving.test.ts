@@ -43,7 +43,7 @@ test("an edited script, or its neighbour, is picked up without a restart", async
   write("statistics.py", "def halve(n: int): return n / 2\n");
   await eventually(async () => (await toolNames(await product.mcp())).includes("halve"));
   expect((await product.call("halve", { n: 1 })).data).toBe(0.5);
-  expect((await product.call("scale", { n: 2 })).code).toBe("unknown_tool");
+  await expect(product.call("scale", { n: 2 })).rejects.toMatchObject({ data: { code: "unknown_tool" } });
   expect((await succeed(product, "kept")).result).toBe("1");
   expect((await run(product, `open(${JSON.stringify(join(cwd, "factors.py"))}, "w")`)).message).toContain("Read-only");
 });
