@@ -24,6 +24,10 @@ interface ServerMetadata {
   registration_endpoint: string;
 }
 
+type Fields = Record<string, string>;
+
+const read = async <Body>(response: Response | Promise<Response>) => (await response).json() as Promise<Body>;
+
 /** Fetches, and throws unless the answer has the `expected` status. */
 async function request(expected: number, url: string, init: RequestInit = {}): Promise<Response> {
   const headers = { "user-agent": USER_AGENT, ...init.headers };
@@ -33,7 +37,7 @@ async function request(expected: number, url: string, init: RequestInit = {}): P
     throw new Error(`${what} got no answer: ${(error.cause ?? error).message}`);
   });
   if (response.status === expected) return response;
-  const { message, hint = "", error_description } = await response.json().catch(() => ({}));
+  const { message, hint = "", error_description } = await read<Fields>(response).catch((): Fields => ({}));
   const location = response.headers.get("location")?.split("?")[0];
   const otherCause = location
     ? `It leads to ${location}. No login page or redirect may stand in front of Fermiac.`
@@ -42,7 +46,7 @@ async function request(expected: number, url: string, init: RequestInit = {}): P
   throw new Error(`${what} answered ${response.status}, not ${expected}.\n${cause}`.trim());
 }
 
-const post = (expected: number, url: string, fields: Record<string, string>, headers = {}) =>
+const post = (expected: number, url: string, fields: Fields, headers = {}) =>
   request(expected, url, { method: "POST", headers, body: new URLSearchParams(fields) });
 
 /** The steps are called in order, since each uses what an earlier one learnt. */
@@ -70,8 +74,8 @@ export function createConnectorWalk(origin: string) {
       code_challenge_method: "S256",
     })}`;
 
-  async function getTokens(grant: Record<string, string>): Promise<void> {
-    tokens = await (await post(200, server.token_endpoint, { client_id, resource, ...grant })).json();
+  async function getTokens(grant: Fields): Promise<void> {
+    tokens = await read(post(200, server.token_endpoint, { client_id, resource, ...grant }));
   }
 
   return {
@@ -86,8 +90,8 @@ export function createConnectorWalk(origin: string) {
       if (!metadataUrl.startsWith(`${origin}/`)) {
         throw new Error(`${resource} sends clients to ${metadataUrl || "no address"} to sign in.\n${PROXY_FIX}`);
       }
-      const described = await (await request(200, metadataUrl)).json();
-      server = await (await request(200, `${origin}/.well-known/oauth-authorization-server`)).json();
+      const described = await read<Fields>(request(200, metadataUrl));
+      server = await read(request(200, `${origin}/.well-known/oauth-authorization-server`));
       if (described.resource === resource && server.issuer === origin) return `OAuth at ${origin}`;
       throw new Error(`The server takes itself for ${server.issuer}.\n${PROXY_FIX}`);
     },
@@ -95,7 +99,7 @@ export function createConnectorWalk(origin: string) {
     async registration() {
       const client = { client_name: "fermiac doctor", redirect_uris: [CALLBACK], token_endpoint_auth_method: "none" };
       const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(client) };
-      ({ client_id } = await (await request(201, server.registration_endpoint, init)).json());
+      ({ client_id } = await read<{ client_id: string }>(request(201, server.registration_endpoint, init)));
       return "a client can register";
     },
 
@@ -138,7 +142,7 @@ export function createConnectorWalk(origin: string) {
         await client.connect(new StreamableHTTPClientTransport(new URL(resource), { requestInit: { headers } }));
         const { tools } = await client.listTools();
         const { isError, structuredContent } = await client.callTool({ name: "get_capabilities" });
-        const { version, message } = structuredContent as Record<string, string>;
+        const { version, message } = structuredContent as Fields;
         if (isError) throw new Error(message);
         return `Fermiac ${version} lists ${tools.length} tools, and answers one`;
       } finally {
