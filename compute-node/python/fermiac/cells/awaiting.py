@@ -3,10 +3,12 @@
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
+
+Value = TypeVar("Value")
 
 
 @cache
@@ -16,7 +18,7 @@ def _loop() -> "AbstractEventLoop":
     return asyncio.new_event_loop()
 
 
-def wait_for[Value](awaitable: Awaitable[Value]) -> Value:
+def wait_for(awaitable: Awaitable[Value]) -> Value:
     import asyncio
 
     task = asyncio.ensure_future(awaitable, loop=_loop())

@@ -1,7 +1,6 @@
 """IPython's magics, shell escapes and rich display. It is slow to import, so only code that uses it pays."""
 
 import ast
-import base64
 import tempfile
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
@@ -13,6 +12,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import no_var_expand
 from traitlets.config import Config
 
+from fermiac.cells.frontend import Frontend
+from fermiac.cells.history import print_history
 from fermiac.libraries.packages import is_installer_command, run_installer
 
 
@@ -23,14 +24,12 @@ def to_python(source: str) -> str:
     return str(transformer.transform_cell(source))
 
 
-def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], show: Callable[[object], bool]) -> None:
-    """`prepare` sees the code inside a magic before it runs, and `show` takes images."""
+def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], frontend: Frontend) -> None:
+    """`prepare` sees the code inside a magic before it runs."""
 
     class Publisher(DisplayPublisher):
         def publish(self, data: dict[str, Any], *_args: Any, **_kwargs: Any) -> None:
-            image = data.get("image/png") or data.get("image/jpeg")
-            if not show(base64.b64decode(image) if isinstance(image, str) else image):
-                print(data.get("text/markdown") or data.get("text/plain", ""))
+            frontend.publish(data)
 
     class Shell(InteractiveShell):
         def showtraceback(self, *_args: Any, **_kwargs: Any) -> None:
@@ -62,7 +61,7 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
     )
     shell.system = shell.system_raw
     shell.ast_transformers.append(SimpleNamespace(visit=visit))
-    shell.display_formatter.ipython_display_formatter.for_type_by_name("matplotlib.figure", "Figure", show)
+    shell.display_formatter.ipython_display_formatter.for_type_by_name("matplotlib.figure", "Figure", frontend.show)
     for name in ("exit", "quit"):
         del vars(module)[name]
     for installer in ("pip", "conda", "mamba", "micromamba"):
@@ -71,5 +70,7 @@ def start_shell(module: ModuleType, prepare: Callable[[ast.Module], object], sho
         )
     # Expanding its line, which starts with `pip install`, would install already.
     shell.register_magic_function(no_var_expand(lambda line: run_installer(f"uv {line}")), magic_name="uv")
+    for name in ("history", "hist"):
+        shell.register_magic_function(lambda line: print_history(line, frontend.history()[:-1]), magic_name=name)
     # Figures are always inline.
     shell.register_magic_function(lambda _line: None, magic_name="matplotlib")

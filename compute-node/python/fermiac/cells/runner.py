@@ -6,12 +6,12 @@ import importlib
 import inspect
 import linecache
 import re
-from collections.abc import Callable
 from types import CodeType, ModuleType
 from typing import cast
 
 from fermiac.aliases import ALIASES, import_statement
 from fermiac.cells.awaiting import wait_for
+from fermiac.cells.frontend import Frontend
 from fermiac.cells.imports import existing_imports, missing_aliases, source_lines, with_imports
 from fermiac.errors import Explanation, Json, explain
 
@@ -52,17 +52,11 @@ def _ends_in_semicolon(source: str, last: ast.stmt) -> bool:
 
 
 class Runner:
-    """`show` returns whether it showed a value as an image, and `on_import` hears of each change to the code."""
-
-    def __init__(
-        self,
-        show: Callable[[object], bool] = lambda _value: False,
-        on_import: Callable[[str], None] = lambda _modified_code: None,
-    ) -> None:
+    def __init__(self, frontend: Frontend) -> None:
         self.module = ModuleType("__main__")
         self.names = vars(self.module)
         self.names["__builtins__"] = builtins
-        self._show, self._on_import = show, on_import
+        self._frontend = frontend
         self._definitions: dict[str, str] = {}
         self._count = 0
         self._has_shell = False
@@ -90,8 +84,8 @@ class Runner:
             value = self._run(source, filename, fields)
             if value is not None:
                 self.names["_"] = value
-                self._show(value)
-                fields["result"] = _describe(value)
+                is_image = self._frontend.show(value)
+                fields["result"] = _cut_middle(repr(value) if is_image else self._frontend.describe(value))
         except BaseException as exception:
             if not (isinstance(exception, SystemExit) and exception.code in (None, 0)):
                 return fields, explain(exception)
@@ -111,7 +105,7 @@ class Runner:
             missing += [alias for alias in ALIASES if alias in asked]
         if missing:
             fields["modified_code"] = with_imports(source, tree, missing)
-            self._on_import(fields["modified_code"])
+            self._frontend.announce_imports(fields["modified_code"])
 
         last = tree.body[-1] if tree.body and not _ends_in_semicolon(python, tree.body[-1]) else None
         shown = isinstance(last, ast.Expr)
@@ -148,12 +142,11 @@ class Runner:
         def prepare(tree: ast.Module) -> None:
             self._import(missing_aliases(tree, self.names) if self._auto_import else [])
 
-        start_shell(self.module, prepare, self._show)
+        start_shell(self.module, prepare, self._frontend)
         self._has_shell = True
 
 
-def _describe(value: object) -> str:
-    text = repr(value)
+def _cut_middle(text: str) -> str:
     if len(text) <= RESULT_CHARACTERS:
         return text
     half = RESULT_CHARACTERS // 2

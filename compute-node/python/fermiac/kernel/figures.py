@@ -1,6 +1,7 @@
 """Collects what a call draws."""
 
 import base64
+import functools
 import io
 import sys
 from typing import Any
@@ -10,14 +11,19 @@ MOST_FIGURES = 20
 IMAGE_STARTS = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg"}
 
 
+def image_suffix(content: bytes) -> str | None:
+    return next((suffix for start, suffix in IMAGE_STARTS.items() if content.startswith(start)), None)
+
+
 class Gallery:
     def __init__(self) -> None:
         self.images: list[tuple[str, bytes]] = []
+        self.displays: list[tuple[str, bytes]] = []
         self.left_out = 0
         self._drawn: WeakSet[Any] = WeakSet()
 
     def clear(self) -> None:
-        self.images, self.left_out = [], 0
+        self.images, self.displays, self.left_out = [], [], 0
 
     def show(self, value: Any) -> bool:
         """Adds the value if it is an image or part of a figure, and returns whether it was."""
@@ -28,8 +34,8 @@ class Gallery:
             return True
         for method in ("_repr_png_", "_repr_jpeg_"):
             if hasattr(type(value), method) and (image := getattr(value, method)()):
-                return self._add(image[0] if isinstance(image, tuple) else image)
-        return isinstance(value, bytes) and self._add(value)
+                return self.add_image(image[0] if isinstance(image, tuple) else image)
+        return isinstance(value, bytes) and self.add_image(value)
 
     def show_open_figures(self, close: bool = True) -> None:
         """One that cannot be drawn raises, once the others have been."""
@@ -49,6 +55,29 @@ class Gallery:
         if failures:
             raise failures[0]
 
+    def show_saved_figures(self, matplotlib_figure: Any) -> None:
+        """Makes `savefig` show its figure too, since code often closes it straight afterwards."""
+        save = matplotlib_figure.Figure.savefig
+
+        @functools.wraps(save)
+        def save_and_show(figure: Any, fname: Any, *args: Any, **kwargs: Any) -> None:
+            is_unseen = self._is_unseen(figure)
+            save(figure, fname, *args, **kwargs)
+            # A stream is the code's own business, such as the frames of an animation.
+            if hasattr(fname, "write"):
+                return
+            if is_unseen:
+                self._draw(figure)
+            figure.stale = False
+
+        matplotlib_figure.Figure.savefig = save_and_show
+
+    def add_display(self, suffix: str, markup: str) -> None:
+        if len(self.displays) < MOST_FIGURES:
+            self.displays.append((f"display-{len(self.displays) + 1}.{suffix}", markup.encode(errors="replace")))
+        else:
+            self.left_out += 1
+
     def _is_unseen(self, figure: Any) -> bool:
         return bool(figure.stale) or figure not in self._drawn
 
@@ -60,11 +89,11 @@ class Gallery:
         figure.savefig(png, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 3})
         figure.stale = False
         self._drawn.add(figure)
-        self._add(png.getvalue())
+        self.add_image(png.getvalue())
 
-    def _add(self, image: bytes | str) -> bool:
+    def add_image(self, image: bytes | str) -> bool:
         content = base64.b64decode(image) if isinstance(image, str) else image
-        suffix = next((suffix for start, suffix in IMAGE_STARTS.items() if content.startswith(start)), None)
+        suffix = image_suffix(content)
         if suffix and len(self.images) < MOST_FIGURES:
             self.images.append((f"figure-{len(self.images) + 1}.{suffix}", content))
         elif suffix:

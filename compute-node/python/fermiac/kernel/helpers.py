@@ -4,15 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fermiac.cells.frontend import Frontend
 from fermiac.kernel.channel import Channel
-from fermiac.kernel.figures import gallery
 from fermiac.kernel.outbox import Outbox
 
 if TYPE_CHECKING:
     import pandas
 
 
-def create_helpers(channel: Channel, outbox: Outbox) -> dict[str, Callable[..., Any]]:
+def create_helpers(channel: Channel, outbox: Outbox, frontend: Frontend) -> dict[str, Callable[..., Any]]:
     def load_dataset(name: str) -> "pandas.DataFrame":
         """The training rows of a dataset."""
         import pandas
@@ -39,7 +39,7 @@ def create_helpers(channel: Channel, outbox: Outbox) -> dict[str, Callable[..., 
     def display(*values: object) -> None:
         """Shows images and figures as such, and prints anything else."""
         for value in values:
-            if not gallery.show(value):
-                print(repr(value))
+            if not frontend.show(value):
+                print(frontend.describe(value))
 
     return {helper.__name__: helper for helper in (load_dataset, save_dataset, load_run, display)}

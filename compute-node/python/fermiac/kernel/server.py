@@ -7,15 +7,18 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from fermiac.cells.runner import Runner
 from fermiac.errors import Explanation, Json, Refusal, explain, failed
 from fermiac.kernel.channel import Channel
-from fermiac.kernel.figures import gallery
+from fermiac.kernel.figures import gallery, image_suffix
+from fermiac.kernel.frontend import KernelFrontend
 from fermiac.kernel.helpers import create_helpers
 from fermiac.kernel.interrupts import Interrupts, stop_pools
 from fermiac.kernel.outbox import Outbox
+from fermiac.kernel.previews import fit_in_reply
 from fermiac.kernel.streams import flush_streams, open_streams, unbuffered
 from fermiac.kernel.written import WrittenFiles
 from fermiac.libraries import packages
@@ -25,13 +28,17 @@ from fermiac.objects.calls import Calls
 # Tells the parent that this process is ending on request. No exit status would do: user code can give any.
 RESET_SIGNAL = signal.SIGUSR1
 MOST_FILES = 20
+# Code that writes more image files than this, or larger ones, is making data, not something to look at.
+MOST_SHOWN_FILES = 4
+LARGEST_SHOWN_FILE = 20_000_000
 
 
 class Server:
     def __init__(self) -> None:
         self._channel = Channel()
         self._interrupts = Interrupts()
-        self._runner = Runner(gallery.show, lambda code: self._channel.send({"type": "imported", "code": code}))
+        self._frontend = KernelFrontend(self._channel)
+        self._runner = Runner(self._frontend)
         self._sources = Sources()
         self._own_main = sys.modules["__main__"]
         # Where pickle, and so multiprocessing, looks for the user's functions.
@@ -53,7 +60,7 @@ class Server:
         self._calls = Calls(self._runner.names, self._sources, self._outbox)
         sys.path.append(self._outbox.root)
         packages.connect(self._channel)
-        vars(builtins).update(create_helpers(self._channel, self._outbox))
+        vars(builtins).update(create_helpers(self._channel, self._outbox, self._frontend))
         while request["op"] != "reset":
             request = self._channel.reply_and_wait(self._answer(request))
         self._end()
@@ -81,9 +88,10 @@ class Server:
             stop_pools()
             self._channel.send({"type": "stopped"})
         drawing = self._attempt(lambda: gallery.show_open_figures(close=not reply.pop("keeps_figures", False)))
-        drawing |= self._attempt(self._store_figures) if gallery.images else {}
         flush_streams()
         files = self._written.since_last_asked()
+        if gallery.images or gallery.displays or files:
+            drawing |= self._attempt(lambda: self._store_figures(files))
         return {**drawing, **reply, "files": files[:MOST_FILES], "filesLeftOut": max(0, len(files) - MOST_FILES)}
 
     def _leave_deleted_folder(self) -> None:
@@ -103,9 +111,22 @@ class Server:
         except BaseException as exception:
             return failed(explain(exception))
 
-    def _store_figures(self) -> Json:
-        figures = [self._outbox.add(*image) for image in gallery.images]
-        return {"figures": figures, "previews": figures, "figuresLeftOut": gallery.left_out}
+    def _read_image_files(self, files: list[str]) -> list[bytes]:
+        paths = [Path(self._outbox.root, file) for file in files if file.lower().endswith((".png", ".jpg", ".jpeg"))]
+        with suppress(OSError):
+            if len(paths) <= MOST_SHOWN_FILES:
+                contents = [path.read_bytes() for path in paths if path.stat().st_size <= LARGEST_SHOWN_FILE]
+                return [content for content in contents if image_suffix(content)]
+        return []
+
+    def _store_figures(self, files: list[str]) -> Json:
+        previews = fit_in_reply([content for _, content in gallery.images] or self._read_image_files(files))
+        return {
+            "figures": [self._outbox.add(*image) for image in gallery.images],
+            "previews": [self._outbox.add(f"preview.{image_suffix(content)}", content) for content in previews],
+            "displays": [self._outbox.add(*display) for display in gallery.displays],
+            "figuresLeftOut": gallery.left_out,
+        }
 
     def _execute_watched(self, code: str, auto_import: bool) -> tuple[Json, Explanation | None]:
         with unbuffered():
