@@ -25,6 +25,10 @@ export const userPrefix = (user: string): string => `${USERS_PREFIX}${user}/`;
 export const runsPrefix = (user: string): string => `${userPrefix(user)}runs/`;
 export const runPrefix = (user: string, runId: string): string => `${runsPrefix(user)}${runId}/`;
 
+/** Of an asset that several runs may use. It is named for the first of them, and outlives it. */
+export const sharedAssetKey = (user: string, runId: string, asset: string): string =>
+  `${userPrefix(user)}run-data/${runId}/${asset}`;
+
 /** The parent of the user's run folders on a node. */
 export const runsFolder = (resultsDir: string, user: string): string =>
   `${resultsDir}/${user === OWNER ? "" : `_users/${user}/`}_runs`;

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { codingSchema, columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
 import { errorResultSchema } from "./errors.ts";
-import { nameSchema, runIdSchema } from "./names.ts";
+import { nameSchema, runIdSchema, runPrefix } from "./names.ts";
 import { ENGINES, stanConfigSchema } from "./stan-config.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "./statistics.ts";
 import { defineQuestion } from "./tasks.ts";
@@ -53,6 +53,8 @@ const runBaseSchema = z.object({
   samples_path: z.string(),
   /** Paths within the run folder, each also in R2. */
   assets: z.array(z.string()),
+  /** The R2 keys of those that are stored once for several runs, and not under this run's prefix. */
+  shared_assets: z.record(z.string(), z.string()).optional(),
   notes: z.string().optional(),
   rationale: z.string().optional(),
 });
@@ -112,6 +114,24 @@ export type StoredRun = (Run | FailedRun) & RunPlace;
 
 export const sampleAssets = ({ assets }: Pick<Run, "assets">): string[] =>
   assets.filter((asset) => asset.startsWith(`${RUN_ASSETS.samples}/`));
+
+export const assetKey = (user: string, run: Pick<Run, "run_id" | "shared_assets">, asset: string): string =>
+  run.shared_assets?.[asset] ?? runPrefix(user, run.run_id) + asset;
+
+/** What a link to the zip of a run names. */
+export const archiveContents = (user: string, run: Pick<Run, "run_id" | "shared_assets">): string =>
+  [runPrefix(user, run.run_id), ...Object.values(run.shared_assets ?? {})].join("\n");
+
+/** `heldBy` is a run that has already stored the object. Without it, the asker must. */
+const sharedAssetSchema = z.object({ key: z.string(), heldBy: runIdSchema.optional() });
+export type SharedAsset = z.infer<typeof sharedAssetSchema>;
+
+/** Where to keep an asset with this content. The object then lasts at least as long as the run. */
+export const shareAssetQuestion = defineQuestion({
+  name: "runs.share",
+  params: z.object({ user: nameSchema, runId: runIdSchema, asset: z.string(), digest: z.string() }),
+  answer: sharedAssetSchema,
+});
 
 /** Fails as `get_run` would for an unknown or failed run. */
 export const findRunQuestion = defineQuestion({

@@ -8,6 +8,9 @@ export type Links = ReturnType<typeof createLinks>;
 
 const lastSegment = (key: string): string => encodeURIComponent(key.slice(key.lastIndexOf("/") + 1).toWellFormed());
 
+/** The last folder of the prefix. */
+export const archiveName = (contents: string): string => contents.split("\n", 1)[0]?.split("/").at(-2) ?? "";
+
 export interface OpenedLink {
   subject: string;
   /** In seconds since 1970. */
@@ -51,8 +54,9 @@ function createSigner(secret: string, lastExpiry: number) {
     verify: (purpose: string, token: string): string => open(purpose, token).subject,
     /** The path of a link to one R2 object. */
     file: (key: string): string => `/files/${sign("file", key)}/${lastSegment(key)}`,
-    /** The path of a link to a zip of every object under a prefix that ends in a slash. */
-    archive: (prefix: string): string => `/archives/${sign("archive", prefix)}/${lastSegment(prefix.slice(0, -1))}.zip`,
+    /** The path of a link to a zip. `contents` is a prefix that ends in a slash, then any other keys, one on each line. */
+    archive: (contents: string): string =>
+      `/archives/${sign("archive", contents)}/${encodeURIComponent(archiveName(contents))}.zip`,
     /** The path of a run's report page. */
     report: (user: string, runId: string): string => `/reports/${sign("report", `${user}/${runId}`)}`,
     /** The path of the page of a user's evaluations on a dataset. */

@@ -3,7 +3,7 @@ import { makeZip } from "client-zip";
 import { type Context, Hono } from "hono";
 import mime from "mime/lite";
 import { FermiacError } from "../protocol/errors.ts";
-import { createLinks } from "../storage/links.ts";
+import { archiveName, createLinks } from "../storage/links.ts";
 import { listObjects } from "../storage/objects.ts";
 import type { App } from "./context.ts";
 
@@ -82,11 +82,11 @@ export async function serveObject(c: Context<App>, key: string, name = nameOf(ke
   });
 }
 
-async function* archiveEntries(bucket: R2Bucket, objects: R2Object[], folder: string) {
-  for (const { key, size, uploaded } of objects) {
+async function* archiveEntries(bucket: R2Bucket, files: { key: string; name: string }[]) {
+  for (const { key, name } of files) {
     const object = await bucket.get(key);
     if (!object) throw gone();
-    yield { name: key.slice(folder.length), size, lastModified: uploaded, input: object.body };
+    yield { name, size: object.size, lastModified: object.uploaded, input: object.body };
   }
 }
 
@@ -100,10 +100,13 @@ export function openLink(c: Context<App>, purpose: string, nameFor: (signed: str
 export const fileRoutes = new Hono<App>()
   .get("/files/:token/:name", (c) => serveObject(c, openLink(c, "file", nameOf)))
   .get("/archives/:token/:name", async (c) => {
-    const prefix = openLink(c, "archive", (signed) => `${nameOf(signed.slice(0, -1))}.zip`);
+    const [prefix = "", ...others] = openLink(c, "archive", (signed) => `${archiveName(signed)}.zip`).split("\n");
     const objects = await listObjects(c.env.BUCKET, prefix);
     if (objects.length === 0) throw gone();
-    const name = nameOf(prefix.slice(0, -1));
-    const entries = archiveEntries(c.env.BUCKET, objects, prefix.slice(0, -name.length - 1));
+    const name = archiveName(prefix);
+    const entries = archiveEntries(c.env.BUCKET, [
+      ...objects.map(({ key }) => ({ key, name: `${name}/${key.slice(prefix.length)}` })),
+      ...others.map((key) => ({ key, name: `${name}/${nameOf(key)}` })),
+    ]);
     return new Response(makeZip(entries), { headers: fileHeaders(`${name}.zip`) });
   });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { globSync, rmSync } from "node:fs";
+import { globSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -98,4 +98,30 @@ test("deleting leaves nothing in R2, not even of a try that a stop cut short", a
   await user.call("delete_data", { dataset: "_uploaded/mine" });
   expect((await fetch(plot_url)).status).toBe(404);
   await eventually(() => keysInR2("leaver").length === 0, 5000);
+});
+
+test("fits of one dataset share its bound data, which goes with the last of them", async () => {
+  const user = await product.addUser("sharer");
+  const csv = `y\n${Array.from({ length: 5000 }, (_, row) => Math.sin(row)).join("\n")}`;
+  const { dataset } = await user.call("upload_dataset", { name: "waves", csv });
+  const stan_code = "data { int N; vector[N] y; } parameters { real mu; } model { y ~ normal(mu, 1); }";
+  const fit = (seed) => user.call("sample", { stan_code, dataset, config: { seed, chains: 1, iter_sampling: 50 } });
+  const [first, second] = [await fit(1), await fit(2)];
+  const dataKeys = () => keysInR2("sharer").filter((key) => key.endsWith("/data.json"));
+  const dataFile = ({ samples_path }) => join(samples_path, "data.json");
+  expect(dataKeys()).toHaveLength(1);
+  expect(statSync(dataFile(second)).ino).toBe(statSync(dataFile(first)).ino);
+
+  await user.call("delete_data", { run_id: first.run_id });
+  const data = readFileSync(dataFile(second), "utf8");
+  const zip = await (await fetch(second.samples_url)).text();
+  expect([zip.includes(`${second.run_id}/data.json`), zip.includes(data)]).toEqual([true, true]);
+  const { files } = await (await user.fetch(`/v1/runs/${second.run_id}/bundle`)).json();
+  expect(await (await fetch(files.find(({ path }) => path === "data.json").url)).text()).toBe(data);
+  rmSync(second.samples_path, { recursive: true });
+  await user.call("get_run", { run_id: second.run_id, variables: ["mu"] });
+  expect(readFileSync(dataFile(second), "utf8")).toBe(data);
+
+  await user.call("delete_data", { run_id: second.run_id });
+  expect(dataKeys()).toEqual([]);
 });

@@ -1,6 +1,7 @@
 // Removing runs from R2 and from the nodes: one that its user deletes, and those that were never finished.
 import type { HubServices } from "../../hub/services.ts";
 import { hasRun, removeRun } from "../../hub/tables/runs.ts";
+import { releaseSharedAssets } from "../../hub/tables/shared-assets.ts";
 import { isSweepDue, markSwept, requestSweep } from "../../hub/tables/sweeps.ts";
 import { runPrefix, runsPrefix, USERS_PREFIX } from "../../protocol/names.ts";
 import { forgetRunTask } from "../../protocol/stan.ts";
@@ -25,12 +26,18 @@ export async function tellEveryNode<Args>(
   await Promise.allSettled(nodes.online().map(tell));
 }
 
+/** The run's own files go last, since a sweep finds an unfinished delete by them. */
+export async function deleteAssets({ sql, bucket }: HubServices, user: string, runId: string): Promise<void> {
+  await releaseSharedAssets(sql, bucket, user, runId);
+  await deleteObjects(bucket, runPrefix(user, runId));
+}
+
 /** The row goes first, so that no new job can start on a run that is half gone. A sweep finishes what fails here. */
 export async function eraseRun(hub: HubServices, user: string, runId: string): Promise<void> {
   removeRun(hub.sql, user, runId);
   try {
     await Promise.all([
-      deleteObjects(hub.bucket, runPrefix(user, runId)),
+      deleteAssets(hub, user, runId),
       deleteLinkedFiles(hub.bucket, user, { runId }),
       tellEveryNode(hub, user, forgetRunTask, { runId }),
     ]);

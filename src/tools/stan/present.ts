@@ -2,7 +2,7 @@ import { z } from "zod";
 import { jsonBytes, LIMITS } from "../../protocol/limits.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
-import { RUN_ASSETS, type RunRecord, runSchema, type StoredRun } from "../../protocol/runs.ts";
+import { archiveContents, RUN_ASSETS, type RunRecord, runSchema, type StoredRun } from "../../protocol/runs.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "../../protocol/statistics.ts";
 import { type Call, ok } from "../tool.ts";
 
@@ -83,7 +83,7 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     compile_cached: run.compile_cached,
     ...logs,
     samples_path,
-    samples_url: origin + links.archive(prefix),
+    samples_url: origin + links.archive(archiveContents(user, run)),
     report_url: origin + links.report(user, run_id),
   };
   return ok(withinLimit(result, run.statistics));

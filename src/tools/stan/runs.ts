@@ -3,7 +3,6 @@ import type { HubServices, Placement } from "../../hub/services.ts";
 import type { JobRecord } from "../../hub/tables/jobs.ts";
 import { hasRun, loadRun, saveRun } from "../../hub/tables/runs.ts";
 import { FermiacError } from "../../protocol/errors.ts";
-import { runPrefix } from "../../protocol/names.ts";
 import type { Reply } from "../../protocol/replies.ts";
 import {
   abandonRunQuestion,
@@ -13,7 +12,7 @@ import {
   type RunRecord,
   type StoredRun,
 } from "../../protocol/runs.ts";
-import { deleteObjects } from "../../storage/objects.ts";
+import { deleteAssets } from "../datasets/sweep.ts";
 import { answer } from "../tool.ts";
 import { presentRun, type Viewer } from "./present.ts";
 
@@ -58,7 +57,7 @@ export function nearRun({ nodes }: HubServices, { node_id, run_id }: StoredRun):
   return { ...(nodes.online(home).length > 0 && home), usesRuns: [run_id] };
 }
 
-export const abandonRun = answer(abandonRunQuestion, async ({ user, runId }, { sql, bucket }) => {
-  if (!hasRun(sql, user, runId)) await deleteObjects(bucket, runPrefix(user, runId));
+export const abandonRun = answer(abandonRunQuestion, async ({ user, runId }, hub) => {
+  if (!hasRun(hub.sql, user, runId)) await deleteAssets(hub, user, runId);
   return null;
 });

@@ -1,6 +1,7 @@
 import { evaluationsTable } from "../../hub/tables/evaluations.ts";
 import { deletedRuns, runsTable, saveResultsFolder } from "../../hub/tables/runs.ts";
-import { findRunQuestion, resultsFolderQuestion } from "../../protocol/runs.ts";
+import { claimSharedAsset, sharedAssetsTable } from "../../hub/tables/shared-assets.ts";
+import { findRunQuestion, resultsFolderQuestion, shareAssetQuestion } from "../../protocol/runs.ts";
 import { deletedRunsQuestion } from "../../protocol/stan.ts";
 import { answer, type Toolset } from "../tool.ts";
 import { checkModel } from "./check-model.ts";
@@ -12,11 +13,12 @@ import { sample, sampleEnd } from "./sample.ts";
 
 export const stanToolset: Toolset = {
   tools: [checkModel, sample, fitAndEvaluate, getRun, getRunHistory],
-  tables: [runsTable, evaluationsTable],
+  tables: [runsTable, sharedAssetsTable, evaluationsTable],
   jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
   answers: [
     unseal,
     abandonRun,
+    answer(shareAssetQuestion, (claim, { sql }) => claimSharedAsset(sql, claim)),
     answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId)),
     answer(deletedRunsQuestion, (_, { sql }) => deletedRuns(sql)),
     answer(resultsFolderQuestion, ({ path }, { sql }, node) => {

@@ -77,6 +77,10 @@ export const bundleOperation = defineOperation({
       path: object.key.slice(prefix.length),
     }));
     const chosen = stored.filter(({ path }) => wanted.has(path));
+    for (const [path, key] of Object.entries(run.shared_assets ?? {})) {
+      const object = await hub.bucket.head(key);
+      if (object) chosen.push({ object, path });
+    }
     if (run.dataset) chosen.push(...(await trainingFile(hub.bucket, run.dataset.key)));
 
     const { dataset, engine, versions, created_at, n_test, response_variables, statistics } = run;

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
 import { loadRun } from "../../hub/tables/runs.ts";
 import { runPrefix } from "../../protocol/names.ts";
-import { RUN_ASSETS } from "../../protocol/runs.ts";
+import { archiveContents, assetKey, RUN_ASSETS } from "../../protocol/runs.ts";
 import { TRACES_ASSET, tracesSchema } from "../../protocol/statistics.ts";
 import { currentScoring } from "../stan/get-run-history.ts";
 import { findRun } from "../stan/runs.ts";
@@ -20,14 +20,14 @@ async function viewReport({ hub, user }: Call, links: PageLinks, runId: string) 
     hub.bucket.get(prefix + RUN_ASSETS.model, { range: { length: SHOWN_CODE_BYTES } }),
     hub.bucket.get(prefix + TRACES_ASSET),
   ]);
-  const file = (asset: string) => links.file(prefix + asset);
+  const file = (asset: string) => links.file(assetKey(user, run, asset));
   const more = model && model.size > SHOWN_CODE_BYTES ? "\n… (cut: download the model for the rest)" : "";
   return {
     run,
     code: ((await model?.text()) ?? "") + more,
     traces: traces && tracesSchema.parse(await traces.json()),
     links: {
-      "Everything, with the draws (.zip)": links.archive(prefix),
+      "Everything, with the draws (.zip)": links.archive(archiveContents(user, run)),
       Model: file(RUN_ASSETS.model),
       "Stan data": file(RUN_ASSETS.data),
       Log: file(RUN_ASSETS.logs),

@@ -6,14 +6,18 @@ import pLimit from "p-limit";
 import { randomHex, runPrefix } from "../../../../src/protocol/names.ts";
 import {
   abandonRunQuestion,
+  assetKey,
   findRunQuestion,
   RUN_ASSETS,
   type Run,
   type RunInputs,
   runInputsSchema,
+  type SharedAsset,
   sampleAssets,
+  shareAssetQuestion,
 } from "../../../../src/protocol/runs.ts";
 import type { ComputeNode, Job } from "../../service.ts";
+import { linkToTwin, sharingDigest } from "./shared-assets.ts";
 
 const TRANSFERS_AT_ONCE = 8;
 const DRAFT_PREFIX = ".draft-";
@@ -36,7 +40,7 @@ export interface RunDraft extends AsyncDisposable {
   /** Starts storing finished assets, by their paths within the folder, while other work goes on. */
   store(assets: string[]): void;
   /** Stores every other file of the folder and moves it into place. */
-  commit(): Promise<Pick<Run, "run_id" | "samples_path" | "assets" | "created_at">>;
+  commit(): Promise<Pick<Run, "run_id" | "samples_path" | "assets" | "shared_assets" | "created_at">>;
 }
 
 export function createRunStore({ folders, hub, log }: ComputeNode) {
@@ -53,12 +57,13 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
     }
   }
 
-  async function fetchFolder(user: string, { run_id, assets }: Run): Promise<void> {
+  async function fetchFolder(user: string, run: Run): Promise<void> {
+    const { run_id, assets } = run;
     const partial = folderOf(user, DRAFT_PREFIX + randomHex(16));
     try {
       await pLimit(TRANSFERS_AT_ONCE).map(assets, async (asset) => {
         await mkdir(dirname(join(partial, asset)), { recursive: true });
-        await hub.getFile(runPrefix(user, run_id) + asset, join(partial, asset));
+        await hub.getFile(assetKey(user, run, asset), join(partial, asset));
       });
       await rm(folderOf(user, run_id), { recursive: true, force: true });
       await rename(partial, folderOf(user, run_id));
@@ -99,10 +104,19 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
     const signal = AbortSignal.any([jobSignal, disposed.signal]);
     const transfer = pLimit(TRANSFERS_AT_ONCE);
     const uploads = new Map<string, Promise<unknown>>();
+    const shared = new Map<string, SharedAsset>();
+
+    async function put(asset: string): Promise<void> {
+      const path = join(folder, asset);
+      const digest = await sharingDigest(asset, path);
+      if (digest) shared.set(asset, await hub.ask(shareAssetQuestion, { user, runId, asset, digest }, signal));
+      const { key, heldBy } = shared.get(asset) ?? { key: runPrefix(user, runId) + asset };
+      if (!heldBy) await hub.putFile(key, path, signal);
+    }
 
     function store(assets: string[]): void {
       for (const asset of assets.filter((each) => !uploads.has(each))) {
-        const upload = transfer(() => hub.putFile(runPrefix(user, runId) + asset, join(folder, asset), signal));
+        const upload = transfer(put, asset);
         // `commit` reports the failure.
         upload.catch(() => {});
         uploads.set(asset, upload);
@@ -119,7 +133,16 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
       await Promise.all(uploads.values());
       await rename(folder, folderOf(user, runId));
       uploads.clear();
-      return { run_id: runId, samples_path: folderOf(user, runId), assets, created_at: new Date().toISOString() };
+      for (const [asset, { heldBy }] of shared)
+        if (heldBy) await linkToTwin(join(folderOf(user, runId), asset), join(folderOf(user, heldBy), asset));
+      const shared_assets = Object.fromEntries([...shared].map(([asset, { key }]) => [asset, key]));
+      return {
+        run_id: runId,
+        samples_path: folderOf(user, runId),
+        assets,
+        shared_assets,
+        created_at: new Date().toISOString(),
+      };
     }
 
     async function dispose(): Promise<void> {
