@@ -61,6 +61,7 @@ export interface Tools {
       max_evaluations?: number;
       stan_data_block: string;
       remarks?: string[];
+      suggested_read?: {[k: string]: unknown};
       columns: {
         [k: string]: {
           type: "integer" | "real" | "boolean" | "date" | "text";
@@ -100,10 +101,8 @@ export interface Tools {
       name: string;
       csv?: string;
       file?: {download_url: string; file_id: string; mime_type?: string; file_name?: string; [k: string]: unknown};
-      /**
-       * @default ""
-       */
       dataset_md?: string;
+      read?: {[k: string]: unknown};
       expected_rows?: number;
     };
     output: {
@@ -113,6 +112,11 @@ export interface Tools {
       n_train: number;
       train_columns: string[];
       sha256: string;
+      response_cols: string[];
+      remarks?: string[];
+      warnings?: string[];
+      suggested_read?: {[k: string]: unknown};
+      replaced?: {n_train: number; response_cols: string[]; sha256: string; notes_kept: boolean};
       [k: string]: unknown;
     };
   };

@@ -4,6 +4,7 @@ import { open } from "node:fs/promises";
 import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { TransferState } from "../../src/protocol/datasets.ts";
+import type { ReadOptions } from "../../src/protocol/read-options.ts";
 import type { Result } from "../../src/protocol/replies.ts";
 import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
 
@@ -13,6 +14,8 @@ const PASSING_CODES = ["unreachable", "internal_error"];
 export interface UploadOptions extends CallOptions {
   /** The text of dataset.md. */
   datasetMd?: string;
+  /** How to read the file, such as the `suggested_read` of a refusal. */
+  read?: ReadOptions;
 }
 
 async function digestOf(path: string, size: number, { onProgress, signal }: CallOptions): Promise<string> {
@@ -35,7 +38,7 @@ export async function uploadDataset(
   path: string,
   options: UploadOptions = {},
 ): Promise<Result> {
-  const { datasetMd, onProgress, signal } = options;
+  const { datasetMd, read, onProgress, signal } = options;
   const post = <Answer>(route: string, body: object) =>
     client.json<Answer>(route, { method: "POST", body: JSON.stringify(body), signal });
   await using file = await open(path);
@@ -80,6 +83,6 @@ export async function uploadDataset(
     )
     .finally(inTurn.clearQueue);
   onProgress?.({ stage: "reading", message: "Reading the table", fraction: 1 });
-  const result = await post<Result>(`/uploads/${upload_id}`, { dataset_md: datasetMd });
+  const result = await post<Result>(`/uploads/${upload_id}`, { dataset_md: datasetMd, read });
   return result.status === "running" ? client.call("wait_job", { job_id: result.job_id }, options) : result;
 }

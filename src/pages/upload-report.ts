@@ -1,6 +1,6 @@
 // Shows how an upload was read, so that its sender can spot a misreading.
 import { html } from "hono/html";
-import type { ColumnSummary, StoredDataset } from "../protocol/datasets.ts";
+import { type ColumnSummary, type StoredDataset, type UploadResult, warningsOf } from "../protocol/datasets.ts";
 import { badge, type Markup, type Page } from "./layout.ts";
 
 const count = (value: number, noun: string): string => `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
@@ -12,15 +12,16 @@ function heading(column: ColumnSummary, isResponse: boolean): Markup {
   return html`<th scope="col" class="${alignmentOf(column)}">${name} ${isResponse && badge("good", "response")}<br><small>${facts.filter(Boolean).join(", ")}</small></th>`;
 }
 
-export function uploadReport({ ref, profile }: StoredDataset): Page {
-  const { rows, columns, preview, remarks, responses } = profile;
+export function uploadReport({ ref, profile }: StoredDataset, replaced?: UploadResult["replaced"]): Page {
+  const { rows, columns, preview, remarks, responses, suggestedRead } = profile;
   const shown = columns.slice(0, preview[0]?.length);
-  const warnings = columns.flatMap(({ name, warning }) => (warning ? [`${name}: ${warning}`] : []));
+  const warnings = warningsOf(profile);
   const body = html`<h1>Uploaded</h1>
-<p class="notice good" role="status">${count(rows, "row")} and ${count(columns.length, "column")} are stored as <code>${ref.name}</code>. Tell your assistant that name.</p>
+<p class="notice good" role="status" data-read="${JSON.stringify(ref.read ?? {})}" data-suggested="${JSON.stringify(suggestedRead)}">${count(rows, "row")} and ${count(columns.length, "column")} are stored as <code>${ref.name}</code>. Tell your assistant that name.</p>
+${replaced && html`<p>They replace an earlier table of ${count(replaced.n_train, "row")} with that name${replaced.notes_kept && ", whose notes were kept"}.</p>`}
 <h2>How the file was read</h2>
 ${warnings.map((warning) => html`<p class="notice warn">${warning}</p>`)}
-${remarks.length > 0 && html`<ul>${remarks.map((remark) => html`<li>${remark}</li>`)}</ul>`}
+${remarks.length > 0 && html`<ul>${remarks.map((remark) => html`<li>${remark.replace("keep_rows", "“Lines to keep”")}</li>`)}</ul>`}
 <div class="scroll"><table>
   <thead><tr>${shown.map((column) => heading(column, responses.includes(column.name)))}</tr></thead>
   <tbody>${preview.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${alignmentOf(shown[at])}">${cell}</td>`)}</tr>`)}</tbody>

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { nameSchema, randomHex, userPrefix } from "./names.ts";
+import { readOptionsSchema } from "./read-options.ts";
 import { defineQuestion, defineTask } from "./tasks.ts";
 
 export const UPLOADED = "_uploaded/";
@@ -30,7 +31,9 @@ export const datasetRefSchema = z.object({
   sha256: digestSchema,
   /** The text of dataset.md. */
   notes: z.string(),
-  /** Changes with the training file or dataset.md. */
+  /** Overrides the `read` line of dataset.md. What release 0.1.0 stored lacks it, and keeps that release's rows and levels. */
+  read: readOptionsSchema.optional(),
+  /** Changes with the training file, dataset.md or `read`. */
   version: z.string(),
 });
 export type DatasetRef = z.infer<typeof datasetRefSchema>;
@@ -126,6 +129,8 @@ export const profileSchema = z.object({
   preview: z.array(z.array(z.string())),
   /** What the reader decided or passed over, in words. */
   remarks: z.array(z.string()),
+  /** Settles the columns' warnings. */
+  suggestedRead: readOptionsSchema.optional(),
   responses: z.array(z.string()),
   /** The labels that are not responses, each with the reason. */
   sealed: z.record(z.string(), z.string()),
@@ -133,6 +138,11 @@ export const profileSchema = z.object({
   dataBlock: z.string(),
 });
 export type Profile = z.infer<typeof profileSchema>;
+
+const MOST_WARNINGS = 20;
+
+export const warningsOf = ({ columns }: Profile): string[] =>
+  columns.flatMap(({ name, warning }) => (warning ? [`${name}: ${warning}`] : [])).slice(0, MOST_WARNINGS);
 
 /** `start` is the file's first five bytes, as text. */
 export const formatOfTable = (start: string): Profile["format"] =>
@@ -237,6 +247,14 @@ export const uploadResultSchema = z.looseObject({
   n_train: z.number(),
   train_columns: z.array(z.string()),
   sha256: z.string(),
+  response_cols: z.array(z.string()),
+  remarks: z.array(z.string()).optional().describe("What was guessed, changed or left out"),
+  warnings: z.array(z.string()).optional(),
+  suggested_read: z.looseObject({}).optional().describe("Pass it as read to settle the warnings"),
+  replaced: z
+    .object({ n_train: z.number(), response_cols: z.array(z.string()), sha256: z.string(), notes_kept: z.boolean() })
+    .optional()
+    .describe("The upload that had this name"),
 });
 export type UploadResult = z.infer<typeof uploadResultSchema>;
 
@@ -253,7 +271,15 @@ export type Expected = z.infer<typeof expectedSchema>;
 
 export const readUploadTask = defineTask({
   kind: "datasets.read",
-  args: z.object({ name: nameSchema, key: z.string(), notes: z.string(), expected: expectedSchema }),
+  args: z.object({
+    name: nameSchema,
+    key: z.string(),
+    notes: z.string(),
+    /** The notes are those of the upload that this file replaces. */
+    areNotesKept: z.boolean().optional(),
+    read: readOptionsSchema.optional(),
+    expected: expectedSchema,
+  }),
   result: readUploadSchema,
   durable: true,
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FermiacError } from "./errors.ts";
 
 const lines = z.array(z.int().min(1)).max(10_000);
 const texts = z.array(z.string().max(1000)).max(5000);
@@ -8,7 +9,7 @@ export const readOptionsSchema = z
   .strictObject({
     encoding: z.string().max(40),
     sheet: z.string().max(200),
-    delimiter: z.string().length(1),
+    delimiter: z.string().regex(/^[\t !#-~]$/, "must be one ASCII character"),
     decimal: z.enum([".", ","]),
     /** The header's line, or 0 for none. */
     header: z.int().min(0),
@@ -23,3 +24,28 @@ export const readOptionsSchema = z
   })
   .partial();
 export type ReadOptions = z.infer<typeof readOptionsSchema>;
+
+/** `given` is an object, or its JSON. */
+export function parseReadOptions(given: unknown): ReadOptions {
+  try {
+    return readOptionsSchema.parse(typeof given === "string" ? JSON.parse(given) : given);
+  } catch (error) {
+    const [issue] = error instanceof z.ZodError ? error.issues : [];
+    throw new FermiacError(
+      "invalid_arguments",
+      issue ? `${["read", ...issue.path].join(".")}: ${issue.message}.` : "read is not JSON.",
+      `Give an object such as {"header": 0}. Its keys are ${Object.keys(readOptionsSchema.shape).join(", ")}.`,
+    );
+  }
+}
+
+/** A later value replaces an earlier one, but lists are joined. */
+export function mergeReadOptions(...all: ReadOptions[]): ReadOptions {
+  const merged: Record<string, unknown> = {};
+  for (const [key, value] of all.flatMap((options) => Object.entries(options))) {
+    const earlier = merged[key];
+    if (value === undefined) continue;
+    merged[key] = Array.isArray(earlier) && Array.isArray(value) ? [...new Set([...earlier, ...value])] : value;
+  }
+  return merged;
+}

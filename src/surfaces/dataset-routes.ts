@@ -1,18 +1,22 @@
 // Training files in and out. These are also all that `--upload-port` serves.
+import { hash } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { requireUser } from "../auth/guards.ts";
 import { errorPage, pageResponse } from "../pages/layout.ts";
 import { uploadPage } from "../pages/upload.ts";
 import { uploadReport } from "../pages/upload-report.ts";
-import { newUploadKey, SAVED, storedDatasetSchema } from "../protocol/datasets.ts";
+import { newUploadKey, SAVED, storedDatasetSchema, uploadResultSchema } from "../protocol/datasets.ts";
 import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { nameSchema } from "../protocol/names.ts";
 import type { Reply, Result } from "../protocol/replies.ts";
 import { createLinks } from "../storage/links.ts";
-import { type App, callOperation } from "./context.ts";
+import { type App, type CallOptions, callOperation } from "./context.ts";
 import { serveObject } from "./file-routes.ts";
 import { httpReply, readJson } from "./replies.ts";
 import { openForm } from "./upload-form.ts";
+
+/** The upload page asks again after this long, so that it can say what is happening. */
+const PAGE_WAIT_MS = 2000;
 
 /** An operation's result, with its error thrown. */
 async function ask(c: Context<App>, operation: string, args: unknown): Promise<Result> {
@@ -36,20 +40,41 @@ function checkedName(name: string): string {
   );
 }
 
+/** Where the name cannot keep every letter, a digest of the file's name keeps two such files apart. */
 function nameOfFile(fileName: string): string {
-  const stem = fileName.replace(/\.\w+$/, "");
-  return stem.replace(/[^\w-]+/g, "_").slice(0, 64) || "train";
+  const stem = fileName.replace(/(\.\w+)?(\.gz)?$/, "").normalize("NFKD");
+  const name = stem.replace(/(?<=[a-z])\p{M}+/giu, "").replace(/[\s!-,./:-@[-^`{-~]+/g, "_");
+  if (nameSchema.safeParse(name).success && /[a-z\d]/i.test(name)) return name;
+  const kept = name
+    .replace(/[^\w-]+/g, "_")
+    .slice(0, 55)
+    .replace(/^_+|_+$/g, "");
+  return stem ? `${kept || "table"}_${hash("sha256", stem).slice(0, 8)}` : "train";
+}
+
+interface Target {
+  name?: string;
+  link?: string;
+  attempt?: string;
+  /** The form will have no file, so a link that has been used may send it. */
+  isReread?: boolean;
 }
 
 /** `target` may refuse. With no name from it, the file's own is taken. */
-async function upload(c: Context<App>, target: () => { name?: string; link?: string }): Promise<Reply> {
+async function upload(c: Context<App>, target: () => Target, options?: CallOptions): Promise<Reply> {
   const form = openForm(c.req.raw);
   try {
-    const { name: given, link } = target();
-    await ask(c, "check_upload", { name: given === undefined ? undefined : checkedName(given), link });
+    const { name, link, attempt, isReread } = target();
+    await ask(c, "check_upload", {
+      name: name === undefined ? name : checkedName(name),
+      link: isReread ? undefined : link,
+    });
     const key = newUploadKey(c.get("user"));
-    const { notes, fileName } = await form.receive(c.env.BUCKET, key);
-    return await callOperation(c, "submit_upload", { name: given ?? nameOfFile(fileName), key, notes, link });
+    const { fileName, ...sent } = await form.receive(c.env.BUCKET, key);
+    const args = { ...sent, link, attempt };
+    if (fileName === undefined)
+      return await callOperation(c, link ? "reread_link_upload" : "reread_upload", { ...args, name }, options);
+    return await callOperation(c, "submit_upload", { ...args, name: name ?? nameOfFile(fileName), key }, options);
   } catch (error) {
     await form.discardRest();
     throw error;
@@ -57,12 +82,21 @@ async function upload(c: Context<App>, target: () => { name?: string; link?: str
 }
 
 /** The link stands in for its user's key, for this one upload. */
-function openLink(c: Context<App>): { link: string; name?: string } {
+function openLink(c: Context<App>): Target {
   const [user = "", link = "", name] = createLinks(c.env.LINK_SECRET)
     .verify("upload", c.req.param("token") ?? "")
     .split("/");
   c.set("user", user);
-  return { link, name: name || c.req.query("name") };
+  const { name: chosen, attempt, reread } = c.req.query();
+  return { link, name: name || chosen || undefined, attempt: attempt?.slice(0, 64), isReread: reread !== undefined };
+}
+
+/** What became of the file that a link sent: a page if it was stored, and otherwise JSON. */
+async function linkState(c: Context<App>): Promise<Response> {
+  const reply = await callOperation(c, "link_upload_state", openLink(c), { waitMs: PAGE_WAIT_MS });
+  if (reply.result.status !== "ok") return uploadReply(c, reply);
+  const { replaced } = uploadResultSchema.pick({ replaced: true }).parse(reply.result);
+  return pageResponse(uploadReport(storedDatasetSchema.parse(reply.result), replaced));
 }
 
 export const datasetRoutes = new Hono<App>()
@@ -91,13 +125,15 @@ export const datasetRoutes = new Hono<App>()
       return await pageResponse(uploadPage(opened.name));
     } catch (error) {
       if (!(error instanceof FermiacError)) throw error;
+      if (error.code === "link_used") return pageResponse(uploadPage(undefined, { isUsed: true }), { status: 403 });
       return errorPage({ message: error.message, hint: "Ask your assistant for a new upload link." }, 403);
     }
   })
+  .get("/upload/:token/state", linkState)
   .post("/upload/:token", async (c) => {
-    const reply = await upload(c, () => openLink(c));
-    if (reply.result.status !== "ok" || !c.req.header("accept")?.includes("text/html")) return uploadReply(c, reply);
-    return pageResponse(uploadReport(await storedDataset(c, reply.result.dataset)));
+    const isPage = c.req.header("accept")?.includes("text/html");
+    const reply = await upload(c, () => openLink(c), isPage ? { waitMs: PAGE_WAIT_MS } : {});
+    return isPage && reply.result.status === "ok" ? linkState(c) : uploadReply(c, reply);
   })
 
   .post("/uploads", requireUser, async (c) => c.json(await ask(c, "begin_transfer", await readJson(c))))

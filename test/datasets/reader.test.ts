@@ -4,11 +4,11 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import Papa from "papaparse";
 import { afterAll, describe, expect, test } from "vitest";
-import { kindOf, scanPlain } from "../../compute-node/src/datasets/reader/cells.ts";
+import { kindOf, numberOf, scanNumber } from "../../compute-node/src/datasets/reader/cells.ts";
 import { environmentPrefix } from "../support/product.ts";
 import { refusalOf, startParts, workbook } from "./support.ts";
 
-const { root, cache, open, read, stop } = startParts();
+const { root, datasets, open, read, stop } = startParts();
 afterAll(stop);
 
 const CLEAN = "site,x,y\nnorth,1.5,-2\nsouth,1234.25,3\nnorth,0.125,4\n";
@@ -59,11 +59,10 @@ test.each([
   ["y\n1,5\n2,5\n", /2 fields on line 2, but the header has 1/],
   ['x,y\n1,2\n"3,4\n5,6\n', /quoted field on line 3/],
   ["1,2\n3,4\n", /no header: line 1/],
-  ["x,x\n1,2\n", /Several columns are named "x"/],
   ["x;y\n1,234;1\n2,500;2\n", /"1,234" in the column "x" on line 2 is ambiguous/],
   ["x;y\n1.234;1\n12;2\n", /"1.234" in the column "x" on line 2 is ambiguous/],
   ["x,y\nkg,m\n1,2\n3,4\n", /"kg" on line 2.*units/],
-  ["site,y\na,1\nb,2\nTotal,3\n", /on line 4, holds the totals/],
+  ["site,y\na,1\nb,2\nTotal,3\n", /on line 4 may be totals/],
   ["x,y\n1,2\nx,y\n3,4\n", /header is repeated on line 3/],
   ["x y\n1.5 2\n2.5 3\n", /separated by spaces/],
   ['[{"x": 1}]', /JSON/],
@@ -97,7 +96,7 @@ test.each([
   [["1", "many", "3"], /row 2 holds "many"/],
   [["(1.5)", "(2)", "3"], /row 1 holds "\(1.5\)"/],
   [["12 kg", "3 kg"], /unit/],
-  [["31/01/2024", "01/02/2024"], /do not follow time/],
+  [["31 mars 2024", "1 avril 2024"], /do not follow time/],
   [["east", "EAST"], /separate levels/],
   [["EU", "NA"], /"NA" in row 2 may mean a missing value/],
 ])("text such as %j carries a warning", async (cells, warning) => {
@@ -137,14 +136,14 @@ pd.DataFrame({"code": ["001", "002"], "kind": pd.Categorical(["b", None]), "day"
   execFileSync(join(environmentPrefix, "bin/python"), [
     "-c",
     script,
-    await cache.fileAs("parquet", dataset.ref),
+    await datasets.fileAs("parquet", dataset.ref),
     saved,
   ]);
   expect((await open(readFileSync(saved))).dataset.train.names).toEqual(["day", "code", "kind", "price", "y"]);
   expect(await read(readFileSync(saved))).toEqual({
     code: ["001", "002"],
     kind: ["b", null],
-    day: ["2024-01-31", "2024-02-01"],
+    day: [19753, 19754],
     price: [0.57, 1.15],
     y: [2 ** 40, -1],
   });
@@ -160,7 +159,7 @@ test("a table that came in another format can be had as CSV", async () => {
       ],
     }),
   );
-  expect(readFileSync(await cache.fileAs("csv", dataset.ref), "utf8")).toBe('site,y\n"a, ""b""",0.1\n,-2\n');
+  expect(readFileSync(await datasets.fileAs("csv", dataset.ref), "utf8")).toBe('site,y\n"a, ""b""",0.1\n,-2\n');
 });
 
 test("any table that is written is read back", async () => {
@@ -189,12 +188,13 @@ test("any text is either read or refused with a message", async () => {
 });
 
 test("the quick way with plain numbers agrees with the general one, to the last bit", () => {
-  const value = new Float64Array(1);
-  const property = fc.property(fc.stringMatching(/^-?\d{1,15}(\.\d{0,18})?$/), (text) => {
-    expect([scanPlain(text, value), value[0]]).toEqual([kindOf(text), Number(text)]);
+  const into = { value: 0, decimals: 0, endsInZero: false };
+  const scan = (text) => scanNumber(Buffer.from(text), 0, text.length, into, (start, end) => text.slice(start, end));
+  const property = fc.property(fc.stringMatching(/^-?(0|[1-9]\d{0,14})([.,]\d{1,18}(e-?\d\d?)?)?$/), (text) => {
+    expect([scan(text), into.value]).toEqual([kindOf(text), numberOf(text, kindOf(text), "either")]);
   });
   fc.assert(property, { seed: 4, numRuns: 3000 });
-  for (const text of ["", "-", ".", "1.2.3", "1-2", "1e5"]) expect(scanPlain(text, value)).toBeUndefined();
+  for (const text of ["-", ".", "1.2.3", "1-2", "1e5", "007", "1.5e", "1.5e999"]) expect(scan(text)).toBeUndefined();
 });
 
 describe("test rows that were saved in another way", () => {
@@ -209,7 +209,7 @@ describe("test rows that were saved in another way", () => {
   test("are not scored with their row of totals", async () => {
     const rows = `${train}4,Total,6\n`;
     expect(await refusalOf(open(train, { test: rows }))).toBe(
-      "The last row, on line 4, holds the totals of the others. Remove it.",
+      "The totals or averages of the other rows stand on line 4. Remove them.",
     );
   });
 });

@@ -10,10 +10,12 @@ export const isoDate = (days: number): string =>
 /** NaN where a cell is missing. Undefined for a column of words. */
 export const asNumbers = ({ values, texts, numbers }: Column): Float64Array | undefined => (texts ? numbers : values);
 
-function codesOfValues({ values, summary: { type } }: Column): Codes {
+function codesOfValues({ values, decimals, spellings, summary: { type } }: Column): Codes {
   const distinct = [...new Set(values)].filter((value) => !Number.isNaN(value));
   const indices = new Map(distinct.map((value, at) => [value, at]));
-  const write = type === "date" ? isoDate : type === "boolean" ? (value: number) => String(value === 1) : String;
+  const asTyped = (value: number) =>
+    spellings?.get(value) ?? (decimals && decimals <= 15 ? value.toFixed(decimals) : String(value));
+  const write = type === "date" ? isoDate : type === "boolean" ? (value: number) => String(value === 1) : asTyped;
   return { codes: values.map((value) => indices.get(value) ?? NaN), texts: distinct.map((value) => write(value)) };
 }
 

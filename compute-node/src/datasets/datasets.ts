@@ -16,25 +16,45 @@ import {
 } from "../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { nameSchema } from "../../../src/protocol/names.ts";
+import type { ReadOptions } from "../../../src/protocol/read-options.ts";
 import type { ComputeNode } from "../service.ts";
 import type { CachedUploads } from "./cached-uploads.ts";
 import type { Dataset, HeldOut } from "./dataset.ts";
 import { pathOf } from "./folder.ts";
 import { listNames } from "./naming.ts";
-import { badNotes, readNotes } from "./notes.ts";
+import { badNotes, readNotes, readOptionsIn, withResponses } from "./notes.ts";
 import { profileOf } from "./profile.ts";
-import { badTable, quote } from "./reader/source.ts";
+import { badTable, quote, type Rules } from "./reader/source.ts";
 import { findLabels } from "./seals/labels.ts";
+import type { ColumnPlan } from "./table.ts";
 import { type Content, stampOf, type TableCache } from "./table-cache.ts";
 
 const REMEMBERED_VERSIONS = 200;
 /** A larger saved table gets its CSV copy when that is first asked for, since writing it doubles the time to save. */
 const EAGER_CSV_CELLS = 100_000;
 
-export const refOf = (name: string, { owner, sha256 }: Content, key: string, notes: string): DatasetRef => ({
-  ...{ name, owner, key, sha256, notes },
-  version: hash("sha256", sha256 + notes).slice(0, 16),
-});
+export function refOf(name: string, content: Content, key: string, notes: string, read: ReadOptions = {}): DatasetRef {
+  const { owner, sha256 } = content;
+  const options = Object.keys(read).length > 0 ? JSON.stringify(read, Object.keys(read).sort()) : "";
+  return { name, owner, key, sha256, notes, read, version: hash("sha256", sha256 + notes + options).slice(0, 16) };
+}
+
+/** A table that a workspace saved states its own types, whatever the notes said of the file before it. */
+export const rulesOf = ({ key, notes, read }: DatasetRef): Rules =>
+  read ? { ...(key.endsWith(SAVED) ? {} : readOptionsIn(notes)), ...read } : { isFrozen: true };
+
+/** Held-out rows are written as the training rows are, but have lines of their own. */
+function heldOutRules(ref: DatasetRef): Rules {
+  const { header, drop_rows, keep_rows, sheet, ...rules } = rulesOf(ref);
+  return header === 0 ? { ...rules, header } : rules;
+}
+
+/** Says where notes that the user did not send came from. */
+export function blameKeptNotes(error: unknown): never {
+  if (!(error instanceof FermiacError) || error.code !== "invalid_dataset_md") throw error;
+  const hint = `${error.hint} These notes were kept from the earlier upload of this name: send new ones, or use another name.`;
+  throw new FermiacError(error.code, error.message, hint, error.details);
+}
 
 export type Datasets = ReturnType<typeof createDatasets>;
 
@@ -51,7 +71,7 @@ export function createDatasets(
   const labelsByVersion = new LRUCache<string, Dataset["labels"]>({ max: REMEMBERED_VERSIONS });
 
   async function open(ref: DatasetRef, signal?: AbortSignal): Promise<Dataset> {
-    const train = await cache.table(ref, signal);
+    const train = await cache.table(ref, { rules: rulesOf(ref) }, signal);
     const notes = readNotes(ref.notes, train.names);
     async function labelsFor(responses: string[]): Promise<Dataset["labels"]> {
       const key = JSON.stringify([ref.sha256, ref.version, responses]);
@@ -63,15 +83,15 @@ export function createDatasets(
   }
 
   async function openHeldOut(
-    { train, labels, responses }: Dataset,
+    { ref, train, labels, responses }: Dataset,
     content: Content,
     signal?: AbortSignal,
   ): Promise<HeldOut> {
-    const table = await cache.table(
-      content,
-      signal,
-      train.columns.map(({ summary, notation }) => [summary.name, notation]),
-    );
+    const like = train.columns.map(({ summary, notation, keeps, missing, isVerbatim }): [string, ColumnPlan] => [
+      summary.name,
+      { notation, keeps, missing, isVerbatim },
+    ]);
+    const table = await cache.table(content, { rules: heldOutRules(ref), like }, signal);
     const lacking = responses.filter((name) => !table.names.includes(name));
     if (lacking.length > 0)
       throw badTable(
@@ -138,15 +158,26 @@ export function createDatasets(
     return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
   }
 
-  const storeCsv = async (ref: DatasetRef, signal?: AbortSignal) =>
-    node.hub.putFile(csvKeyOf(ref.key), await cache.fileAs("csv", ref, signal), signal);
+  /** The user's upload of this name, if there is one. */
+  const findUpload = (user: string, name: string, signal?: AbortSignal) =>
+    node.hub.ask(resolveDatasetQuestion, { user, name }, signal).catch((error) => {
+      if (!(error instanceof FermiacError)) throw error;
+      return undefined;
+    });
 
-  /** Stores a workspace's file as the user's upload. */
+  const fileAs = (format: "csv" | "parquet", ref: DatasetRef, signal?: AbortSignal) =>
+    cache.fileAs(format, ref, rulesOf(ref), signal);
+
+  const storeCsv = async (ref: DatasetRef, signal?: AbortSignal) =>
+    node.hub.putFile(csvKeyOf(ref.key), await fileAs("csv", ref, signal), signal);
+
+  /** Stores a workspace's file as the user's upload. The notes of an upload that it replaces stay. */
   async function save(
     user: string,
     given: string,
     file: string | FileHandle,
     signal?: AbortSignal,
+    responses?: string[],
   ): Promise<UploadResult> {
     const name = given.startsWith(UPLOADED) ? given.slice(UPLOADED.length) : given;
     if (!nameSchema.safeParse(name).success) {
@@ -156,9 +187,11 @@ export function createDatasets(
         "Use 1 to 64 letters, digits, _ or -.",
       );
     }
-    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, "");
+    const kept = (await findUpload(user, UPLOADED + name, signal))?.notes ?? "";
+    const notes = responses ? withResponses(kept, responses) : kept;
+    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, notes);
     using _ = uploads.hold(ref);
-    const read = await admit(ref, {}, signal);
+    const read = await admit(ref, {}, signal).catch(kept ? blameKeptNotes : undefined);
     const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;
     await Promise.all([node.hub.putFile(ref.key, cache.fileOf(ref), signal), isSmall && storeCsv(ref, signal)]);
     return node.hub.ask(commitUploadQuestion, read, signal);
@@ -166,9 +199,9 @@ export function createDatasets(
 
   /** The training rows, for pandas. The file lies in the node's cache, where no sandbox may write. */
   const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
-    cache.fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
+    fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
-  return { open, openTest, openShadow, notesFault, admit, save, storeCsv, parquetFile };
+  return { open, openTest, openShadow, notesFault, admit, findUpload, fileAs, save, storeCsv, parquetFile };
 }
 
 export interface DatasetServices {

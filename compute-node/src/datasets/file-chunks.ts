@@ -1,13 +1,14 @@
 // The files here are local and were just written or read, so a plain read costs less than a trip through the thread
 // pool. Other work still gets its turn between reads.
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 512 * 1024;
 
 export function openForReading(path: string) {
   const descriptor = openSync(path, "r");
   return {
+    size: fstatSync(descriptor).size,
     /** Resolves to the number of bytes read. */
     read: (into: NodeJS.ArrayBufferView, position: number): Promise<number> =>
       setImmediate(readSync(descriptor, into, 0, into.byteLength, position)),
@@ -15,10 +16,20 @@ export function openForReading(path: string) {
   };
 }
 
+/** The first five bytes, as text. They tell a file's format. */
+export function startOf(path: string): string {
+  const [descriptor, start] = [openSync(path, "r"), Buffer.alloc(5)];
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return start.toString("latin1");
+}
+
+export const isGzipped = (path: string): boolean => startOf(path).startsWith("\x1f\x8b");
+
 /** Each chunk is overwritten by the next. */
 export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   using file = openForReading(path);
-  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, file.size));
   for (let position = 0; ; ) {
     const length = await file.read(chunk, position);
     if (length === 0) return;

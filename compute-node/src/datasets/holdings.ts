@@ -8,7 +8,6 @@ import {
   isImported,
   NOTES_BYTES,
   newUploadKey,
-  resolveDatasetQuestion,
   type StoredDataset,
 } from "../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../src/protocol/errors.ts";
@@ -22,7 +21,11 @@ import { profileOf } from "./profile.ts";
 import { stampOf } from "./table-cache.ts";
 
 function asProblem(error: unknown): { problem: string } {
-  if (error instanceof FermiacError) return { problem: `${error.message} ${error.hint}` };
+  if (error instanceof FermiacError) {
+    const { suggested_read: read } = error.details;
+    const line = read ? ` For a training file, dataset.md can say read: ${JSON.stringify(read)}` : "";
+    return { problem: `${error.message} ${error.hint}${line}` };
+  }
   if ((error as NodeJS.ErrnoException).code === "EACCES") return { problem: "The node has no permission to read it." };
   throw error;
 }
@@ -71,12 +74,10 @@ export function createDescriber(node: ComputeNode, { uploads, cache, datasets }:
   async function currentUpload(place: Place, user: string): Promise<DatasetRef | undefined> {
     const [train, notes] = [fileIn(place, "train"), notesIn(place)];
     if (train) await importTrain(place, user, train);
-    const ref = await node.hub.ask(resolveDatasetQuestion, { user, name: place.name }).catch((error) => {
-      if (!(error instanceof FermiacError)) throw error;
-    });
+    const ref = await datasets.findUpload(user, place.name);
     if (!ref) return undefined;
     if (train || notes === undefined || notes === ref.notes) return ref;
-    const amended = await read(refOf(ref.name, ref, ref.key, notes));
+    const amended = await read({ ...refOf(ref.name, ref, ref.key, notes, ref.read), read: ref.read });
     await node.hub.ask(importUpload, { ...amended, amends: true });
     return amended.ref;
   }

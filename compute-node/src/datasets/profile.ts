@@ -12,10 +12,10 @@ export function reasonFor(label: Label): string {
 }
 
 export async function profileOf(dataset: Dataset): Promise<Profile> {
-  const { format, rows, columns, preview, remarks } = dataset.train;
+  const { format, rows, columns, preview, remarks, suggestedRead } = dataset.train;
   const others = [...dataset.labels].filter(([, { kind }]) => kind !== "response");
   return {
-    ...{ format, rows, preview },
+    ...{ format, rows, preview, suggestedRead },
     remarks: [...remarks, ...dataset.notes.remarks],
     columns: columns.map(({ summary }) => summary),
     responses: dataset.responses,

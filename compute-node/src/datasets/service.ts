@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
-import { type DatasetServices, refOf } from "./datasets.ts";
+import { blameKeptNotes, type DatasetServices, refOf } from "./datasets.ts";
 import { createWatcher } from "./watcher.ts";
 
 /** Large datasets appear as they are read, rather than keep the node from all other work. */
@@ -11,13 +11,14 @@ const RESCAN_MS = [0, 500];
 export async function startDatasetService(node: ComputeNode, services: DatasetServices): Promise<Service> {
   const { uploads, cache, datasets } = services;
   const watcher = createWatcher(node, services);
-  const readUpload = handle(readUploadTask, async ({ name, key, notes, expected }, { user, signal, progress }) => {
+  const readUpload = handle(readUploadTask, async (args, { user, signal, progress }) => {
+    const { name, key, notes, areNotesKept, expected } = args;
     progress({ stage: "reading", message: "Reading the table" });
-    const read = await datasets.admit(
-      refOf(UPLOADED + name, await cache.download(user, key, signal), key, notes),
-      expected,
-      signal,
-    );
+    // The line numbers in kept notes were those of another file.
+    const hasStaleLines = areNotesKept && /(drop|keep)_rows/.test(notes);
+    const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [] }), ...args.read };
+    const ref = refOf(UPLOADED + name, await cache.download(user, key, signal), key, notes, options);
+    const read = await datasets.admit(ref, expected, signal).catch(areNotesKept ? blameKeptNotes : undefined);
     // Test rows that were placed first are checked once the Hub has the upload.
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;

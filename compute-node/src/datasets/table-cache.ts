@@ -8,9 +8,10 @@ import pLimit from "p-limit";
 import { type DatasetRef, formatOfTable } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
 import type { CachedUploads } from "./cached-uploads.ts";
-import { chunksOf, openForReading } from "./file-chunks.ts";
+import { chunksOf, isGzipped, startOf } from "./file-chunks.ts";
 import type { ReadRequest } from "./reader/read-table.ts";
 import { performInChild } from "./reader/run-work.ts";
+import type { Rules } from "./reader/source.ts";
 import { perform, type Work } from "./reader/work.ts";
 import { openTable, TABLE_VERSION, type Table } from "./table.ts";
 
@@ -32,13 +33,6 @@ async function digestOf(path: string): Promise<string> {
 export function stampOf(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats?.isFile() ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : undefined;
-}
-
-async function formatOf(path: string) {
-  using file = openForReading(path);
-  const start = Buffer.alloc(5);
-  await file.read(start, 0);
-  return formatOfTable(start.toString("latin1"));
 }
 
 /** Marks a cache entry as in use, which keeps it from eviction. */
@@ -114,26 +108,37 @@ export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
   /** With a `ref`, the file is fetched if this node lacks it. */
   async function table(
     content: Content | DatasetRef,
+    { rules, like }: Pick<ReadRequest, "rules" | "like">,
     signal?: AbortSignal,
-    like?: ReadRequest["like"],
   ): Promise<Table> {
     if ("key" in content) uploads.note(content);
-    const variant = like ? `-${hash("sha256", JSON.stringify(like)).slice(0, 16)}` : "";
+    const variant = `-${hash("sha256", JSON.stringify([rules, like])).slice(0, 16)}`;
     const target = entry(content.owner, `${content.sha256}${variant}.v${TABLE_VERSION}`);
     if (!touch(target)) {
       const path = "key" in content ? await fetched(content, signal) : fileOf(content);
-      const format = await formatOf(path);
+      const format = formatOfTable(startOf(path));
       const workFor = (folder: string) =>
-        mkdir(folder).then((): Work => ({ action: "read", path, format, folder, like }));
-      await build(target, format === "csv" && statSync(path).size <= SMALL.textBytes, workFor, signal);
+        mkdir(folder).then((): Work => ({ action: "read", path, format, folder, rules, like }));
+      await build(
+        target,
+        format === "csv" && !isGzipped(path) && statSync(path).size <= SMALL.textBytes,
+        workFor,
+        signal,
+      );
     }
     return openTable(target);
   }
 
   /** The table as a file of this format. One that came in it is its own, with every type as it was saved. */
-  async function fileAs(action: "parquet" | "csv", ref: DatasetRef, signal?: AbortSignal): Promise<string> {
-    const { format, folder, rows, names } = await table(ref, signal);
-    if (format === action) return fetched(ref, signal);
+  async function fileAs(
+    action: "parquet" | "csv",
+    ref: DatasetRef,
+    rules: Rules,
+    signal?: AbortSignal,
+  ): Promise<string> {
+    const { format, folder, rows, names } = await table(ref, { rules }, signal);
+    const isAltered = [rules.drop_rows, rules.missing, rules.text].some((list) => list?.length);
+    if (format === action && !isAltered) return fetched(ref, signal);
     const target = `${folder}.${action}`;
     await build(target, rows * names.length <= SMALL.cells, async (path) => ({ action, folder, path }), signal);
     return target;

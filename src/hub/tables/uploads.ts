@@ -1,4 +1,4 @@
-// Uploads that are under way: in parts, or through a link that works once.
+// Uploads that are under way: in parts, through a link that works once, or refused and waiting to be read in another way.
 import type { Table } from "./migrate.ts";
 
 export const uploadsTable: Table = {
@@ -11,6 +11,10 @@ export const uploadsTable: Table = {
      CREATE INDEX transfers_by_owner ON transfers (owner);
      CREATE TABLE transfer_parts (id TEXT NOT NULL, number INTEGER NOT NULL, etag TEXT NOT NULL, PRIMARY KEY (id, number));
      CREATE TABLE spent_links (id TEXT PRIMARY KEY, spent_at INTEGER NOT NULL);`,
+    `CREATE TABLE refused_files (
+       owner TEXT NOT NULL, name TEXT NOT NULL, key TEXT NOT NULL, refused_at INTEGER NOT NULL, sent TEXT NOT NULL,
+       PRIMARY KEY (owner, name)
+     )`,
   ],
 };
 
@@ -75,3 +79,18 @@ export function spendLink(sql: SqlStorage, id: string, forgetBefore: number): vo
 export function restoreLink(sql: SqlStorage, id: string): void {
   sql.exec("DELETE FROM spent_links WHERE id = ?", id);
 }
+
+/** `sent` is what came with the file, as JSON. */
+export type RefusedFile = { owner: string; name: string; key: string; refused_at: number; sent: string };
+
+/** The latest comes first. */
+export const refusedFilesOf = (sql: SqlStorage, owner: string): RefusedFile[] =>
+  sql.exec<RefusedFile>("SELECT * FROM refused_files WHERE owner = ? ORDER BY refused_at DESC", owner).toArray();
+
+export function saveRefusedFile(sql: SqlStorage, { owner, name, key, refused_at, sent }: RefusedFile): void {
+  sql.exec("INSERT OR REPLACE INTO refused_files VALUES (?, ?, ?, ?, ?)", owner, name, key, refused_at, sent);
+}
+
+/** Whether there was one. */
+export const forgetRefusedFile = (sql: SqlStorage, owner: string, name: string): boolean =>
+  sql.exec("DELETE FROM refused_files WHERE owner = ? AND name = ? RETURNING key", owner, name).toArray().length > 0;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { removeUpload } from "../../hub/tables/datasets.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
 import { requestSweep } from "../../hub/tables/sweeps.ts";
+import { forgetRefusedFile } from "../../hub/tables/uploads.ts";
 import { datasetNameSchema, sweepUploadsTask } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
@@ -14,7 +15,8 @@ import { eraseRun, sweepUser, tellEveryNode } from "./sweep.ts";
 
 async function deleteUpload({ hub, user }: Call, name: string): Promise<Result> {
   const pending = pendingUploads(hub, user).filter(({ dataset }) => dataset === name);
-  const ref = pending.length > 0 ? findEntry(hub, user, name)?.ref : resolveDataset(hub, user, name);
+  const wasRefused = forgetRefusedFile(hub.sql, user, name);
+  const ref = pending.length > 0 || wasRefused ? findEntry(hub, user, name)?.ref : resolveDataset(hub, user, name);
   if (ref?.owner === null) {
     throw new FermiacError(
       "forbidden",

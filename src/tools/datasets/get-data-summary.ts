@@ -11,7 +11,7 @@ const rounded = (value: number | null | undefined) => (value ? Number(value.toPr
 
 export function summarizeDataset({ hub, user, origin }: Call, name: string): Result {
   const { ref, test, holdings, profile } = resolveEntry(hub, user, name);
-  const { rows, columns, responses, sealed, maxEvaluations, dataBlock, remarks } = profile();
+  const { rows, columns, responses, sealed, maxEvaluations, dataBlock, remarks, suggestedRead } = profile();
   // A result that is too long loses its last columns, which must not be the responses.
   const rank = ({ name }: { name: string }) => Number(columns.length > WIDE && !responses.includes(name));
   const ordered = columns.toSorted((a, b) => rank(a) - rank(b));
@@ -28,6 +28,7 @@ export function summarizeDataset({ hub, user, origin }: Call, name: string): Res
     ...(maxEvaluations !== null && { max_evaluations: maxEvaluations }),
     stan_data_block: checked?.dataBlock ?? dataBlock,
     ...(remarks.length + problems.length > 0 && { remarks: [...remarks, ...problems] }),
+    ...(suggestedRead && { suggested_read: suggestedRead }),
     columns: Object.fromEntries(
       ordered.map(({ name, ...column }) => [name, { ...column, mean: rounded(column.mean), sd: rounded(column.sd) }]),
     ),
@@ -55,6 +56,7 @@ export const getDataSummary = defineTool({
     max_evaluations: z.number().optional(),
     stan_data_block: z.string(),
     remarks: z.array(z.string()).optional(),
+    suggested_read: z.looseObject({}).optional().describe("For upload_dataset, to settle the columns' warnings"),
     columns: z.record(z.string(), columnSummarySchema.omit({ name: true })),
     dataset_md: z.string(),
     train_url: z.string().describe("Needs the key"),

@@ -35,6 +35,7 @@ export const getUploadInstructions = defineTool({
       fields: {
         train: "Required. The table, with a header row: CSV, TSV, .xlsx or Parquet.",
         dataset_md: "Optional. Markdown; a line `response_col: NAME` names the response.",
+        read: "Optional. JSON, as in upload_dataset. With no train, the last file is read again.",
       },
       example_curl: `curl -H "Authorization: Bearer $FERMIAC_TOKEN" -F train=@train.csv ${origin}/dataset/${example}`,
       upload_page: `${origin}/upload/${token}`,

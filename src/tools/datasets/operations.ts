@@ -3,12 +3,15 @@ import { z } from "zod";
 import { csvKeyOf, storeCsvTask } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { nameSchema } from "../../protocol/names.ts";
+import { readOptionsSchema } from "../../protocol/read-options.ts";
 import { defineOperation, type Operation, ok } from "../tool.ts";
+import { linkUploadOperations } from "./link-uploads.ts";
 import { resolveEntry } from "./resolve.ts";
-import { checkUpload, notesSchema, submitUpload } from "./uploading.ts";
+import { checkUpload, notesSchema, rereadUpload, submitUpload } from "./uploading.ts";
 
 const CSV_WAIT_MS = 30 * 60_000;
 const link = z.string().optional();
+const request = { name: nameSchema, notes: notesSchema.optional(), read: readOptionsSchema.optional() };
 
 export const datasetOperations: Operation[] = [
   defineOperation({
@@ -21,9 +24,11 @@ export const datasetOperations: Operation[] = [
   }),
   defineOperation({
     name: "submit_upload",
-    input: z.object({ name: nameSchema, key: z.string(), notes: notesSchema, link }),
-    run: (args, call) => submitUpload(call, { ...args, expected: {} }),
+    input: z.object({ ...request, key: z.string(), link, attempt: z.string().optional() }),
+    run: ({ key, ...args }, call) => submitUpload(call, args, key, {}),
   }),
+  defineOperation({ name: "reread_upload", input: z.object(request), run: (args, call) => rereadUpload(call, args) }),
+  ...linkUploadOperations,
   defineOperation({
     name: "store_csv",
     input: z.object({ dataset: z.string() }),

@@ -13,6 +13,7 @@ import { digestSchema, newUploadKey, type TransferState } from "../../protocol/d
 import { FermiacError } from "../../protocol/errors.ts";
 import { formatBytes, LIMITS } from "../../protocol/limits.ts";
 import { nameSchema, randomHex } from "../../protocol/names.ts";
+import { readOptionsSchema } from "../../protocol/read-options.ts";
 import { type Call, defineOperation, type Operation, ok } from "../tool.ts";
 import { checkUpload, notesSchema, submitUpload } from "./uploading.ts";
 
@@ -112,7 +113,10 @@ const recordPart = defineOperation({
 
 const finishTransfer = defineOperation({
   name: "finish_transfer",
-  input: z.object({ id: z.string(), body: z.strictObject({ dataset_md: notesSchema.default("") }) }),
+  input: z.object({
+    id: z.string(),
+    body: z.strictObject({ dataset_md: notesSchema.optional(), read: readOptionsSchema.optional() }),
+  }),
   async run({ id, body }, call) {
     const { hub } = call;
     const transfer = findTransfer(call, id);
@@ -129,7 +133,7 @@ const finishTransfer = defineOperation({
     if (!(await hub.bucket.head(key))) await multipartOf(hub, transfer).complete(parts);
     // Found again, so that of two calls at once only one submits the file.
     removeTransfer(hub.sql, findTransfer(call, id).id);
-    return submitUpload(call, { name, key, notes: body.dataset_md, expected: { sha256 } });
+    return submitUpload(call, { name, notes: body.dataset_md, read: body.read }, key, { sha256 });
   },
 });
 

@@ -5,13 +5,21 @@ import {
   findUpload,
   forgetRetired,
   holdingsAt,
+  loadProfile,
   type Place,
   retiredKeys,
   retireFile,
   saveUpload,
 } from "../../hub/tables/datasets.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
-import { isLinkSpent, restoreLink, spendLink } from "../../hub/tables/uploads.ts";
+import {
+  forgetRefusedFile,
+  isLinkSpent,
+  refusedFilesOf,
+  restoreLink,
+  saveRefusedFile,
+  spendLink,
+} from "../../hub/tables/uploads.ts";
 import { logDefect } from "../../log.ts";
 import {
   csvKeyOf,
@@ -24,16 +32,24 @@ import {
 } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { byteLength, formatBytes } from "../../protocol/limits.ts";
+import type { ReadOptions } from "../../protocol/read-options.ts";
 import { errorReply, type Reply } from "../../protocol/replies.ts";
 import type { Call } from "../tool.ts";
+import { describeUpload, explainRefusal } from "./upload-results.ts";
 
 export const UPLOAD_LINK_SECONDS = 3600;
+/** How long, and how many of, a user's refused files wait to be read in another way. */
+const REFUSED = { ms: 24 * 3600 * 1000, files: 10 };
 
 export const notesSchema = z
   .string()
   .refine((text) => byteLength(text) <= NOTES_BYTES, `over the limit of ${formatBytes(NOTES_BYTES)}`);
 
-const memoSchema = z.object({ dataset: z.string(), key: z.string(), link: z.string().optional() });
+/** What came with a file, and still holds when it is read again. */
+type Sent = { notes: string; areNotesKept?: boolean; expected: Expected };
+
+/** `attempt` is the upload page's own name for one press of its button. */
+type Memo = { dataset: string; key: string; sent?: Sent; link?: string; attempt?: string };
 
 export function requireUploadOrigin({ hub, origin }: Call): string {
   const uploadOrigin = hub.uploadOrigin(origin);
@@ -72,10 +88,17 @@ export function checkUpload(call: Call, name: string | undefined, link?: string)
     throw stagedConflict(place.name);
 }
 
-/** Deletes the replaced and deleted files that no run needs. A job still running may yet make such a run. */
+/** Deletes the replaced, deleted and refused files that nothing needs. A job still running may yet make a run that does. */
 export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: string): Promise<void> {
+  for (const [rank, { name, refused_at }] of refusedFilesOf(sql, user).entries())
+    if (rank >= REFUSED.files || Date.now() - refused_at > REFUSED.ms) forgetRefusedFile(sql, user, name);
   if (jobs.list(user, 0).some(({ durable, kind }) => durable && kind !== readUploadTask.kind)) return;
-  for (const key of retiredKeys(sql, user).filter((retired) => !runsUseDatasetKey(sql, user, retired))) {
+  const isNeeded = (key: string) =>
+    runsUseDatasetKey(sql, user, key) ||
+    refusedFilesOf(sql, user).some((file) => file.key === key) ||
+    jobs.list(user, 0).some(({ memo }) => memo.key === key);
+  for (const key of retiredKeys(sql, user)) {
+    if (isNeeded(key) || !retiredKeys(sql, user).includes(key)) continue;
     await bucket.delete([key, csvKeyOf(key)]);
     forgetRetired(sql, user, key);
   }
@@ -87,84 +110,135 @@ export const releaseFilesSoon = (hub: HubServices, user: string): void =>
     .then(() => releaseFiles(hub, user))
     .catch(logDefect);
 
+/** A file that was read again may be the current upload's own. */
+function retireUnlessCurrent({ sql }: HubServices, place: Place, key: string): void {
+  if (findUpload(sql, place)?.ref?.key !== key) retireFile(sql, { ...place, key });
+}
+
 /** The upload's result, or why it may not replace what is there. Either way its file is accounted for. */
 export function commitUpload(hub: HubServices, read: ReadUpload, sentAt: number): UploadResult | FermiacError {
-  const { ref, profile } = read;
+  const { ref } = read;
+  const owner = ref.owner ?? "";
   const old = findUpload(hub.sql, ref);
   const staged = read.staged || isStaged(hub, ref);
-  if (old?.ref?.key !== ref.key) {
-    releaseFilesSoon(hub, ref.owner ?? "");
-    // Even after a delete: other columns or another dataset.md could turn the held-out labels into features.
-    const isLocked = staged && old && (old.ref || old.version !== ref.version);
-    const isLate = old && old.sentAt > sentAt;
-    if (isLocked || isLate) retireFile(hub.sql, ref);
-    if (isLocked) return stagedConflict(ref.name);
-    if (isLate)
-      return new FermiacError(
-        "upload_conflict",
-        `${ref.name} was replaced or deleted after this file was sent.`,
-        "Upload it again if you want this one.",
-      );
-    saveUpload(hub.sql, read, sentAt);
-  }
-  return {
-    status: "ok",
-    tier: staged ? "staged" : "uploaded",
-    dataset: ref.name,
-    n_train: profile.rows,
-    train_columns: profile.columns.map(({ name }) => name),
-    sha256: ref.sha256,
-    response_cols: profile.responses,
-    ...(profile.remarks.length > 0 && { remarks: profile.remarks }),
-    ...warningsOf(profile),
-  };
+  const isRepeat = old?.ref?.key === ref.key && old.version === ref.version && old.ref.read;
+  if (isRepeat) return describeUpload(read, staged);
+  releaseFilesSoon(hub, owner);
+  // Even after a delete: other columns or another dataset.md could turn the held-out labels into features.
+  const isLocked = staged && old && (old.ref || old.version !== ref.version);
+  const isLate = old && old.sentAt > sentAt;
+  if (isLocked || isLate) retireUnlessCurrent(hub, ref, ref.key);
+  if (isLocked) return stagedConflict(ref.name);
+  if (isLate)
+    return new FermiacError(
+      "upload_conflict",
+      `${ref.name} was replaced or deleted after this file was sent.`,
+      "Upload it again if you want this one.",
+    );
+  const replaced =
+    old?.ref && old.ref.key !== ref.key ? { ref: old.ref, profile: loadProfile(hub.sql, ref) } : undefined;
+  saveUpload(hub.sql, read, sentAt);
+  forgetRetired(hub.sql, owner, ref.key);
+  forgetRefusedFile(hub.sql, owner, ref.name);
+  return describeUpload(read, staged, replaced);
 }
 
-function warningsOf({ columns }: ReadUpload["profile"]): { warnings?: string[] } {
-  const warnings = columns.flatMap(({ name, warning }) => (warning ? [`${name}: ${warning}`] : []));
-  return warnings.length > 0 ? { warnings: warnings.slice(0, 20) } : {};
-}
-
-export interface StoredFile {
+export interface UploadRequest extends Pick<Memo, "link" | "attempt"> {
   name: string;
-  key: string;
-  notes: string;
-  expected: Expected;
-  /** The id of the link that it came through. */
-  link?: string;
+  /** Without them, the notes that the name has stay. */
+  notes?: string;
+  read?: ReadOptions;
 }
 
-/** Takes charge of the object at `key`, whatever the outcome. */
-export async function submitUpload(call: Call, { link, ...args }: StoredFile): Promise<Reply> {
+function submitRead(call: Call, { name, read, link, attempt }: UploadRequest, key: string, sent: Sent): string {
   const { hub, user, origin } = call;
-  const memo: z.infer<typeof memoSchema> = { dataset: UPLOADED + args.name, key: args.key, link };
-  let jobId: string;
-  try {
-    checkUpload(call, args.name, link);
-    jobId = hub.jobs.submit({ user, origin, tool: "upload_dataset" }, readUploadTask, args, {
+  const memo: Memo = { dataset: UPLOADED + name, key, sent, link, attempt };
+  return hub.jobs.submit(
+    { user, origin, tool: "upload_dataset" },
+    readUploadTask,
+    { name, key, read, ...sent },
+    {
       memo,
       waitForNode: true,
       onAccept() {
-        if (link) spendLink(hub.sql, link, Date.now() - 1000 * UPLOAD_LINK_SECONDS);
+        if (link && !isLinkSpent(hub.sql, link)) spendLink(hub.sql, link, Date.now() - 1000 * UPLOAD_LINK_SECONDS);
       },
-    });
-  } catch (error) {
-    await hub.bucket.delete(args.key);
-    throw error;
-  }
-  if (hub.nodes.online().length > 0) return call.follow(jobId);
+    },
+  );
+}
+
+function followRead(call: Call, name: string, jobId: string): Reply | Promise<Reply> {
+  if (call.hub.nodes.online().length > 0) return call.follow(jobId);
   const message =
     "The file is stored. It replaces nothing until a compute node is online and has read it; wait_job gives the result.";
-  return { result: { status: "pending", dataset: memo.dataset, job_id: jobId, message } };
+  return { result: { status: "pending", dataset: UPLOADED + name, job_id: jobId, message } };
+}
+
+/** Takes charge of the object at `key`, whatever the outcome. */
+export async function submitUpload(
+  call: Call,
+  request: UploadRequest,
+  key: string,
+  expected: Expected,
+): Promise<Reply> {
+  const { hub, user } = call;
+  const { name, notes, link } = request;
+  const kept = notes === undefined ? findUpload(hub.sql, { owner: user, name: UPLOADED + name })?.ref?.notes : "";
+  let jobId: string;
+  try {
+    checkUpload(call, name, link);
+    jobId = submitRead(call, request, key, { notes: notes ?? kept ?? "", areNotesKept: Boolean(kept), expected });
+  } catch (error) {
+    await hub.bucket.delete(key);
+    throw error;
+  }
+  return followRead(call, name, jobId);
+}
+
+/** The file that was last sent under a name, whether it waits, was refused or was stored. */
+export function lastFileOf(
+  { hub, user }: Call,
+  name: string,
+): { key: string; sent: Sent; read?: ReadOptions } | undefined {
+  const dataset = UPLOADED + name;
+  const waiting = hub.jobs
+    .list(user, 0)
+    .filter(({ kind, memo }) => kind === readUploadTask.kind && memo.dataset === dataset);
+  const { key, sent } = (waiting.sort((a, b) => b.createdAt - a.createdAt)[0]?.memo ?? {}) as Partial<Memo>;
+  if (key && sent) return { key, sent };
+  const refused = refusedFilesOf(hub.sql, user).find((file) => file.name === dataset);
+  if (refused) return { key: refused.key, sent: JSON.parse(refused.sent) };
+  const ref = findUpload(hub.sql, { owner: user, name: dataset })?.ref;
+  return ref && { key: ref.key, read: ref.read, sent: { notes: ref.notes, expected: {} } };
+}
+
+/** Reads the last file of this name again, with other options or notes. */
+export function rereadUpload(call: Call, request: UploadRequest, expected: Expected = {}): Reply | Promise<Reply> {
+  const { name, notes, read } = request;
+  checkUpload(call, name);
+  const last = lastFileOf(call, name);
+  if (!last) {
+    const hint = "Send the file. One that was refused is kept for a day.";
+    throw new FermiacError("unknown_upload", `There is no file of ${UPLOADED + name} to read again.`, hint);
+  }
+  const sent = { ...last.sent, ...(notes !== undefined && { notes, areNotesKept: false }) };
+  const checks = { ...sent.expected, rows: expected.rows ?? sent.expected.rows };
+  const jobId = submitRead(call, { ...request, read: read ?? last.read }, last.key, { ...sent, expected: checks });
+  return followRead(call, name, jobId);
 }
 
 export const readUploadEnd = onJobEnd(readUploadTask, (outcome, { user, memo, createdAt }, hub) => {
-  const { key, link } = memoSchema.parse(memo);
+  const { dataset: name, key, sent, link } = memo as Memo;
   const result = outcome.ok ? commitUpload(hub, outcome.value, createdAt) : FermiacError.from(outcome.error);
   if (!(result instanceof FermiacError)) return { result };
-  retireFile(hub.sql, { owner: user, key });
+  const current = findUpload(hub.sql, { owner: user, name });
+  const isCurrent = current?.ref?.key === key;
+  const isKept = /^invalid_(table|dataset_md)$/.test(result.code) && (current?.sentAt ?? 0) <= createdAt;
+  if (isKept && sent && !isCurrent)
+    saveRefusedFile(hub.sql, { owner: user, name, key, refused_at: Date.now(), sent: JSON.stringify(sent) });
+  retireUnlessCurrent(hub, { owner: user, name }, key);
   releaseFilesSoon(hub, user);
   // A refused file leaves the link good for the corrected one.
-  if (link) restoreLink(hub.sql, link);
-  return errorReply(result.toResult());
+  if (link && !isCurrent) restoreLink(hub.sql, link);
+  return errorReply(explainRefusal(result));
 });

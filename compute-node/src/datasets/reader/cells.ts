@@ -1,22 +1,11 @@
-import type { Notation } from "../table.ts";
+// What one cell could be, by its text alone.
+import { dateKindOf } from "./dates.ts";
+import { KIND, type Kind } from "./kinds.ts";
 
-/**
- * What a cell could be. `point` and `comma` are numbers under that decimal mark alone, and `number` under both.
- * `pointOrGroup` (1.234) and `commaOrGroup` (1,234) are a different number under each.
- */
-export const KIND = {
-  empty: 0,
-  absent: 1,
-  boolean: 2,
-  text: 3,
-  longId: 4,
-  number: 5,
-  point: 6,
-  comma: 7,
-  pointOrGroup: 8,
-  commaOrGroup: 9,
-} as const;
-export type Kind = (typeof KIND)[keyof typeof KIND];
+export { KIND, type Kind };
+
+/** How numbers are written: with a decimal point or comma, where the other may separate thousands, or with either. */
+export type Marks = "point" | "comma" | "either";
 
 export const isNumeric = (kind: Kind): boolean => kind >= KIND.number;
 
@@ -24,6 +13,7 @@ export const isNumeric = (kind: Kind): boolean => kind >= KIND.number;
 export const ABSENT = /^(#?n\/?a|<na>|nan|null)$/i;
 
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+const CODE = /^(0\d+|\d+E\d+)$/;
 const UNMARKED = /^[+-]?(\d+(e[+-]?\d+)?|inf(inity)?)$/i;
 const WITH_POINT = /^[+-]?((\d+\.\d*|\.\d+)(e[+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)$/i;
 const WITH_COMMA = /^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$/i;
@@ -38,55 +28,92 @@ function plainDigits(text: string): string {
   return SPACED_THOUSANDS.test(plain) ? plain.replace(/[ '’]/g, "") : plain;
 }
 
-/** Up to here the digits and the power of ten are both exact, so their quotient is the nearest double. */
-const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
-const [MINUS, POINT, ZERO] = [45, 46, 48];
-
-/**
- * The kind of most cells of most files, such as -12.5, whose value is left in `value[0]`; undefined for the rest.
- * One pass gives both, since a pattern and `Number` took half the time of reading a large file.
- */
-export function scanPlain(text: string, value: Float64Array): Kind | undefined {
-  const start = text.charCodeAt(0) === MINUS ? 1 : 0;
-  let [digits, point] = [0, -1];
-  for (let at = start; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
-    else if (code === POINT && point < 0) point = at;
-    else return undefined;
-  }
-  const whole = (point < 0 ? text.length : point) - start;
-  const decimals = point < 0 ? 0 : text.length - point - 1;
-  if (whole === 0 || whole > EXACT_DIGITS) return undefined;
-  value[0] =
-    whole + decimals > EXACT_DIGITS ? Number(text) : (start ? -digits : digits) / (POWERS_OF_TEN[decimals] ?? 1);
-  if (point < 0) return KIND.number;
-  return decimals === 3 && whole <= 3 && text.charCodeAt(start) !== ZERO ? KIND.pointOrGroup : KIND.point;
-}
-
 /** `text` is trimmed. */
 export function kindOf(text: string): Kind {
   if (text === "") return KIND.empty;
   if (text.length > LONGEST_NUMBER) return KIND.text;
+  const date = dateKindOf(text);
+  if (date) return date;
   if (ABSENT.test(text)) return KIND.absent;
   if (/^(true|false)$/i.test(text)) return KIND.boolean;
   const digits = plainDigits(text);
   // A double would merge such ids, and would turn a code such as 12E999 into infinity.
   if (/^[+-]?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits))) return KIND.longId;
   if (/\d$/.test(digits) && Math.abs(Number(digits)) === Infinity) return KIND.text;
-  if (UNMARKED.test(digits)) return KIND.number;
+  if (UNMARKED.test(digits)) return CODE.test(digits) ? KIND.code : KIND.number;
   if (AMBIGUOUS.test(digits)) return digits.includes(".") ? KIND.pointOrGroup : KIND.commaOrGroup;
   if (WITH_POINT.test(digits)) return KIND.point;
   return WITH_COMMA.test(digits) ? KIND.comma : KIND.text;
 }
 
-/** NaN for a cell that is missing, or is no value in this notation. */
-export function numberOf(text: string, kind: Kind, notation: Exclude<Notation, "text">): number {
-  if (notation === "boolean") return kind === KIND.boolean ? Number(text.length === "true".length) : NaN;
-  if (!isNumeric(kind) || kind === (notation === "point" ? KIND.comma : KIND.point)) return NaN;
+/** The kind of cell whose one mark separates thousands. */
+export const groupedKind = (marks: Marks): Kind | undefined =>
+  marks === "point" ? KIND.commaOrGroup : marks === "comma" ? KIND.pointOrGroup : undefined;
+
+/** NaN for a cell that is no number. `marks` matters only where the cell itself is ambiguous. */
+export function numberOf(text: string, kind: Kind, marks: Marks | "boolean"): number {
+  if (marks === "boolean") return kind === KIND.boolean ? Number(text.length === "true".length) : NaN;
+  if (!isNumeric(kind)) return NaN;
   const digits = plainDigits(text).replace(/inf(inity)?/i, "Infinity");
-  return Number(notation === "point" ? digits.replaceAll(",", "") : digits.replaceAll(".", "").replace(",", "."));
+  if (kind === groupedKind(marks)) return Number(digits.replace(/[.,]/, ""));
+  const hasComma = kind === KIND.comma || kind === KIND.commaOrGroup;
+  return Number(hasComma ? digits.replaceAll(".", "").replace(",", ".") : digits.replaceAll(",", ""));
+}
+
+/** A number whose mark, if it has one, is taken for a decimal mark. */
+export interface Scanned {
+  value: number;
+  decimals: number;
+  endsInZero: boolean;
+}
+
+/** Up to here the digits and the power of ten are both exact, so their quotient is the nearest double. */
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+const COMMA = 44;
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
+const LOWER_E = 101;
+
+/**
+ * What `kindOf` and `numberOf` would say of most cells of most files, such as -12.5, in one pass over the bytes.
+ * Undefined for the rest. `latin1` gives the bytes as text.
+ */
+export function scanNumber(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  into: Scanned,
+  latin1: (start: number, end: number) => string,
+): Kind | undefined {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  let digits = 0;
+  let mark = -1;
+  let at = first;
+  for (; at < end; at++) {
+    const code = bytes[at] as number;
+    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
+    else if (mark < 0 && (code === POINT || code === COMMA)) mark = at;
+    else if ((code | 32) === LOWER_E && mark >= 0) break;
+    else return undefined;
+  }
+  const whole = (mark < 0 ? at : mark) - first;
+  const decimals = mark < 0 ? 0 : at - mark - 1;
+  const isPadded = bytes[first] === ZERO;
+  if (whole === 0 || whole > EXACT_DIGITS || (mark < 0 ? isPadded && whole > 1 : decimals === 0)) return undefined;
+  const isPoint = mark < 0 || bytes[mark] === POINT;
+  if (at === end && whole + decimals <= EXACT_DIGITS) {
+    into.value = (first > start ? -digits : digits) / (POWERS_OF_TEN[decimals] as number);
+  } else {
+    into.value = Number(isPoint ? latin1(start, end) : latin1(start, end).replace(",", "."));
+    if (!Number.isFinite(into.value)) return undefined;
+  }
+  into.decimals = decimals;
+  into.endsInZero = at === end && bytes[end - 1] === ZERO;
+  if (mark < 0) return KIND.number;
+  if (decimals === 3 && whole <= 3 && !isPadded && at === end) return isPoint ? KIND.pointOrGroup : KIND.commaOrGroup;
+  return isPoint ? KIND.point : KIND.comma;
 }
 
 /** Texts that look alike are one level or name. */

@@ -1,6 +1,11 @@
+// Turns one column's cells into numbers under one plan, and notes meanwhile whether another would fit better.
 import type { ColumnSummary } from "../../../../src/protocol/datasets.ts";
-import type { Notation } from "../table.ts";
-import { KIND, type Kind, kindOf, numberOf, scanPlain, tidy } from "./cells.ts";
+import { isoDate } from "../column.ts";
+import type { ColumnPlan } from "../table.ts";
+import { groupedKind, KIND, type Kind, kindOf, numberOf, type Scanned, tidy } from "./cells.ts";
+import { dateOf } from "./dates.ts";
+import { Moments } from "./moments.ts";
+import type { DataRows } from "./rows.ts";
 import { badTable, type Cell, clip, quote } from "./source.ts";
 
 /** Well within what a Map and the daemon can hold. */
@@ -12,109 +17,158 @@ export interface Sighting {
   text: string;
 }
 
-const scanned = new Float64Array(1);
-
 const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
 
-/** Turns one column's cells into numbers under one notation, and notes meanwhile whether another would fit better. */
 export class ColumnReader {
   readonly name: string;
-  readonly notation: Notation;
+  readonly plan: ColumnPlan;
   readonly texts: string[] = [];
+  readonly textKinds: Kind[] = [];
+  /** The number that each text stands for, if the plan keeps both. */
+  readonly numbers: number[] = [];
   /** Each by kind. */
   readonly counts = new Float64Array(Object.keys(KIND).length);
   readonly first: (Sighting | undefined)[] = [];
+  /** The spellings of NA that it has. */
+  readonly absentTexts = new Set<string>();
+  /** How many decimals its numbers were written with, and whether a fraction ended in 0. */
+  readonly decimals = { least: Infinity, most: 0, arePadded: false };
+  readonly moments = new Moments();
   rows = 0;
-  sum = 0;
-  readonly #codes = new Map<string, number>();
-  readonly #textKinds: Kind[] = [];
-  readonly #moments = { count: 0, mean: 0, squares: 0, min: Infinity, max: -Infinity };
   #missing = 0;
-  #isWhole = true;
+  readonly #codes = new Map<string, number>();
+  readonly #missingTexts: Set<string>;
+  readonly #missingNumbers: number[];
+  readonly #scanned: Scanned = { value: 0.5, decimals: 0, endsInZero: false };
 
-  constructor(name: string, notation: Notation) {
+  constructor(name: string, plan: ColumnPlan) {
     this.name = name;
-    this.notation = notation;
+    this.plan = plan;
+    this.#missingTexts = new Set(plan.missing);
+    this.#missingNumbers = (plan.missing ?? [])
+      .map((text) => numberOf(text, kindOf(text), "either"))
+      .filter((value) => !Number.isNaN(value));
   }
 
-  add(cell: Cell, line: number): number {
-    this.rows++;
-    const value = this.notation === "text" ? this.#code(String(cell), line) : this.#number(cell, line, this.notation);
-    if (Number.isNaN(value)) this.#missing++;
-    else if (this.notation !== "text") this.#measure(value);
-    return value;
+  get isText(): boolean {
+    return this.plan.notation === "text" || this.plan.keeps === "text";
   }
 
-  #note(kind: Kind, cell: Cell, line: number): void {
-    const seen = this.counts[kind] ?? 0;
-    this.counts[kind] = seen + 1;
-    if (seen === 0) this.first[kind] = { row: this.rows, line, text: clip(String(cell).trim()) };
+  /** Fills `out` with the values of `column` in the rows from `from` on. */
+  add(rows: DataRows, from: number, column: number, out: Float64Array): void {
+    const { notation, keeps } = this.plan;
+    if (notation === "text" || keeps) this.#addTexts(rows, from, column, out);
+    else this.#addValues(rows, from, column, out);
+    this.rows += out.length;
+    for (let at = 0; at < out.length; at++) if (Number.isNaN(out[at])) this.#missing++;
+    if (!this.isText) this.moments.add(keeps ? out.map((code) => this.numbers[code] ?? NaN) : out);
   }
 
-  #number(cell: Cell, line: number, notation: Exclude<Notation, "text">): number {
-    const plain = typeof cell === "number" ? KIND.number : scanPlain(cell, scanned);
-    if (plain === KIND.number ? notation !== "boolean" : plain && notation === "point") {
-      this.#note(plain ?? KIND.number, cell, line);
-      return typeof cell === "number" ? cell : (scanned[0] ?? NaN);
+  #sight(kind: Kind, cell: Cell, at: number, line: number | undefined): void {
+    this.first[kind] = { row: this.rows + at + 1, line: line ?? 0, text: clip(String(cell).trim()) };
+  }
+
+  #addValues({ batch, firsts, ends, lines }: DataRows, from: number, column: number, out: Float64Array): void {
+    const { notation } = this.plan;
+    const takesNumbers = notation === "point" || notation === "comma" || notation === "either";
+    const grouped = takesNumbers ? groupedKind(notation) : undefined;
+    const [counts, decimals, scanned, missing] = [this.counts, this.decimals, this.#scanned, this.#missingNumbers];
+    for (let at = 0; at < out.length; at++) {
+      const index = (firsts[from + at] as number) + column;
+      let kind = index < (ends[from + at] as number) ? batch.scan(index, scanned) : KIND.empty;
+      let value = NaN;
+      if (kind === undefined) {
+        const text = String(batch.cell(index)).trim();
+        kind = this.#kindOf(text);
+        value = this.#valueOf(text, kind);
+        if (kind === KIND.point || kind === KIND.comma) this.#noteDecimals(text, value);
+      } else if (kind !== KIND.empty) {
+        value = kind === grouped ? Math.round(scanned.value * 1000) : scanned.value;
+        if (missing.length > 0 && missing.includes(value)) kind = KIND.empty;
+        else {
+          if (scanned.decimals < decimals.least) decimals.least = scanned.decimals;
+          if (scanned.decimals > decimals.most) decimals.most = scanned.decimals;
+          if (scanned.endsInZero && !Number.isInteger(value)) decimals.arePadded = true;
+        }
+        if (!takesNumbers || kind === KIND.empty) value = NaN;
+      }
+      if ((counts[kind] as number)++ === 0 && kind !== KIND.empty)
+        this.#sight(kind, batch.cell(index), at, lines[from + at]);
+      out[at] = value;
     }
-    const text = String(cell).trim();
-    const kind = scanPlain(text, scanned) ?? kindOf(text);
-    this.#note(kind, text, line);
-    return numberOf(text, kind, notation);
   }
 
-  #code(cell: string, line: number): number {
-    const code = this.#codes.get(cell) ?? this.#newCode(tidy(cell));
-    this.#note(this.#textKinds[code] ?? KIND.empty, cell, line);
-    return code;
+  /** For the numbers that were not scanned, such as the text cells of a workbook. */
+  #noteDecimals(text: string, value: number): void {
+    const { length } = text.match(/[.,](\d+)$/)?.[1] ?? "";
+    const { decimals } = this;
+    [decimals.least, decimals.most] = [Math.min(decimals.least, length), Math.max(decimals.most, length)];
+    decimals.arePadded ||= length > 0 && text.endsWith("0") && !Number.isInteger(value);
   }
 
-  #newCode(text: string): number {
-    if (text === "") return NaN;
-    const known = this.#codes.get(text);
-    if (known !== undefined) return known;
-    if (this.texts.length === MOST_TEXTS) {
+  #kindOf(text: string): Kind {
+    const kind = this.absentTexts.has(text) ? KIND.absent : kindOf(text);
+    if (kind === KIND.absent) this.absentTexts.add(text);
+    return this.#missingTexts.has(text) ? KIND.empty : kind;
+  }
+
+  #valueOf(text: string, kind: Kind): number {
+    const { notation } = this.plan;
+    if (notation === "text" || kind === KIND.empty) return NaN;
+    return notation === "dmy" || notation === "mdy" ? dateOf(text, notation) : numberOf(text, kind, notation);
+  }
+
+  #addTexts({ batch, firsts, ends, lines }: DataRows, from: number, column: number, out: Float64Array): void {
+    for (let at = 0; at < out.length; at++) {
+      const index = (firsts[from + at] as number) + column;
+      const cell = index < (ends[from + at] as number) ? String(batch.cell(index)) : "";
+      const code = cell === "" ? NaN : (this.#codes.get(cell) ?? this.#newCode(cell));
+      const kind = code >= 0 ? (this.textKinds[code] as Kind) : KIND.empty;
+      if ((this.counts[kind] as number)++ === 0) this.#sight(kind, cell, at, lines[from + at]);
+      out[at] = code;
+    }
+  }
+
+  #newCode(cell: string): number {
+    if (this.#codes.size === MOST_TEXTS) {
       throw badTable(
         `The column ${quote(this.name)} has over ${MOST_TEXTS} different texts, the limit.`,
         "Leave it out, or use numbers.",
       );
     }
     // A copy, since a slice would keep its whole chunk of the file alive.
-    const copy = Buffer.from(text).toString();
-    this.#codes.set(copy, this.texts.length);
-    this.#textKinds.push(kindOf(copy));
-    return this.texts.push(copy) - 1;
-  }
-
-  #measure(value: number): void {
-    if (!Number.isInteger(value)) this.#isWhole = false;
-    if (!Number.isFinite(value)) return;
-    const moments = this.#moments;
-    const step = value - moments.mean;
-    moments.mean += step / ++moments.count;
-    moments.squares += step * (value - moments.mean);
-    if (value < moments.min) moments.min = value;
-    if (value > moments.max) moments.max = value;
-    this.sum += value;
-  }
-
-  summarize(levelsShown: number): ColumnSummary {
-    const [name, n_missing] = [this.name, this.#missing];
-    if (this.notation === "text") {
-      const levels = this.texts
-        .toSorted()
-        .slice(0, levelsShown)
-        .map((level) => clip(level));
-      return { name, type: "text", n_missing, n_levels: this.texts.length, levels };
+    const typed = Buffer.from(cell).toString();
+    const tidied = tidy(typed);
+    const [text, kind] = [this.plan.isVerbatim ? typed : tidied, this.#kindOf(tidied)];
+    const isMissing = kind === KIND.empty || (kind === KIND.absent && this.plan.keeps !== undefined);
+    let code = isMissing ? NaN : this.#codes.get(text);
+    if (code === undefined) {
+      code = this.texts.push(text) - 1;
+      this.textKinds.push(kind);
+      if (this.plan.keeps) this.numbers.push(this.#valueOf(text, kind));
+      this.#codes.set(text, code);
     }
-    const { count, min, max, squares } = this.#moments;
+    if (isMissing || typed !== text) this.#codes.set(typed, code);
+    return code;
+  }
+
+  summarize(levelsShown: number, order?: string[]): ColumnSummary {
+    const [name, n_missing, { notation }] = [this.name, this.#missing, this.plan];
+    if (this.isText) {
+      const all = order ?? this.texts.toSorted();
+      const levels = all.slice(0, levelsShown).map((level) => clip(level));
+      return { name, type: "text", n_missing, n_levels: all.length, levels, ...(order && { ordered: true }) };
+    }
+    const { count, min, max, sum, squares, isWhole } = this.moments;
+    if (notation === "dmy" || notation === "mdy")
+      return { name, type: "date", n_missing, ...(count > 0 && { earliest: isoDate(min), latest: isoDate(max) }) };
     const infinite = this.rows - n_missing - count;
     return {
       name,
-      type: this.notation === "boolean" ? "boolean" : this.#isWhole && count > 0 ? "integer" : "real",
+      type: notation === "boolean" ? "boolean" : isWhole && count > 0 ? "integer" : "real",
       min: finite(min),
       max: finite(max),
-      mean: finite(this.sum / count),
+      mean: finite(sum / count),
       sd: count > 1 ? finite(Math.sqrt(squares / (count - 1))) : null,
       n_missing,
       ...(infinite > 0 && { n_infinite: infinite }),

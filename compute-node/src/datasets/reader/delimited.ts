@@ -1,90 +1,129 @@
-import Papa from "papaparse";
-import { chunksOf } from "../file-chunks.ts";
-import { badTable, type Row, type Source } from "./source.ts";
+// CSV, TSV and the like.
+import { isUtf8 } from "node:buffer";
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { formatBytes, LIMITS } from "../../../../src/protocol/limits.ts";
+import { chunksOf, isGzipped, startOf } from "../file-chunks.ts";
+import { type Batch, badTable, quote, type Rules, rowOf, type Source } from "./source.ts";
+import { createSplitter } from "./split-fields.ts";
 
 /** Among equals the first wins: a comma may be a decimal mark, and the others never are. */
 const DELIMITERS = ["\t", ";", ",", "|"];
 const SAMPLE_ROWS = 50;
 const LONGEST_ROW = 8 * 1024 * 1024;
+const LINE_END = Buffer.from("\n");
+const UTF16_MARKS: Record<string, string> = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" };
 
-type Dialect = { delimiter: string; newline: "\n" | "\r" };
-
-async function* textOf(path: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder("utf-8", { fatal: true });
+async function* unzipped(path: string): AsyncGenerator<Buffer> {
+  let size = 0;
   try {
-    for await (const bytes of chunksOf(path)) yield decoder.decode(bytes, { stream: true });
-    yield decoder.decode();
+    for await (const bytes of pipeline(createReadStream(path), createGunzip({ chunkSize: 256 * 1024 }), () => {})) {
+      size += bytes.length;
+      if (size > LIMITS.resumableUploadBytes) break;
+      yield bytes;
+    }
+  } catch {
+    throw badTable("The gzip file is damaged or cut short.", "Compress it again, or send it uncompressed.");
+  }
+  if (size <= LIMITS.resumableUploadBytes) return;
+  throw badTable(`The file unpacks to over ${formatBytes(LIMITS.resumableUploadBytes)}.`, "Send fewer rows.");
+}
+
+async function* decoded(chunks: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<Buffer> {
+  try {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    for await (const bytes of chunks) yield Buffer.from(decoder.decode(bytes, { stream: true }));
+    yield Buffer.from(decoder.decode());
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    throw badTable("The file is not UTF-8 text, .xlsx or Parquet.", 'Save it as "CSV UTF-8" or .xlsx, uncompressed.');
+    if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
+    throw badTable(
+      `The file cannot be read in the encoding ${quote(encoding)}.`,
+      "Name its encoding, such as utf-8, windows-1252, utf-16le or shift_jis.",
+    );
   }
 }
 
-const parse = (text: string, dialect: Dialect, moreToCome: boolean): Papa.ParseResult<string[]> =>
-  new Papa.Parser(dialect).parse(text, 0, moreToCome);
+/** The file as UTF-8, in pieces that each end in a line end. */
+async function* linesOf(path: string, { encoding }: Rules): AsyncGenerator<Buffer> {
+  const stored = isGzipped(path) ? unzipped(path) : chunksOf(path);
+  function checked(bytes: Buffer): Buffer {
+    if (isUtf8(bytes) && !bytes.includes(0)) return bytes;
+    const start = startOf(path);
+    if (start.startsWith("\xd0\xcf"))
+      throw badTable("The file is an old .xls workbook, or has a password.", "Save it as .xlsx or CSV, with none.");
+    const suggested = UTF16_MARKS[start.slice(0, 2)] ?? (bytes.includes(0) ? undefined : "windows-1252");
+    throw badTable(
+      "The file is not UTF-8 text, .xlsx or Parquet.",
+      'Name its encoding (Excel in Western countries uses windows-1252), or save it as "CSV UTF-8".',
+      suggested ? { encoding: suggested } : undefined,
+    );
+  }
+  let rest: Buffer | undefined;
+  for await (const chunk of encoding ? decoded(stored, encoding) : stored) {
+    const hasMark = !rest && chunk.toString("latin1", 0, 3) === "\xef\xbb\xbf";
+    const bytes = Buffer.concat(rest ? [rest, chunk] : [chunk.subarray(hasMark ? 3 : 0)]);
+    // A CR near the end may be the start of CR LF.
+    const end = bytes.lastIndexOf("\n") + 1 || bytes.subarray(0, -2).lastIndexOf("\r") + 1;
+    rest = bytes.subarray(end);
+    if (rest.length > LONGEST_ROW) throw badTable("A line of the file is over 8 MB.", "Send a table of text.");
+    if (end > 0) yield checked(bytes.subarray(0, end));
+  }
+  if (rest?.length) yield checked(Buffer.concat([rest, LINE_END]));
+}
+
+async function* batchesOf(path: string, delimiter: string, rules: Rules): AsyncGenerator<Batch> {
+  const split = createSplitter(delimiter.charCodeAt(0), new Set(rules.drop_rows));
+  let [line, rest]: [number, Buffer] = [1, Buffer.alloc(0)];
+  function* take(bytes: Buffer, isLast: boolean): Generator<Batch> {
+    const batch = split({ bytes, line, isLast });
+    [line, rest] = [batch.nextLine, bytes.subarray(batch.used)];
+    if (batch.brokenLine) {
+      const message = `A quoted field on line ${line} is not closed properly.`;
+      throw badTable(message, 'Close it and double any " inside it, or leave the line out.', { drop_rows: [line] });
+    }
+    yield batch;
+  }
+  for await (const bytes of linesOf(path, rules)) {
+    // A quote that stays open for so long is never closed.
+    yield* take(rest.length > 0 ? Buffer.concat([rest, bytes]) : bytes, rest.length > LONGEST_ROW);
+  }
+  if (rest.length > 0) yield* take(rest, true);
+}
 
 /** How many rows have the commonest number of fields. A header that is not split disqualifies the delimiter. */
-function evenness(rows: string[][]): number {
-  const widths = rows
+function evenness(head: Buffer, delimiter: string): number {
+  const batch = createSplitter(delimiter.charCodeAt(0))({ bytes: head, line: 1, isLast: false });
+  const widths = batch.lines
+    .keys()
+    .map((at) => rowOf(batch, at).cells.map(String))
     .filter((row) => row.some((cell) => cell.trim()) && !row[0]?.startsWith("#"))
-    .slice(0, SAMPLE_ROWS);
-  const groups = Map.groupBy(widths, (row) => row.length);
+    .map(({ length }) => length)
+    .take(SAMPLE_ROWS)
+    .toArray();
+  const groups = Map.groupBy(widths, (width) => width);
   const split = [...groups].filter(([width]) => width > 1).map(([, alike]) => alike.length);
-  return widths[0]?.length === 1 && (groups.get(1)?.length ?? 0) * 2 > widths.length ? 0 : Math.max(0, ...split);
+  return widths[0] === 1 && (groups.get(1)?.length ?? 0) * 2 > widths.length ? 0 : Math.max(0, ...split);
 }
 
-function dialectOf(head: string): Dialect {
-  const newline = head.includes("\n") || !head.includes("\r") ? "\n" : "\r";
-  const stated = head.match(/^"?sep=([^\r\n"])"?[\r\n]/i)?.[1];
-  if (stated) return { delimiter: stated, newline };
-  // A quote opens a field only straight after the delimiter, so a space between them must count as part of it.
-  const candidates = DELIMITERS.flatMap((each) => (head.includes(`${each} "`) ? [`${each} `, each] : [each]));
-  const scores = candidates.map((delimiter) => evenness(parse(head, { delimiter, newline }, false).data));
+function findDelimiter(head: Buffer): string {
+  const stated = head.toString("latin1", 0, 10).match(/^"?sep=([^\r\n"])"?[\r\n]/i)?.[1];
+  if (stated) return stated;
+  const scores = DELIMITERS.map((delimiter) => evenness(head, delimiter));
   const best = Math.max(...scores);
-  return { delimiter: (best > 0 && candidates[scores.indexOf(best)]) || ",", newline };
+  return (best > 0 && DELIMITERS[scores.indexOf(best)]) || ",";
 }
 
-async function* batchesOf(path: string, dialect: Dialect): AsyncGenerator<Row[]> {
-  let line = 1;
-  let rest = "";
-  const brokenQuote = (at: number) =>
-    badTable(`A quoted field on line ${at} is not closed properly.`, 'Close it, and double any " inside it.');
-
-  function take(text: string, moreToCome: boolean): Row[] {
-    const { data, errors, meta } = parse(text, dialect, moreToCome);
-    const mayWrap = text.includes('"');
-    const rows = data.map((cells) => {
-      const row = { cells, line };
-      line += mayWrap ? cells.join("").split(dialect.newline).length : 1;
-      return row;
-    });
-    // A table pasted from a chat keeps its code fence.
-    if (text.includes("```")) for (const row of rows) if (/^```\w*\s*$/.test(row.cells.join())) row.cells = [""];
-    const broken = errors.map(({ row = 0 }) => rows[row]).find(Boolean);
-    if (broken) throw brokenQuote(broken.line);
-    rest = text.slice(meta.cursor);
-    if (rest.length > LONGEST_ROW)
-      throw badTable(`The row on line ${line} is over 8 MB.`, "Look for a quote that is never closed.");
-    return rows;
-  }
-
-  for await (const text of textOf(path)) {
-    if (text.includes("\0"))
-      throw badTable("The file holds NUL bytes, so it is not a text table.", 'Save it as "CSV UTF-8".');
-    yield take(rest + text, true);
-  }
-  yield take(rest, false);
-}
-
-export async function openDelimited(path: string): Promise<Source> {
-  let head = "";
-  for await (head of textOf(path)) break;
-  if (/^\s*(\[\s*[[{]|\{\s*"|<!doctype|<html|<\?xml)/i.test(head)) {
+export async function openDelimited(path: string, rules: Rules): Promise<Source> {
+  let head: Buffer = Buffer.alloc(0);
+  for await (head of linesOf(path, rules)) break;
+  if (/^\s*(\[\s*[[{]|\{\s*"|<!doctype|<html|<\?xml)/i.test(head.toString("latin1", 0, 1000))) {
     throw badTable("The file is JSON, HTML or XML, not a table.", "Send CSV, TSV, .xlsx or Parquet.");
   }
-  const dialect = dialectOf(head);
-  const delimiter = dialect.delimiter.charAt(0);
-  const remarks =
-    delimiter === "," ? [] : [`Fields are separated by ${delimiter === "\t" ? "tabs" : `"${delimiter}"`}.`];
-  return { format: "csv", remarks, delimiter, batches: () => batchesOf(path, dialect) };
+  const delimiter = rules.delimiter ?? findDelimiter(head);
+  const remarks = [
+    ...(isGzipped(path) ? ["The file was unpacked from gzip."] : []),
+    ...(delimiter === "," ? [] : [`Fields are separated by ${delimiter === "\t" ? "tabs" : `"${delimiter}"`}.`]),
+  ];
+  return { format: "csv", remarks, delimiter, batches: () => batchesOf(path, delimiter, rules) };
 }

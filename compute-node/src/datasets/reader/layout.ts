@@ -1,29 +1,33 @@
-// Finds the table within a file: its header, and which rows are data.
+// Finds the table within a file: its header, and the names of its columns.
 import { byteLength, formatBytes } from "../../../../src/protocol/limits.ts";
 import { isNumeric, kindOf, tidy } from "./cells.ts";
-import { badTable, type Cell, placeOf, type Row, type Source } from "./source.ts";
+import { looksLikeData } from "./no-header.ts";
+import { badTable, type Cell, clip, placeOf, quote, type Row, type Rules, rowOf, type Source } from "./source.ts";
 
 const MOST_COLUMNS = 5000;
 const LONGEST_NAME = 200;
 /** Keeps a table's profile within one row of the Hub's storage. */
 const HEADER_BYTES = 200 * 1024;
-const PREAMBLE_ROWS = 200;
+const SAMPLE = { rows: 200, cells: 100_000 };
 const MOST_TITLE_ROWS = 10;
+/** Spreadsheets may pad a header with thousands of empty fields. */
+const MOST_UNNAMED_LAST = 20;
 
 export interface Layout {
-  /** An empty string for a column with no name. */
+  /** The header's cells. An empty string for a column with no name. */
   names: string[];
+  /** The fewest fields that a row may have. */
+  width: number;
   /** Data starts after this line. */
   headerLine: number;
   remarks: string[];
 }
 
-const isFilled = (cell: Cell): boolean => typeof cell === "number" || cell.trim() !== "";
-const isNumber = (cell: Cell): boolean => typeof cell === "number" || isNumeric(kindOf(cell.trim()));
+export const isFilled = (cell: Cell): boolean => typeof cell === "number" || cell.trim() !== "";
+export const isNumber = (cell: Cell): boolean => typeof cell === "number" || isNumeric(kindOf(cell.trim()));
+export const extentOf = ({ cells }: Row): number => cells.findLastIndex(isFilled) + 1;
 const filledCount = ({ cells }: Row): number => cells.filter(isFilled).length;
-const isRemark = ({ cells: [first] }: Row): boolean => /^(#.|sep=)/i.test(String(first));
-
-const extentOf = ({ cells }: Row): number => cells.findLastIndex(isFilled) + 1;
+const isComment = ({ cells: [first] }: Row): boolean => /^(#.|sep=)/i.test(String(first));
 
 /** Titles of several cells are known by the empty row, and then the wider row of names, below them. */
 function withoutTitles(rows: Row[]): Row[] {
@@ -37,9 +41,9 @@ function withoutTitles(rows: Row[]): Row[] {
 
 /** Above the header may stand comments, and titles of one cell. */
 function findHeader(rows: Row[]): Row | undefined {
-  const wide = rows.find((row) => !isRemark(row) && filledCount(row) > 1);
+  const wide = rows.find((row) => !isComment(row) && filledCount(row) > 1);
   const above = rows.filter(({ line }) => line < (wide?.line ?? Infinity));
-  const narrow = above.filter((row) => !isRemark(row));
+  const narrow = above.filter((row) => !isComment(row));
   const isOneColumn = narrow.length * 2 > rows.length + 1 || narrow.some(({ cells }) => cells.some(isNumber));
   if (!wide || isOneColumn) return narrow[0] ?? rows[0];
   if (!wide.cells.some(isNumber)) return wide;
@@ -48,86 +52,110 @@ function findHeader(rows: Row[]): Row | undefined {
   return header ?? (wide.cells.every(isNumber) ? narrow.at(-1) : undefined) ?? wide;
 }
 
-async function readHeader(source: Source): Promise<Layout> {
-  const rows: Row[] = [];
+/** The first rows that are not empty, from the stated header on. */
+async function sampleOf(source: Source, { header = 0, drop_rows }: Rules): Promise<Row[]> {
+  const [rows, dropped] = [[] as Row[], new Set(drop_rows)];
+  let cells = 0;
   for await (const batch of source.batches()) {
-    rows.push(...batch.filter((row) => row.cells.some(isFilled)).slice(0, PREAMBLE_ROWS));
-    if (rows.length >= PREAMBLE_ROWS) break;
+    for (const [at, line] of batch.lines.entries()) {
+      if (line < header || dropped.has(line)) continue;
+      const row = rowOf(batch, at);
+      if (!row.cells.some(isFilled)) continue;
+      cells += row.cells.length;
+      if (rows.push(row) === SAMPLE.rows || (cells > SAMPLE.cells && rows.length > 2 * MOST_TITLE_ROWS)) return rows;
+    }
   }
-  const header = findHeader(withoutTitles(rows));
-  if (!header) throw badTable("The file is empty.", "Send a header row and at least one row of data.");
-  const cells = header.cells.slice(0, extentOf(header));
-  // pandas numbers the columns that have no names.
-  const isNumbered = cells.length > 1 && cells.filter(isFilled).every((cell, at) => String(cell) === String(at));
-  if (cells.filter(isFilled).every(isNumber) && !isNumbered) {
-    throw badTable(
-      `There is no header: ${placeOf(source, header.line)} holds only numbers.`,
-      "Add a first row that names the columns.",
-    );
-  }
-  const remarks =
-    header === rows[0] ? [] : [`The header is on ${placeOf(source, header.line)}; what is above it was left out.`];
-  const names = cells.map((cell, at) => tidy(at === 0 ? String(cell).replace(/^# (?=\w+$)/, "") : String(cell)));
-  return { names, headerLine: header.line, remarks };
+  return rows;
 }
 
-export async function findLayout(source: Source): Promise<Layout> {
-  const stated = source.schema && { names: source.schema.map(({ name }) => name), headerLine: 0, remarks: [] };
-  const layout = stated ?? (await readHeader(source));
-  if (layout.names.length > MOST_COLUMNS) {
+/** Where every row has one field more than the header, the column that has no name: R leaves out that of its row names. */
+function unnamedEnd(header: Row, rows: Row[], source: Source, rules: Rules): "first" | "last" | undefined {
+  const width = header.cells.length;
+  if (rows.length < 2 || !rows.every(({ cells }) => cells.length === width + 1)) return undefined;
+  if (!rows.some((row) => extentOf(row) > width)) return undefined;
+  const firsts = rows.map(({ cells }) => String(cells[0]));
+  const isCounted = width > 1 && firsts.every((first, at) => Number(first) === at + 1);
+  const mayBeDecimals = rows.every(({ cells }) => /^-?\d+,\d+$/.test(cells.slice(-2).join()));
+  if (!isCounted && source.delimiter === "," && mayBeDecimals && rules.header === undefined) return undefined;
+  return isCounted || (!firsts.some(isNumber) && new Set(firsts).size === firsts.length) ? "first" : "last";
+}
+
+async function readHeader(source: Source, rules: Rules): Promise<Layout> {
+  const rows = await sampleOf(source, rules);
+  const header = rules.header ? rows[0] : findHeader(withoutTitles(rows));
+  if (rules.header && header?.line !== rules.header)
+    throw badTable(`There is no header on ${placeOf(source, rules.header)}.`, "Name a line that is not empty.");
+  if (!header) throw badTable("The file is empty.", "Send a header row and at least one row of data.");
+  const leftOut = (what: string, { line }: Row) =>
+    line === rows[0]?.line && !rules.header
+      ? []
+      : line > 1
+        ? [`${what} on ${placeOf(source, line)}; what is above it was left out.`]
+        : [];
+  const widest = Math.max(...rows.map(extentOf));
+
+  if (rules.header === 0) {
+    const first = rows.find((row) => !isComment(row) && (filledCount(row) > 1 || row.cells.some(isNumber))) ?? header;
+    const width = Math.min(first.cells.length, widest);
+    return {
+      names: Array(width).fill(""),
+      width,
+      headerLine: first.line - 1,
+      remarks: leftOut("The data start", first),
+    };
+  }
+  const below = rows.slice(rows.indexOf(header) + 1);
+  if (!rules.header && !rules.isFrozen && looksLikeData(header, below)) {
+    throw badTable(
+      `There is no header: ${placeOf(source, header.line)} looks like the rows of data below it.`,
+      `Read it with no header or, if that line does name the columns, give ${header.line} as the header's line.`,
+      { header: 0 },
+    );
+  }
+  const names = header.cells
+    .slice(0, Math.max(widest, extentOf(header) + MOST_UNNAMED_LAST))
+    .map((cell, at) => tidy(at === 0 ? String(cell).replace(/^# (?=\w+$)/, "") : String(cell)));
+  const end = unnamedEnd(header, below, source, rules);
+  const remarks = leftOut("The header is", header);
+  if (end) remarks.push(`The header has one field fewer than the rows, so their ${end} field has no name.`);
+  return {
+    names: end === "first" ? ["", ...names] : end === "last" ? [...names, ""] : names,
+    width: extentOf(header) + (end ? 1 : 0),
+    headerLine: header.line,
+    remarks,
+  };
+}
+
+export async function findLayout(source: Source, rules: Rules): Promise<Layout> {
+  const names = source.schema?.map(({ name }) => name);
+  const layout = names ? { names, width: names.length, headerLine: 0, remarks: [] } : await readHeader(source, rules);
+  if (layout.width > MOST_COLUMNS || layout.names.length > MOST_COLUMNS + MOST_UNNAMED_LAST) {
     throw badTable(
       `The table has ${layout.names.length} columns, over the limit of ${MOST_COLUMNS}.`,
       "Leave out the columns that no model needs.",
     );
   }
-  const long = layout.names.findIndex(({ length }) => length > LONGEST_NAME);
-  if (long >= 0) throw badTable(`The name of column ${long + 1} is over ${LONGEST_NAME} characters.`, "Shorten it.");
-  if (byteLength(layout.names.join("")) > HEADER_BYTES) {
+  if (byteLength(layout.names.map((name) => name.slice(0, LONGEST_NAME)).join("")) > HEADER_BYTES)
     throw badTable(`The column names together are over the limit of ${formatBytes(HEADER_BYTES)}.`, "Shorten them.");
-  }
   return layout;
 }
 
-const repeatsHeader = (cells: Cell[], names: string[]): boolean =>
-  names.every((name, at) => tidy(String(cells[at])) === name) && !names.every(isNumber);
-
-const unevenRow = (row: Row, width: number, source: Source) => {
-  const fields = row.cells.length < width ? row.cells.length : extentOf(row);
-  return badTable(
-    `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, row.line)}, but the header has ${width}.`,
-    "Keep one header row and no notes around the table. Give each row one field a column, and quote any that holds the separator.",
-  );
-};
-
-/** The data rows, each at least as wide as the header. `remarks` learns of the rows that were left out. */
-export async function* dataRows(
-  source: Source,
-  { names, headerLine }: Layout,
-  remarks: string[] = [],
-): AsyncGenerator<Row[]> {
-  const width = names.length;
-  let blanks = 0;
-  let skipped = 0;
-  for await (const batch of source.batches()) {
-    const rows: Row[] = [];
-    for (const row of batch) {
-      const { cells, line } = row;
-      if (line <= headerLine) continue;
-      if (!source.schema && !cells.some(isFilled)) {
-        blanks++;
-        continue;
-      }
-      if (cells.length < width || (cells.length > width && extentOf(row) > width)) throw unevenRow(row, width, source);
-      if (!source.schema && width > 1 && cells[0] === names[0] && repeatsHeader(cells, names)) {
-        throw badTable(`The header is repeated on ${placeOf(source, line)}.`, "Keep one table, with one header row.");
-      }
-      // In a single column, an empty line is a missing value.
-      for (; width === 1 && blanks > 0; blanks--) rows.push({ cells: [""], line: line - blanks });
-      skipped += blanks;
-      blanks = 0;
-      rows.push(row);
+/** A name of its own for each column, and a remark if that is not the header's. */
+export function nameColumns(header: string[]): { name: string; remark?: string }[] {
+  const [given, taken] = [new Set(header), new Set<string>()];
+  const repeats = new Map<string, number>();
+  return header.map((text, at) => {
+    const stem = clip(text, LONGEST_NAME) || `column_${at + 1}`;
+    let name = stem;
+    while (taken.has(name) || (name !== text && given.has(name))) {
+      repeats.set(stem, (repeats.get(stem) ?? 1) + 1);
+      name = `${stem}_${repeats.get(stem)}`;
     }
-    if (rows.length > 0) yield rows;
-  }
-  if (skipped > 0) remarks.push(`Empty rows between the data were left out: ${skipped}.`);
+    taken.add(name);
+    if (name === text) return { name };
+    if (text.length > LONGEST_NAME)
+      return { name, remark: `The name of column ${at + 1} was cut to ${LONGEST_NAME} characters.` };
+    const fault = text ? `repeats the name ${quote(text)}` : "has no name";
+    return { name, remark: `Column ${at + 1} ${fault}, and is called ${quote(name)}.` };
+  });
 }

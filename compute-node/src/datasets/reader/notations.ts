@@ -1,119 +1,139 @@
-// Decides how each column is written, from what its reader saw.
-import type { ColumnInfo, Notation } from "../table.ts";
-import { isNumeric, KIND, type Kind, kindOf } from "./cells.ts";
+// Decides how each column is written. Its own cells decide; where they cannot, the other columns may only corroborate.
+import type { ReadOptions } from "../../../../src/protocol/read-options.ts";
+import type { ColumnPlan, Notation } from "../table.ts";
+import { KIND, type Kind } from "./cells.ts";
 import type { ColumnReader, Sighting } from "./column-reader.ts";
-import { badTable, type Cell, placeOf, quote, type Source } from "./source.ts";
+import { DATE_KINDS, NUMBER_KINDS } from "./kinds.ts";
+import type { Rules, Source } from "./source.ts";
 
-const NUMERIC = Object.values(KIND).filter(isNumeric);
-const WORDS = [KIND.text, KIND.boolean];
+/** Past this many cells, numbers such as 1.10 beside 1.2 are measurements, and their texts would cost too much to keep. */
+const MOST_SPELLED_CELLS = 2_000_000;
+const MOST_CODES = 200;
 
-/** Amounts such as (1.5), 1.5-, 12% and $3, which must not become level codes unasked. */
-const DRESSED_NUMBER = /^(\([\d.,]+\)|[\d.,]+-|[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*[%\p{Sc}])$/u;
-
-const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number =>
+export const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number =>
   kinds.reduce<number>((total, kind) => total + (counts[kind] ?? 0), 0);
 
-const earliest = ({ first }: ColumnReader, kinds: Kind[]): Sighting | undefined =>
+export const earliest = ({ first }: ColumnReader, ...kinds: Kind[]): Sighting | undefined =>
   kinds.flatMap((kind) => first[kind] ?? []).sort((a, b) => a.row - b.row)[0];
 
-/** What the column's own cells prove. Undefined for numbers that leave the decimal mark open. */
-function ownNotation(column: ColumnReader): Notation | undefined {
-  const [points, commas] = [count(column, KIND.point), count(column, KIND.comma)];
-  if (count(column, KIND.text, KIND.longId) > 0 || (points > 0 && commas > 0)) return "text";
-  if (count(column, KIND.boolean) > 0) return count(column, ...NUMERIC) > 0 ? "text" : "boolean";
-  return points > 0 ? "point" : commas > 0 ? "comma" : undefined;
+/** What the column's own cells prove. "numbers" and "dates" leave open the decimal mark and the order. */
+function ownNotation(column: ColumnReader, { isFrozen }: Rules): Notation | "numbers" | "dates" {
+  const has = (...kinds: Kind[]) => count(column, ...kinds) > 0;
+  const sorts = [has(...NUMBER_KINDS), has(...DATE_KINDS), has(KIND.boolean)].filter(Boolean).length;
+  const isMixed = (has(KIND.point) && has(KIND.comma)) || (has(KIND.dayFirst) && has(KIND.monthFirst));
+  if (has(KIND.text, KIND.longId) || sorts > 1 || isMixed) return "text";
+  if (has(KIND.boolean)) return "boolean";
+  if (!has(...DATE_KINDS)) return has(KIND.point) ? "point" : has(KIND.comma) ? "comma" : "numbers";
+  return isFrozen ? "text" : has(KIND.dayFirst) ? "dmy" : has(KIND.monthFirst) ? "mdy" : "dates";
+}
+
+/** A cell that can be read in two ways. With a `fix`, nothing in the file settles which. */
+export interface Guess {
+  cell: Sighting;
+  fix?: ReadOptions;
 }
 
 export interface Decision {
-  notation: Notation;
-  /** A cell that the file gives no way to read. */
-  ambiguous?: Sighting;
+  plan: ColumnPlan;
+  guess?: Guess;
 }
 
-export function decideNotations(columns: ColumnReader[], source: Source): Decision[] {
-  const own = columns.map(ownNotation);
-  const [points, commas] = [own.includes("point"), own.includes("comma")];
-  return columns.map((column, at) => {
-    const notation = source.schema?.[at]?.isText ? "text" : own[at];
+type Choice = { notation: Notation; guess?: Guess };
+
+/** For a column whose every mark could separate thousands. `shown` are the notations that other columns prove. */
+function chooseMarks(column: ColumnReader, shown: Set<string>, { delimiter }: Source, { decimal }: Rules): Choice {
+  if (decimal) return { notation: decimal === "," ? "comma" : "point" };
+  const [points, commas] = [shown.has("point"), shown.has("comma")];
+  const notation = commas && !points ? "comma" : "point";
+  const usual = delimiter === ";" ? "comma" : delimiter === "," ? "point" : undefined;
+  const grouped = column.first[notation === "point" ? KIND.commaOrGroup : KIND.pointOrGroup];
+  const decimals = column.first[notation === "point" ? KIND.pointOrGroup : KIND.commaOrGroup];
+  const fix: ReadOptions = { decimal: usual === "comma" || (!usual && commas) ? "," : "." };
+  // To multiply by 1,000, the separator and the other columns must both speak for it.
+  if (grouped) return { notation, guess: { cell: grouped, ...((points === commas || usual !== notation) && { fix }) } };
+  const isDoubtful = points === commas && (commas || usual === "comma");
+  return { notation, guess: decimals && isDoubtful ? { cell: decimals, fix } : undefined };
+}
+
+function chooseOrder(column: ColumnReader, shown: Set<string>, { dates }: Rules): Choice {
+  const cell = column.first[KIND.dayOrMonthFirst];
+  const notation = dates ?? (shown.has("mdy") ? "mdy" : "dmy");
+  if (dates || !cell) return { notation: cell ? notation : "dmy" };
+  // Only a suggestion: dates with slashes and no leading zero are mostly American.
+  const fix: ReadOptions = { dates: /^\d\//.test(cell.text) ? "mdy" : "dmy" };
+  return { notation, guess: { cell, ...(shown.has("dmy") === shown.has("mdy") && { fix }) } };
+}
+
+/** The first two texts that are the same number, such as 1.1 and 1.10. */
+export function sameNumbers({ texts, numbers }: ColumnReader): string[] | undefined {
+  const groups = Map.groupBy(texts, (_, at) => numbers[at] ?? NaN);
+  return [...groups].find(([number, alike]) => alike.length > 1 && number % 1)?.[1];
+}
+
+/** A column is stored as numbers alone only if that loses nothing. */
+function textToKeep(column: ColumnReader, spelledCells: number, source: Source, rules: Rules): ColumnPlan["keeps"] {
+  if (rules.isFrozen || source.schema) return undefined;
+  const hasFractions = count(column, KIND.point, KIND.comma, KIND.pointOrGroup, KIND.commaOrGroup) > 0;
+  if (count(column, KIND.code) > 0 && !hasFractions) return "text";
+  const { least, most, arePadded } = column.decimals;
+  // A workbook has numbers of its own, so 1.10 as text was meant as text.
+  if (arePadded && source.format === "xlsx" && count(column, KIND.number) === 0 && !rules.decimal) return "text";
+  return arePadded && least < most && spelledCells <= MOST_SPELLED_CELLS ? "spelling" : undefined;
+}
+
+/** Once the texts of such a column are known: codes come again and again, and measurements do not. */
+export const areCodes = (column: ColumnReader): boolean =>
+  column.texts.length <= Math.min(MOST_CODES, column.rows / 2) && sameNumbers(column) !== undefined;
+
+export function decidePlans(columns: ColumnReader[], source: Source, rules: Rules): Decision[] {
+  const isStated = ({ name }: ColumnReader, at: number) => source.schema?.[at]?.isText || rules.text?.includes(name);
+  const own = columns.map((column, at) => (isStated(column, at) ? "text" : ownNotation(column, rules)));
+  const shown = new Set<string>(own);
+  const absent = new Set(columns.flatMap(({ absentTexts }, at) => (own[at] === "text" ? [] : [...absentTexts])));
+  const spelled = columns.filter(({ decimals: { arePadded, least, most } }) => arePadded && least < most);
+
+  function choose(column: ColumnReader, notation: (typeof own)[number]): Choice {
+    if (notation === "numbers") return chooseMarks(column, shown, source, rules);
+    if (notation === "dates") return chooseOrder(column, shown, rules);
+    if (notation !== "point" && notation !== "comma") return { notation };
     // Beside decimal points, "1,2" in a comma-separated file is a list.
-    if (notation) return { notation: notation === "comma" && points && source.delimiter === "," ? "text" : notation };
-    if (points !== commas) return { notation: points ? "point" : "comma" };
-    const pointMayGroup = commas || source.delimiter === ";";
-    return {
-      notation: "point",
-      ambiguous: earliest(column, pointMayGroup ? [KIND.commaOrGroup, KIND.pointOrGroup] : [KIND.commaOrGroup]),
-    };
+    if (notation === "comma" && shown.has("point") && source.delimiter === "," && rules.decimal !== ",")
+      return { notation: "text" };
+    return { notation: rules.decimal === (notation === "point" ? "," : ".") ? "either" : notation };
+  }
+
+  return columns.map((column, at) => {
+    const { notation, guess } = choose(column, own[at] ?? "text");
+    // NA among texts is a missing value only where the table shows that it writes its missing values so.
+    const inferred = notation === "text" && !isStated(column, at) && !rules.isFrozen ? [...column.absentTexts] : [];
+    const missing = [
+      ...(rules.missing ?? []).map((text) => text.trim()),
+      ...inferred.filter((text) => absent.has(text)),
+    ];
+    const isNumbers = notation === "point" || notation === "comma" || notation === "either";
+    const keeps = isNumbers ? textToKeep(column, spelled.length * column.rows, source, rules) : undefined;
+    const isVerbatim = rules.text?.includes(column.name) || undefined;
+    return { plan: { notation, keeps, isVerbatim, missing: missing.length > 0 ? missing : undefined }, guess };
   });
 }
 
 /** Held-out rows take their types from the training rows, so that no label can change how another column is read. */
-export function heldOutNotation(column: ColumnReader, training: Notation, source: Source): Notation {
-  if (training === "text" || training === "boolean") return training;
-  const lead = count(column, KIND.comma) - count(column, KIND.point);
-  if (lead !== 0) return lead > 0 ? "comma" : "point";
-  return source.delimiter === ";"
-    ? count(column, KIND.commaOrGroup) > 0
-      ? "comma"
-      : training
-    : source.delimiter === ","
-      ? "point"
-      : training;
-}
-
-/** In a column of numbers, the first cell that made it text. */
-export function strayOf(column: ColumnReader): ColumnInfo["stray"] {
-  const [numbers, words] = [count(column, ...NUMERIC), count(column, ...WORDS)];
-  if (!DRESSED_NUMBER.test(column.first[KIND.text]?.text ?? "") && (numbers === 0 || numbers < words)) return undefined;
-  const [points, commas] = [count(column, KIND.point), count(column, KIND.comma)];
-  const stray = earliest(
-    column,
-    words > 0 ? WORDS : points > 0 && commas > 0 ? [points < commas ? KIND.point : KIND.comma] : [],
-  );
-  return stray && { row: stray.row, text: stray.text };
-}
-
-export function refuseAmbiguity(columns: ColumnReader[], decisions: Decision[], source: Source): void {
-  const at = decisions.findIndex(({ ambiguous }) => ambiguous);
-  const cell = decisions[at]?.ambiguous;
-  if (!cell) return;
-  throw badTable(
-    `${quote(cell.text)} in the column ${quote(columns[at]?.name ?? "")} on ${placeOf(source, cell.line)} is ambiguous: its mark may be a decimal mark or may separate thousands.`,
-    "Save the file as .xlsx, or as comma-separated values with decimal points and no thousands separators.",
-  );
-}
-
-/** Units or a second row of names would turn every column of numbers into text. */
-export function refuseSecondHeader(columns: ColumnReader[], source: Source): void {
-  if (columns.some((column) => earliest(column, NUMERIC)?.row === 1)) return;
-  for (const column of columns) {
-    const cell = column.first[KIND.text];
-    if (cell?.row !== 1 || count(column, KIND.text) > 1 || count(column, ...NUMERIC) < 2) continue;
-    throw badTable(
-      `The column ${quote(column.name)} holds numbers, but ${quote(cell.text)} on ${placeOf(source, cell.line)}: that row looks like units or a second header.`,
-      "Keep one header row, with the data straight below it.",
-    );
+export function heldOutPlan(
+  column: ColumnReader,
+  training: ColumnPlan,
+  { delimiter }: Source,
+  rules: Rules,
+): ColumnPlan {
+  const { notation } = training;
+  const lead = (first: Kind, second: Kind) => Math.sign(count(column, first) - count(column, second));
+  if (notation === "dmy" || notation === "mdy") {
+    const byDay = lead(KIND.dayFirst, KIND.monthFirst);
+    return { ...training, notation: byDay > 0 ? "dmy" : byDay < 0 ? "mdy" : notation };
   }
-}
-
-/** Such a file would pass for one column of text. */
-export function refuseSpaces([column, another]: ColumnReader[]): void {
-  if (!column || another || !column.name.includes(" ") || column.texts.length === 0) return;
-  const hasFields = (text: string) => text.split(/ +/).filter((part) => isNumeric(kindOf(part))).length > 1;
-  if (!column.texts.every(hasFields)) return;
-  throw badTable("The fields seem to be separated by spaces.", "Separate them with commas or tabs.");
-}
-
-/** The message quotes no cell, since held-out rows are checked too. */
-export function refuseTotals(
-  columns: ColumnReader[],
-  last: { cells: Cell[]; values: number[]; line: number },
-  source: Source,
-): void {
-  const label = last.cells.map(String).find((cell) => /^\s*(grand )?(totals?|sum)\b/i.test(cell));
-  const isSum = ({ sum, rows }: ColumnReader, at: number) => {
-    const value = last.values[at] ?? NaN;
-    return rows > 2 && value !== 0 && Math.abs(sum - 2 * value) <= 1e-3 * Math.abs(value);
-  };
-  if (!label || !columns.some(isSum)) return;
-  throw badTable(`The last row, on ${placeOf(source, last.line)}, holds the totals of the others.`, "Remove it.");
+  if (notation !== "point" && notation !== "comma") return training;
+  const byComma = lead(KIND.comma, KIND.point);
+  if (byComma !== 0) return { ...training, notation: byComma > 0 ? "comma" : "point" };
+  if (rules.decimal) return training;
+  const isComma = delimiter === ";" && count(column, KIND.commaOrGroup) > 0;
+  return { ...training, notation: isComma ? "comma" : delimiter === "," ? "point" : notation };
 }

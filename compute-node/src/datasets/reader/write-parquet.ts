@@ -1,10 +1,13 @@
 import { type ColumnSource, parquetWriteFile } from "hyparquet-writer";
+import { DAY_MS } from "../column.ts";
 import { type Column, openTable } from "../table.ts";
 
 function sourceOf({ name, values, texts, summary }: Column): ColumnSource {
   const cells = <Value>(convert: (value: number) => Value) =>
     Array.from(values, (value) => (Number.isNaN(value) ? null : convert(value)));
   if (texts) return { name, type: "STRING", data: cells((code) => texts[code]) };
+  if (summary.type === "date")
+    return { name, type: "TIMESTAMP", data: cells((days) => new Date(Math.round(days * DAY_MS))) };
   if (summary.type === "boolean") return { name, type: "BOOLEAN", data: cells(Boolean) };
   const fitsInteger =
     summary.type === "integer" && summary.n_missing === 0 && [summary.min, summary.max].every(Number.isSafeInteger);

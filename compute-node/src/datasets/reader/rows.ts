@@ -1,0 +1,155 @@
+// Which rows below the header are data.
+import { KIND, kindOf, type Scanned, tidy } from "./cells.ts";
+import { extentOf, isFilled, isNumber, type Layout } from "./layout.ts";
+import { type Batch, badTable, type Cell, placeOf, type Row, rowOf, type Source } from "./source.ts";
+
+/** As many as `drop_rows` is given in one refusal. */
+const MOST_MISFITS = 1000;
+const MOST_NOTES = 30;
+/** "Source: …", a footnote, or a sentence. */
+const PROSE = /^\s*([#*]|[^:]*\p{L}: |(\S+\s+){5})/u;
+
+/** Some rows of a batch. A row's cells are those from `firsts` up to `ends`; any after those are empty. */
+export interface DataRows {
+  batch: Batch;
+  firsts: number[];
+  ends: number[];
+  lines: number[];
+}
+
+export interface RowChoice {
+  dropped: ReadonlySet<number>;
+  /** Never taken for notes. */
+  isKept(line: number): boolean;
+}
+
+/** What a reading of all the rows came across. */
+export interface RowFindings {
+  blanks: number;
+  comments: number[];
+  /** Below the last row of data. Those that have a field for each column were given out with the data. */
+  notes: number[];
+  lastLine: number;
+}
+
+const isValue = (cell: Cell): boolean => isNumber(cell) || kindOf(String(cell).trim()) === KIND.absent;
+
+function isNote({ cells }: Row, followsBlank: boolean, firstRow: Row): boolean {
+  const isProse = PROSE.test(String(cells.find(isFilled))) && !PROSE.test(String(firstRow.cells.find(isFilled)));
+  const lacksValues = !cells.some(isValue) && firstRow.cells.some(isNumber);
+  const isLone = cells.filter(isFilled).length === 1 && firstRow.cells.filter(isFilled).length > 1;
+  return followsBlank ? isProse || lacksValues : isProse && (isLone || cells.length !== firstRow.cells.length);
+}
+
+const repeatsHeader = ({ cells }: Row, names: string[]): boolean =>
+  names.every((name, at) => tidy(String(cells[at] ?? "")) === name) && !names.every(isNumber);
+
+function refuseMisfits(misfits: Row[], rows: number, { names, width, headerLine }: Layout, source: Source): never {
+  const [row] = misfits as [Row];
+  const fields = row.cells.length < width ? row.cells.length : extentOf(row);
+  const others =
+    misfits.length > 1 ? ` So it is with ${placeOf(source, ...misfits.slice(1).map(({ line }) => line))}.` : "";
+  const message = repeatsHeader(row, names)
+    ? `The header is repeated on ${placeOf(source, row.line)}.`
+    : `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, row.line)}, but ${headerLine ? "the header" : "the first row"} has ${width}.`;
+  if (rows === 0 || misfits.length > Math.max(rows, 2)) {
+    // Most rows agree with each other, so the fault is in the header or the separator.
+    const isNames = !row.cells.some(isNumber) && fields > width;
+    const hasDecimals = source.delimiter === "," && width === 1 && fields === 2;
+    const hint = "Name the header's line or the separator, or quote each field that holds the separator.";
+    const fix = hasDecimals ? { delimiter: ";" } : { header: isNames ? row.line : headerLine };
+    throw badTable(message, hint, hasDecimals || isNames || fields === width + 1 ? fix : undefined);
+  }
+  throw badTable(
+    message + others,
+    "Leave such lines out, or give each one field a column and quote any field that holds the separator.",
+    misfits.length < MOST_MISFITS ? { drop_rows: misfits.map(({ line }) => line) } : undefined,
+  );
+}
+
+/** Fills in `found` as it goes, and refuses rows that do not fit the header. */
+export async function* dataRows(
+  source: Source,
+  layout: Layout,
+  { dropped, isKept }: RowChoice,
+  found: RowFindings,
+): AsyncGenerator<DataRows> {
+  const { names, width, headerLine } = layout;
+  const scanned: Scanned = { value: 0.5, decimals: 0, endsInZero: false };
+  const misfits: Row[] = [];
+  /** Rows that are notes unless data follow them. */
+  let suspects: { row: Row; fits: boolean }[] = [];
+  let firstRow: Row | undefined;
+  let [count, blanks] = [0, 0];
+
+  function clearSuspects(): void {
+    for (const { row, fits } of suspects) {
+      if (!fits && String(row.cells[0]).startsWith("#")) found.comments.push(row.line);
+      else if (!fits) misfits.push(row);
+    }
+    suspects = [];
+  }
+
+  /** For the few rows that are not plainly data. */
+  function isData(row: Row): boolean {
+    const isShort = row.cells.length < width && !isKept(row.line);
+    const fits = !isShort && extentOf(row) <= names.length && (width === 1 || !repeatsHeader(row, names));
+    const followsBlank = suspects.length > 0 || (blanks > 0 && found.blanks * 2 < count);
+    const mayBeNote =
+      !isKept(row.line) && firstRow && !repeatsHeader(row, names) && isNote(row, followsBlank, firstRow);
+    if (!mayBeNote || suspects.length === MOST_NOTES) clearSuspects();
+    if (mayBeNote || !fits) suspects.push({ row, fits });
+    if (!mayBeNote) clearSuspects();
+    return fits;
+  }
+
+  for await (const batch of source.batches()) {
+    const rows: DataRows = { batch, firsts: [], ends: [], lines: [] };
+    const give = (first: number, end: number, line: number) => {
+      rows.firsts.push(first);
+      rows.ends.push(end);
+      rows.lines.push(line);
+    };
+    for (let at = 0; at < batch.lines.length && misfits.length < MOST_MISFITS; at++) {
+      const line = batch.lines[at] as number;
+      const first = batch.firsts[at] as number;
+      const end = batch.firsts[at + 1] as number;
+      found.lastLine = line;
+      if (line <= headerLine || (dropped.size > 0 && dropped.has(line))) continue;
+      const isEven = end - first >= width && end - first <= names.length;
+      const isPlain =
+        source.schema ||
+        (firstRow && isEven && blanks === 0 && suspects.length === 0 && endsPlainly(batch, first, layout, scanned));
+      if (!isPlain) {
+        const row = rowOf(batch, at);
+        if (!row.cells.some(isFilled)) {
+          blanks++;
+          continue;
+        }
+        if (!isData(row)) continue;
+        firstRow ??= row;
+        // In a single column, an empty line is a missing value.
+        for (; width === 1 && blanks > 0; blanks--) give(first, first, line - blanks);
+        found.blanks += blanks;
+        blanks = 0;
+      }
+      give(first, end, line);
+      count++;
+    }
+    if (misfits.length >= MOST_MISFITS) break;
+    if (rows.lines.length > 0) yield rows;
+  }
+  if (misfits.length > 0) refuseMisfits(misfits, count, layout, source);
+  found.notes = suspects.map(({ row }) => row.line);
+}
+
+/** Whether a row is seen at little cost to be neither empty, a note padded with empty fields, nor the header again. */
+function endsPlainly(batch: Batch, first: number, { names, width }: Layout, scanned: Scanned): boolean {
+  for (let column = width - 1; column >= Math.min(1, width - 1); column--) {
+    const kind = batch.scan(first + column, scanned);
+    if (kind === KIND.empty) continue;
+    const text = kind === undefined ? String(batch.cell(first + column)).trim() : undefined;
+    return text === undefined ? batch.cell(first) !== names[0] : text !== "" && text !== names[column];
+  }
+  return false;
+}

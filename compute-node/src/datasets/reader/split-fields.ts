@@ -1,0 +1,139 @@
+// Splits delimited text into fields. It marks where they lie in the bytes, since making a string of each would take
+// most of the time that a large file needs.
+import { isAscii } from "node:buffer";
+import { KIND, scanNumber } from "./cells.ts";
+import type { Batch } from "./source.ts";
+
+const LF = 10;
+const CR = 13;
+const SPACE = 32;
+const QUOTE = 34;
+const BACKTICK = 96;
+
+export interface Split extends Batch {
+  /** How many bytes the rows took. */
+  used: number;
+  nextLine: number;
+  /** The line of a quoted field that is not closed properly. The rows stop before it. */
+  brokenLine?: number;
+}
+
+export interface Text {
+  /** UTF-8 that ends in a line end. */
+  bytes: Buffer;
+  line: number;
+  /** Otherwise a quoted field may close in the bytes to come. */
+  isLast: boolean;
+}
+
+/** Where the next line starts, given a line end. Python on Windows writes CR CR LF. */
+function pastLineEnd(bytes: Buffer, at: number): number {
+  if (bytes[at] === LF) return at + 1;
+  return at + (bytes[at + 1] === LF ? 2 : bytes[at + 1] === CR && bytes[at + 2] === LF ? 3 : 1);
+}
+
+function endOfField(bytes: Buffer, start: number, delimiter: number): number {
+  let at = start;
+  for (let code = bytes[at] as number; code !== delimiter; code = bytes[++at] as number) {
+    if (code <= CR && (code === LF || code === CR)) break;
+  }
+  return at;
+}
+
+const pastSpaces = (bytes: Buffer, start: number): number => {
+  let at = start;
+  while (bytes[at] === SPACE) at++;
+  return at;
+};
+
+/**
+ * A space as the delimiter stands for any run of spaces. The `skipped` lines give empty rows, so that even a line with
+ * a broken quote can be left out.
+ */
+export function createSplitter(delimiter: number, skipped: ReadonlySet<number> = new Set()) {
+  /** The start and end of each field. The start of a field that holds doubled quotes is stored as its complement. */
+  let bounds = new Int32Array(0);
+
+  return function split({ bytes, line: firstLine, isLast }: Text): Split {
+    if (bounds.length < 2 * bytes.length) bounds = new Int32Array(2 * bytes.length);
+    const spans = bounds;
+    const lines: number[] = [];
+    const firsts = [0];
+    let line = firstLine;
+    let used = 0;
+    let brokenLine: number | undefined;
+
+    rows: for (let count = 0; used < bytes.length; ) {
+      let at = delimiter === SPACE ? pastSpaces(bytes, used) : used;
+      let wraps = 0;
+      // A table pasted from a chat keeps its code fence.
+      let isBlank = bytes[at] === BACKTICK && bytes[at + 1] === BACKTICK && bytes[at + 2] === BACKTICK;
+      while (!isBlank) {
+        const opening = bytes[at] === SPACE ? pastSpaces(bytes, at) : at;
+        let start = at;
+        let end = -1;
+        if (bytes[opening] === QUOTE) {
+          let closing = opening + 1;
+          let isEscaped = false;
+          let isOneField = true;
+          for (; closing < bytes.length; closing++) {
+            const code = bytes[closing];
+            if (code === QUOTE) {
+              if (bytes[closing + 1] !== QUOTE) break;
+              isEscaped = true;
+              closing++;
+            } else if (code === delimiter) isOneField = false;
+            else if (code === LF || (code === CR && bytes[closing + 1] !== LF)) wraps++;
+          }
+          if (closing >= bytes.length && !isLast) break rows;
+          const next = delimiter === SPACE ? closing + 1 : pastSpaces(bytes, closing + 1);
+          if (bytes[next] === delimiter || bytes[next] === LF || bytes[next] === CR) {
+            start = isEscaped ? ~(opening + 1) : opening + 1;
+            end = closing;
+            at = next;
+          } else if (wraps > 0 || !isOneField) {
+            // Text after a closing quote, as in "5" tall, is taken as it stands only if no field can have been swallowed.
+            isBlank = skipped.has(line);
+            if (isBlank) break;
+            brokenLine = line;
+            break rows;
+          }
+        }
+        if (end < 0) end = at = endOfField(bytes, at, delimiter);
+        spans[2 * count] = start;
+        spans[2 * count++ + 1] = end;
+        if (bytes[at] !== delimiter) break;
+        at = delimiter === SPACE ? pastSpaces(bytes, at) : at + 1;
+      }
+      if (isBlank) [at, wraps, count] = [endOfField(bytes, used, LF), 0, firsts.at(-1) ?? 0];
+      lines.push(line);
+      firsts.push(count);
+      line += 1 + wraps;
+      used = pastLineEnd(bytes, at);
+    }
+
+    let whole: string | undefined;
+    const isPlain = isAscii(bytes);
+    const latin1 = (start: number, end: number): string => {
+      whole ??= bytes.toString("latin1");
+      return whole.slice(start, end);
+    };
+    return {
+      ...{ lines, firsts, used, brokenLine },
+      nextLine: line,
+      cell(index) {
+        const start = spans[2 * index] as number;
+        const end = spans[2 * index + 1] as number;
+        if (start < 0) return bytes.toString("utf8", ~start, end).replaceAll('""', '"');
+        return isPlain ? latin1(start, end) : bytes.toString("utf8", start, end);
+      },
+      scan(index, into) {
+        let start = spans[2 * index] as number;
+        const end = spans[2 * index + 1] as number;
+        if (start < 0) return undefined;
+        while (start < end && bytes[start] === SPACE) start++;
+        return start === end ? KIND.empty : scanNumber(bytes, start, end, into, latin1);
+      },
+    };
+  };
+}
