@@ -1,5 +1,6 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseSize } from "../src/protocol/sizes.ts";
 import { defaultStateFolder } from "./bootstrap/places.js";
 
 export const DEFAULT_PORT = 8765;
@@ -47,10 +48,10 @@ export const wholeNumber =
 
 export const portNumber = wholeNumber(0, 65535);
 
-function size(text: string): number {
-  const [, amount, unit = ""] = text.toUpperCase().match(/^(\d+(?:\.\d+)?) ?([KMGT])I?B?$/) ?? [];
-  if (!Number(amount)) throw new InvalidArgumentError("Give a size such as 500MB or 8GB.");
-  return Math.round(Number(amount) * 1024 ** ("KMGT".indexOf(unit) + 1));
+export function size(text: string): number {
+  const bytes = parseSize(text);
+  if (!bytes) throw new InvalidArgumentError("Give a size such as 500MB or 8GB.");
+  return bytes;
 }
 
 function origin(text: string): string {

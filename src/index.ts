@@ -7,6 +7,7 @@ import type { App } from "./surfaces/context.ts";
 import { datasetRoutes } from "./surfaces/dataset-routes.ts";
 import { fileRoutes } from "./surfaces/file-routes.ts";
 import { explainFullDisk } from "./surfaces/full-disk.ts";
+import { homeRoutes } from "./surfaces/home/routes.ts";
 import { keyRoutes } from "./surfaces/key-routes.ts";
 import { mcpRoutes } from "./surfaces/mcp-routes.ts";
 import { nodeRoutes } from "./surfaces/node-routes.ts";
@@ -49,6 +50,7 @@ export default serve(
   datasetRoutes,
   workflowRoutes,
   fileRoutes,
+  homeRoutes,
   keyRoutes,
   nodeRoutes,
 );

@@ -43,6 +43,7 @@ export interface Tools {
       tiers: {[k: string]: "staged" | "uploaded"};
       uploaded: string[];
       uploaded_tiers: {[k: string]: "staged" | "uploaded"};
+      shared_with?: {[k: string]: string[]};
       pending?: {dataset: string; job_id: string}[];
       problems?: {[k: string]: string};
     };
@@ -120,12 +121,32 @@ export interface Tools {
       [k: string]: unknown;
     };
   };
-  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
+  list_runs: {
+    input: {dataset?: string; query?: string; before?: number};
+    output: {
+      status: "ok";
+      runs: {
+        run_id: string;
+        kind: "sample" | "evaluation" | "prediction";
+        status: "ok" | "error";
+        created_at: string;
+        dataset: string | null;
+        notes?: string;
+        parent_run_id?: string;
+        converged?: boolean | null;
+        nlpd?: number;
+        runtime_sec?: number;
+        error?: string;
+      }[];
+      next: number | null;
+    };
+  };
   search: {input: {query: string}; output: {results: {id: string; title: string; url: string; text: string}[]}};
   fetch: {
     input: {id: string};
     output: {id: string; title: string; url: string; text: string; metadata: {[k: string]: unknown}};
   };
+  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
   check_model: {
     input: {
       stan_code: string;
@@ -868,6 +889,10 @@ export interface Tools {
        * @default ""
        */
       path?: string;
+      /**
+       * @default ""
+       */
+      contains?: string;
       /**
        * @default 0
        */

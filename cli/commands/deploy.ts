@@ -21,6 +21,7 @@ const matching = (pattern: RegExp, advice: string) => (text: string) => {
 function nextSteps(url: string, secrets: DeploymentRecord["secrets"]): string {
   return `
   Connector URL  ${url}/mcp
+  Home page      ${url}/
   Owner's key    ${secrets.OWNER_KEY ?? "OWNER_KEY"}
 
 On the machine that will compute:

@@ -14,7 +14,7 @@ function welcome({ url, ownerKey }: Instance, { token, stateDir }: InstanceOptio
     null,
     2,
   );
-  return `Fermiac is ready.\n\n  MCP URL  ${url}/mcp\n  State    ${stateDir}\n\nClient configuration:\n${configuration}\n\nCtrl-C stops it.`;
+  return `Fermiac is ready.\n\n  MCP URL  ${url}/mcp\n  Home     ${url}/\n  State    ${stateDir}\n\nClient configuration:\n${configuration}\n\nCtrl-C stops it.`;
 }
 
 async function serveHttp(options: InstanceOptions, signal: AbortSignal): Promise<void> {

@@ -18,10 +18,12 @@ import { createLibraries } from "./libraries/libraries.ts";
 import { createHubClient, nodeHeaders } from "./link/hub-client.ts";
 import { createRunner } from "./link/runner.ts";
 import { createSocket } from "./link/socket.ts";
+import { createUsageReporter } from "./link/usage.ts";
 import { createUserPackages } from "./packages/user-packages.ts";
 import { startPythonService } from "./python/service.ts";
 import { checkSandbox } from "./sandbox/check.ts";
 import { createSandbox } from "./sandbox/sandbox.ts";
+import { createUserLimits } from "./sandbox/user-limits.ts";
 import { createWatchdog } from "./sandbox/watchdog.ts";
 import type { ComputeNode, Service } from "./service.ts";
 import { type NodeSettings, servesScores } from "./settings.ts";
@@ -83,23 +85,27 @@ export async function runNode(
   const identity = loadIdentity(folders.state());
   const headers = nodeHeaders(settings.token, identity.id);
   const cleanUps: (() => void | Promise<void>)[] = [];
+  const userLimits = createUserLimits(folders);
   const node: ComputeNode = {
     settings,
     folders,
     log,
     sandbox: createSandbox(settings),
-    watchdog: createWatchdog(settings.limits),
-    cores: createCores(),
+    watchdog: createWatchdog(settings.limits, userLimits),
+    userLimits,
+    cores: createCores(userLimits.coresOf),
     hub: createHubClient(settings.url, headers, stopping),
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   };
 
   const services = await startServices(node);
   const socket = createSocket(settings.url, headers, log);
+  const usage = createUsageReporter(node, identity.boot);
   const runner = createRunner(
     node,
     services.flatMap(({ handlers }) => handlers),
     socket.send,
+    usage.add,
   );
   const evict = () =>
     evictCaches(folders.state("cache"), settings.limits.cacheBytes).catch((err) =>
@@ -118,9 +124,11 @@ export async function runNode(
     if (message.type === "job") runner.start(message.job, message.args, message.lastTry);
     else if (message.type === "ack") runner.acknowledge(message.id);
     else if (message.type === "cancel") runner.cancel(message.id);
+    else if (message.type === "allowances") userLimits.replace(message.allowances);
     else if (message.type === "refused") log.error({ reason: message.reason }, "the Worker refused a message");
     else {
       runner.resendResults();
+      usage.reportEveryone();
       log.info({ node: identity.id }, "connected");
       onReady();
     }

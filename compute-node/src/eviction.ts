@@ -1,6 +1,6 @@
 import { globSync, lstatSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { diskBytes } from "./sandbox/watchdog.ts";
+import { diskBytes } from "./sandbox/disk-bytes.ts";
 
 /** An entry used this recently may belong to a running job. */
 const IN_USE_MS = 3600_000;

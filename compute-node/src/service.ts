@@ -5,6 +5,7 @@ import type { Folders } from "./folders.ts";
 import type { Cores } from "./launchers/cores.ts";
 import type { HubClient } from "./link/hub-client.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
+import type { UserLimits } from "./sandbox/user-limits.ts";
 import type { Watchdog } from "./sandbox/watchdog.ts";
 import type { NodeSettings } from "./settings.ts";
 
@@ -23,6 +24,7 @@ export interface ComputeNode {
   folders: Folders;
   sandbox: Sandbox;
   watchdog: Watchdog;
+  userLimits: UserLimits;
   cores: Cores;
   hub: HubClient;
   /** Never give it a key, a label or user code. */

@@ -8,6 +8,8 @@ export type Markup = ReturnType<typeof html>;
 export interface Page {
   title: string;
   body: Markup;
+  /** In place of the product's name. */
+  header?: Markup;
   /** A module that runs inline. It is not escaped, so it takes users' values from `data-` attributes. */
   script?: string;
   /** CSS that follows the base styles. It is not escaped either. */
@@ -37,7 +39,7 @@ export async function renderPage(page: Page): Promise<string> {
 <style>${raw(stylesOf(page))}</style>
 </head>
 <body class="${page.isNarrow ? "narrow" : ""}">
-<header>Fermiac</header>
+<header>${page.header ?? "Fermiac"}</header>
 <main>${page.body}</main>
 ${page.script && html`<script type="module">${raw(page.script)}</script>`}
 </body>

@@ -2,9 +2,10 @@
 import { z } from "zod";
 import { errorResultSchema } from "./errors.ts";
 import { nameSchema } from "./names.ts";
+import { nodeAllowanceSchema } from "./usage.ts";
 
 /** Raised whenever a Worker and a node from different commits could misread each other. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 export const PROTOCOL_HEADER = "fermiac-protocol";
 export const NODE_HEADER = "fermiac-node";
 
@@ -83,6 +84,8 @@ export const hubMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("welcome") }),
   /** Jobs on their last try run one at a time, so that one which kills its node takes no other with it. */
   z.object({ type: z.literal("job"), job: jobHeaderSchema, args: z.unknown(), lastTry: z.boolean() }),
+  /** Of every user who has a limit. It replaces the list before. */
+  z.object({ type: z.literal("allowances"), allowances: z.array(z.tuple([nameSchema, nodeAllowanceSchema])) }),
   z.object({ type: z.literal("cancel"), id: z.string() }),
   z.object({ type: z.literal("ack"), id: z.string() }),
   z.object({ type: z.literal("refused"), reason: z.string() }),

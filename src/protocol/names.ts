@@ -3,6 +3,9 @@ import { byteLength, formatBytes, LIMITS } from "./limits.ts";
 
 export const OWNER = "owner";
 
+/** Stands for the user in a call that is made with the admin key. No user can have this name. */
+export const OPERATOR = "";
+
 /** Users, workspaces and uploads: these names become folder names and R2 keys. */
 export const nameSchema = z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, "use 1 to 64 letters, digits, _ or -");
 

@@ -45,7 +45,8 @@ export type FileEntry = z.infer<typeof fileEntrySchema>;
 
 export const listFilesTask = defineTask({
   kind: "list_files",
-  args: z.object({ ...place, offset: byteCount }),
+  /** Only files whose path has the text `contains`, in any case, are listed and counted. */
+  args: z.object({ ...place, offset: byteCount, contains: z.string() }),
   result: z.object({
     files: z.array(fileEntrySchema),
     total_files: byteCount,

@@ -1,24 +1,18 @@
+// The operator's routes: keys, use and limits.
 import { Hono } from "hono";
-import { z } from "zod";
 import { requireAdmin } from "../auth/guards.ts";
-import { authOf, forgetIdentities } from "../auth/identify.ts";
-import { nameSchema } from "../protocol/names.ts";
-import { parseArguments } from "../tools/arguments.ts";
-import { type App, hubOf } from "./context.ts";
+import { authOf } from "../auth/identify.ts";
+import type { App } from "./context.ts";
+import { createKey, labUsage, revokeKey, setLimits } from "./operator.ts";
 import { readJson } from "./replies.ts";
-
-const newKeySchema = z.strictObject({ user: nameSchema, kind: z.enum(["user", "node"]).default("user") });
 
 export const keyRoutes = new Hono<App>()
   .use("/admin/*", requireAdmin)
   .get("/admin/keys", async (c) => c.json({ status: "ok", keys: await authOf(c.env).listKeys() }))
-  .post("/admin/keys", async (c) => {
-    const { user, kind } = parseArguments("A new key", newKeySchema, await readJson(c));
-    return c.json({ status: "ok", ...(await authOf(c.env).createKey(user, kind)) });
-  })
+  .post("/admin/keys", async (c) => c.json({ status: "ok", ...(await createKey(c, await readJson(c))) }))
   .delete("/admin/keys/:id", async (c) => {
-    await authOf(c.env).revokeKey(c.req.param("id"));
-    forgetIdentities();
-    await hubOf(c.env).disconnectKey(c.req.param("id"));
+    await revokeKey(c, c.req.param("id"));
     return c.json({ status: "ok" });
-  });
+  })
+  .get("/admin/usage", async (c) => c.json(await labUsage(c)))
+  .patch("/admin/limits/:user", async (c) => c.json(await setLimits(c, c.req.param("user"), await readJson(c))));

@@ -1,30 +1,24 @@
 import { type Context, Hono } from "hono";
 import { requireUser } from "../auth/guards.ts";
 import { errorPage, type Page, pageResponse } from "../pages/layout.ts";
-import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
+import { FermiacError } from "../protocol/errors.ts";
 import { createLinks } from "../storage/links.ts";
 import type { Access } from "../tools/workflow/page-links.ts";
 import type { HistoryView, ReportView } from "../tools/workflow/views.ts";
-import { type App, callOperation } from "./context.ts";
+import { type App, ask, callOperation } from "./context.ts";
 import { httpReply } from "./replies.ts";
 
-async function view<View>(c: Context<App>, operation: string, args: object, user: string): Promise<View> {
-  const { result, isError } = await callOperation(c, operation, args, { user });
-  if (isError) throw FermiacError.from(errorResultSchema.parse(result));
-  return result as View;
-}
-
 export async function loadReport(c: Context<App>, user: string, run_id: string, access: Access): Promise<Page> {
-  const report = await view<ReportView>(c, "workflow.report", { run_id, access }, user);
+  const report = await ask<ReportView>(c, "workflow.report", { run_id, access }, { user });
   return (await import("../pages/report.ts")).reportPage(report);
 }
 
-async function loadHistory(c: Context<App>, user: string, dataset: string, access: Access): Promise<Page> {
-  const history = await view<HistoryView>(
+export async function loadHistory(c: Context<App>, user: string, dataset: string, access: Access): Promise<Page> {
+  const history = await ask<HistoryView>(
     c,
     "workflow.history",
     { dataset, before: c.req.query("before"), access },
-    user,
+    { user },
   );
   return (await import("../pages/history.ts")).historyPage(history);
 }

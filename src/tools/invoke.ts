@@ -1,16 +1,18 @@
 // Every interface calls a tool through here.
 import type { HubServices, Listener } from "../hub/services.ts";
+import { hasStorageLimit, requireStorage } from "../hub/user-limits.ts";
 import { logDefect } from "../log.ts";
 import { FermiacError, toErrorResult } from "../protocol/errors.ts";
 import { byteLength, CALL_WAIT_MS, LIMITS } from "../protocol/limits.ts";
-import { type FileSource, newFileKey } from "../protocol/names.ts";
+import { type FileSource, newFileKey, OPERATOR } from "../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../protocol/replies.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { shrink } from "../protocol/trim.ts";
+import { createUseLog } from "./account/usage.ts";
 import { parseArguments } from "./arguments.ts";
 import { hiddenTools, STAN_TOOLS } from "./availability.ts";
 import { exposedTools, operations, tools } from "./table.ts";
-import type { Call, Operation } from "./tool.ts";
+import type { Call, Operation, Tool } from "./tool.ts";
 
 /** Room for the note that says what was cut. */
 const NOTE_BYTES = 1000;
@@ -25,6 +27,10 @@ export interface CallRequest {
   callId?: string;
 }
 
+/** These are the tools that a user past their storage limit cannot call. They can still read and delete. */
+const onlyAdds = (tool: Tool | undefined): boolean =>
+  tool?.annotations?.readOnlyHint === false && tool.annotations.destructiveHint === false;
+
 function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
   if (typeof run_id === "string") return { runId: run_id };
   return typeof dataset === "string" ? { dataset } : undefined;
@@ -33,6 +39,7 @@ function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
 export function createInvoker(hub: HubServices) {
   /** The job that each waiting call started. */
   const waiting = new Set<{ user: string; callId?: string; jobId: string }>();
+  const noteUse = createUseLog(hub.sql);
   const toolNames = () => [
     ...new Set(tools.keys()).difference(new Set(hiddenTools(hub))),
     ...exposedTools(hub).map(({ listing }) => listing.name),
@@ -41,7 +48,7 @@ export function createInvoker(hub: HubServices) {
   function find({ scope, name }: CallRequest): Operation {
     const found =
       scope === "operation"
-        ? operations.get(name)
+        ? (operations.get(name) ?? tools.get(name))
         : (tools.get(name) ??
           exposedTools(hub).find(({ listing, shortName }) => name === listing.name || name === shortName)?.operation);
     if (found) return found;
@@ -85,7 +92,11 @@ export function createInvoker(hub: HubServices) {
 
   async function run(request: CallRequest, listener: Listener): Promise<Reply> {
     const tool = find(request);
-    return tool.run(parseArguments(tool.name, tool.input, request.args), callFor(request, listener));
+    const { name, user } = request;
+    const args = parseArguments(tool.name, tool.input, request.args);
+    if (user !== OPERATOR) noteUse(user);
+    if (onlyAdds(tools.get(name)) && hasStorageLimit(hub, user)) await requireStorage(hub, user);
+    return tool.run(args, callFor(request, listener));
   }
 
   const failure = (error: unknown) => errorReply(toErrorResult(error, logDefect));

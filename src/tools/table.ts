@@ -1,9 +1,11 @@
 // The one table from which MCP, REST, OpenAPI, the typed client and the reference are all made.
 import type { HubServices } from "../hub/services.ts";
+import { accountToolset } from "./account/toolset.ts";
 import { coreToolset } from "./core/toolset.ts";
 import { datasetToolset } from "./datasets/toolset.ts";
 import { fileToolset } from "./files/toolset.ts";
 import { pythonToolset } from "./python/toolset.ts";
+import { searchToolset } from "./search/toolset.ts";
 import { stanToolset } from "./stan/toolset.ts";
 import type { Toolset } from "./tool.ts";
 import { workflowToolset } from "./workflow/toolset.ts";
@@ -11,6 +13,8 @@ import { workflowToolset } from "./workflow/toolset.ts";
 export const toolsets: Toolset[] = [
   coreToolset,
   datasetToolset,
+  searchToolset,
+  accountToolset,
   stanToolset,
   workflowToolset,
   pythonToolset,

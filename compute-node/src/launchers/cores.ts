@@ -24,9 +24,11 @@ interface Entry extends Claim {
 
 export type Cores = ReturnType<typeof createCorePool>;
 
-export const createCores = (): Cores => createCorePool(availableParallelism());
+export const createCores = (coresOf?: (user: string) => number): Cores =>
+  createCorePool(availableParallelism(), coresOf);
 
-export function createCorePool(size: number) {
+/** `coresOf` gives the most cores that one user may hold at once. */
+export function createCorePool(size: number, coresOf = (_user: string) => size) {
   /** In order of arrival. */
   const entries = new Set<Entry>();
   const workOfJob = new Map<string, number>();
@@ -61,7 +63,7 @@ export function createCorePool(size: number) {
   function choose(): Set<Entry> {
     const queues = [...Map.groupBy(entries, ({ job }) => job.user)]
       .sort(([a], [b]) => (usageOfUser.get(a) ?? 0) - (usageOfUser.get(b) ?? 0))
-      .map(([, own]) => rank(own));
+      .map(([user, own]) => rank(own).slice(0, coresOf(user)));
     const rounds = Array.from({ length: size }, (_, round) => queues.flatMap((queue) => queue[round] ?? []));
     return new Set(rounds.flat().slice(0, size));
   }
@@ -80,7 +82,7 @@ export function createCorePool(size: number) {
       entry.state = "running";
     }
     clearTimeout(timer);
-    if (entries.size > size) timer = setTimeout(rebalance, TICK_MS);
+    if (entries.size > chosen.size) timer = setTimeout(rebalance, TICK_MS);
   }
 
   function leave(entry: Entry): void {

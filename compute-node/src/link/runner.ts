@@ -35,6 +35,7 @@ export function createRunner(
   { folders, log }: Pick<ComputeNode, "folders" | "log">,
   handlers: TaskHandler[],
   send: (message: NodeMessage) => Promise<void>,
+  onRan: (user: string, seconds: number) => void,
 ) {
   const journal = createJournal(folders.state("results"));
   const held = new Map<string, Held>(
@@ -88,7 +89,9 @@ export function createRunner(
         throw new FermiacError("unsupported", `This node does not run ${kind}.`, "Ask the operator to upgrade it.");
       using _turn = header.durable ? await takeTurn(job, lastTry) : undefined;
       signal.throwIfAborted();
-      return { ok: true, value: await handler.run(args, job) };
+      const started = performance.now();
+      const value = await handler.run(args, job).finally(() => onRan(job.user, (performance.now() - started) / 1000));
+      return { ok: true, value };
     } catch (error) {
       const cause = signal.aborted && !(error instanceof FermiacError) ? signal.reason : nameCause(error);
       return { ok: false, error: toErrorResult(cause, (err) => log.error({ job: id, kind, err }, "defect")) };

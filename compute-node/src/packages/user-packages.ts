@@ -8,7 +8,7 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { PackagesArgs, PackagesResult } from "../../../src/protocol/packages.ts";
 import type { Folders } from "../folders.ts";
-import { diskBytes } from "../sandbox/watchdog.ts";
+import { diskBytes } from "../sandbox/disk-bytes.ts";
 import type { ComputeNode } from "../service.ts";
 import { packageName, parseRequirement } from "./requirements.ts";
 import { createPackageStore, SHARED_CACHE } from "./store.ts";

@@ -36,9 +36,7 @@ export function fileHandlers(node: ComputeNode, onArrival: (user: string, worksp
   const foldersOf = (job: Job, workspace: string) => workspaceFolders(node.folders, job.user, workspace);
 
   return [
-    handle(listFilesTask, ({ workspace, path, offset }, job) =>
-      listFiles(foldersOf(job, workspace).files, path, offset),
-    ),
+    handle(listFilesTask, ({ workspace, ...request }, job) => listFiles(foldersOf(job, workspace).files, request)),
 
     handle(statFileTask, async ({ workspace, path }, job) => {
       await using file = await openWorkspaceFile(foldersOf(job, workspace).files, path);

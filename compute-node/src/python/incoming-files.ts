@@ -14,7 +14,8 @@ import {
   RELAY_READY,
   transferBroken,
 } from "../../../src/protocol/workspace-files.ts";
-import { diskBytes } from "../sandbox/watchdog.ts";
+import { diskBytes } from "../sandbox/disk-bytes.ts";
+import { storageLimitError } from "../sandbox/user-limits.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { atPath } from "./workspace-files.ts";
 import type { WorkspaceFolders } from "./workspace-folders.ts";
@@ -60,7 +61,11 @@ function checkOffset({ resume, length = 0 }: FilePart, received: number): void {
   }
 }
 
-export function createFileReceiver({ hub, settings }: Pick<ComputeNode, "hub" | "settings">) {
+export function createFileReceiver({
+  hub,
+  settings,
+  userLimits,
+}: Pick<ComputeNode, "hub" | "settings" | "userLimits">) {
   /** By the path of the partial file. */
   const transfers = new Map<string, Transfer>();
 
@@ -71,9 +76,16 @@ export function createFileReceiver({ hub, settings }: Pick<ComputeNode, "hub" | 
       "Delete files, use another workspace, or ask the operator to raise --max-disk.",
     );
 
-  async function roomIn({ files, incoming }: WorkspaceFolders, path: string): Promise<number> {
-    const [replaced, used] = await Promise.all([replacedBytes(files, path), diskBytes([files, incoming])]);
-    return settings.limits.diskBytes - used + replaced;
+  /** The room for the file, under the nearer of the workspace's limit and its user's, and the refusal past it. */
+  async function roomIn({ files, incoming }: WorkspaceFolders, path: string, user: string) {
+    const [replaced, used, userRoom] = await Promise.all([
+      replacedBytes(files, path),
+      diskBytes([files, incoming]),
+      userLimits.diskRoom(user),
+    ]);
+    const workspaceRoom = settings.limits.diskBytes - used;
+    const room = Math.min(workspaceRoom, userRoom) + replaced - promisedIn(incoming);
+    return { room, refusal: () => (userRoom < workspaceRoom ? storageLimitError() : noRoom(room)) };
   }
 
   const promisedIn = (incoming: string): number =>
@@ -89,10 +101,10 @@ export function createFileReceiver({ hub, settings }: Pick<ComputeNode, "hub" | 
     const { path, resume, length, relay } = part;
     const before = sizeOf(partial);
     checkOffset(part, before);
-    const room = (await roomIn(folders, path)) - promisedIn(folders.incoming);
+    const { room, refusal } = await roomIn(folders, path, job.user);
     const size = resume?.size ?? length;
     transfer.awaited = (size ?? 0) - before;
-    if (transfer.awaited > Math.max(room, 0)) throw noRoom(room);
+    if (transfer.awaited > Math.max(room, 0)) throw refusal();
 
     // A sender that gave no length is stopped when it passes a limit.
     let received = before;
@@ -101,7 +113,7 @@ export function createFileReceiver({ hub, settings }: Pick<ComputeNode, "hub" | 
         received += chunk.length;
         if (size !== undefined) transfer.awaited -= chunk.length;
         else if (received > LIMITS.resumableUploadBytes) throw fileTooLarge();
-        else if (received > room) throw noRoom(room);
+        else if (received > room) throw refusal();
         yield chunk;
       }
     }

@@ -48,8 +48,12 @@ async function filesAt(workspace: string, path: string): ReturnType<typeof walk>
   throw invalidPath(path, "is neither a folder nor a regular file");
 }
 
-export async function listFiles(workspace: string, path: string, offset: number) {
-  const { files, isWhole } = await filesAt(workspace, path);
+export async function listFiles(
+  workspace: string,
+  { path, offset, contains }: { path: string; offset: number; contains: string },
+) {
+  const { files: all, isWhole } = await filesAt(workspace, path);
+  const files = all.filter((file) => file.path.toLowerCase().includes(contains.toLowerCase()));
   return {
     files: files.slice(offset, offset + PAGE),
     total_files: files.length,

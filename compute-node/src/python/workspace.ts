@@ -122,7 +122,7 @@ export class Workspace {
     mkdirSync(files, { recursive: true, mode: 0o700 });
     const kernel = await this.#owner.spares.kernelFor(this.user, files);
     const session: Session = { kernel, stateId: null };
-    const guard = this.#node.watchdog.guard([files, packagesFolder(this.#node.folders, this.user)]);
+    const guard = this.#node.watchdog.guard([files, packagesFolder(this.#node.folders, this.user)], this.user);
     guard.processes.add({ pid: kernel.pid, kill: () => kernel.kill(guard.signal.reason) });
     void kernel.ended.then(async ({ message: reason }) => {
       guard[Symbol.dispose]();

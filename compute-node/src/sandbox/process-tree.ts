@@ -39,6 +39,22 @@ export const residentBytes = (pid: number): number =>
 export const proportionalBytes = (pid: number): number =>
   sumKilobytes(readProc(`${pid}/smaps_rollup`), /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm);
 
+export const memoryOf = (pids: number[], measure = proportionalBytes): number =>
+  pids.reduce((total, pid) => total + measure(pid), 0);
+
+export const usesMoreMemory = (pids: number[], bytes: number): boolean =>
+  [residentBytes, proportionalBytes].every((measure) => memoryOf(pids, measure) > bytes);
+
+/** The CPUs that any thread of the process may run on. */
+export function allowedCpus(pid: number): number[] {
+  const masks = orNothing(() => readdirSync(`/proc/${pid}/task`), []).map((thread) => {
+    const hex = readProc(`${pid}/task/${thread}/status`).match(/^Cpus_allowed:\s+(\S+)/m)?.[1] ?? "0";
+    return BigInt(`0x${hex.replaceAll(",", "")}`);
+  });
+  const bits = [...masks.reduce((all, mask) => all | mask, 0n).toString(2)].reverse();
+  return bits.flatMap((bit, cpu) => (bit === "1" ? [cpu] : []));
+}
+
 export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   orNothing(() => process.kill(pid, signal), false);
 }

@@ -1,9 +1,10 @@
 // bubblewrap sets no resource limits, so they are kept by polling.
-import { execFile } from "node:child_process";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { NodeLimits } from "../settings.ts";
-import { processTree, proportionalBytes, residentBytes } from "./process-tree.ts";
+import { diskBytes } from "./disk-bytes.ts";
+import { processTree, usesMoreMemory } from "./process-tree.ts";
+import { storageLimitError, type UserLimits } from "./user-limits.ts";
 
 const POLL_MS = 200;
 const DISK_POLL_MS = 2000;
@@ -20,17 +21,6 @@ export interface Guard extends Disposable {
   processes: Set<Guarded>;
 }
 
-/** du follows no links, and keeps a huge tree off this process's thread. */
-export function diskBytes(folders: string[]): Promise<number> {
-  return new Promise((resolve) =>
-    execFile("du", ["-skc", ...folders], (_vanishedFiles, output) =>
-      resolve(Number(output.match(/(\d+)\s+\S+\s*$/)?.[1] ?? 0) * 1024),
-    ),
-  );
-}
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
 function overLimit(code: string, what: string, flag: string, advice: string): FermiacError {
   return new FermiacError(code, `Stopped at the limit of ${what}.`, `${advice}, or ask the operator to raise ${flag}.`);
 }
@@ -40,7 +30,7 @@ function checkProcesses(roots: number[], limits: NodeLimits): FermiacError | und
   if (pids.length > limits.processes) {
     return overLimit("process_limit", `${limits.processes} processes`, "--max-processes", "Start fewer at once");
   }
-  if ([residentBytes, proportionalBytes].every((measure) => sum(pids.map(measure)) > limits.memoryBytes)) {
+  if (usesMoreMemory(pids, limits.memoryBytes)) {
     return overLimit(
       "memory_limit",
       `${formatBytes(limits.memoryBytes)} of memory`,
@@ -53,10 +43,10 @@ function checkProcesses(roots: number[], limits: NodeLimits): FermiacError | und
 
 export type Watchdog = ReturnType<typeof createWatchdog>;
 
-export function createWatchdog(limits: NodeLimits) {
+export function createWatchdog(limits: NodeLimits, userLimits?: UserLimits) {
   return {
-    /** Watches the processes added to the guard, and the size of `folders`, until it is disposed of. */
-    guard(folders: string[] = []): Guard {
+    /** Watches the processes added to the guard, and the size of `folders`, until it is disposed of. With a `user`, their own limits hold too. */
+    guard(folders: string[] = [], user?: string): Guard {
       const breach = new AbortController();
       const processes = new Set<Guarded>();
       const stop = (error: FermiacError | undefined) => {
@@ -64,6 +54,9 @@ export function createWatchdog(limits: NodeLimits) {
         breach.abort(error);
         for (const guarded of processes) guarded.kill();
       };
+
+      const roots = () => Array.from(processes, ({ pid }) => pid);
+      const watch = user === undefined ? undefined : userLimits?.watch({ user, roots, stop });
 
       let lastSize = Number.POSITIVE_INFINITY;
       let nextDiskCheck = Date.now() + POLL_MS;
@@ -82,21 +75,24 @@ export function createWatchdog(limits: NodeLimits) {
             ),
           );
         }
+        if (size > lastSize && user && userLimits && (await userLimits.diskRoom(user)) < 0) stop(storageLimitError());
         lastSize = size;
         nextDiskCheck = Date.now() + Math.max(size > limits.diskBytes ? 0 : DISK_POLL_MS, 20 * (Date.now() - started));
       };
 
       const timer = setInterval(() => {
         if (processes.size === 0) return;
-        stop(
-          checkProcesses(
-            [...processes].map(({ pid }) => pid),
-            limits,
-          ),
-        );
+        stop(checkProcesses(roots(), limits));
         if (folders.length > 0 && Date.now() >= nextDiskCheck) void checkDisk();
       }, POLL_MS).unref();
-      return { signal: breach.signal, processes, [Symbol.dispose]: () => clearInterval(timer) };
+      return {
+        signal: breach.signal,
+        processes,
+        [Symbol.dispose]() {
+          clearInterval(timer);
+          watch?.[Symbol.dispose]();
+        },
+      };
     },
   };
 }

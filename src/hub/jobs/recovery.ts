@@ -3,8 +3,10 @@ import { cancelledError, FermiacError } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import type { Hello } from "../../protocol/messages.ts";
 import type { HubServices } from "../services.ts";
+import { saveKnownNode } from "../tables/accounts.ts";
 import { findJob, forgetJobsEndedBefore, type JobRecord, loadPayload } from "../tables/jobs.ts";
 import { requestSweep } from "../tables/sweeps.ts";
+import { sendAllowances } from "../user-limits.ts";
 import { MOST_TRIES, roomiestNode, sendJob } from "./dispatch.ts";
 import { type Ledger, newJob } from "./ledger.ts";
 
@@ -69,6 +71,8 @@ export function createRecovery({ sql, nodes }: Pick<HubServices, "sql" | "nodes"
 
   /** Makes the Hub's and the node's lists of jobs agree. */
   function reconcile(nodeId: string, hello: Hello): void {
+    saveKnownNode(sql, nodeId, hello.profile);
+    sendAllowances({ sql, nodes }, [nodeId]);
     const held = new Set(hello.jobs.map(({ id }) => id));
     for (const job of ledger.unfinished()) {
       if (job.nodeId === nodeId && !held.has(job.id)) recoverMissing(nodeId, job, hello);

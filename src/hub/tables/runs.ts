@@ -14,10 +14,18 @@ export const runsTable: Table = {
      CREATE INDEX runs_by_dataset ON runs (user, dataset_key);`,
     "CREATE TABLE deleted_runs (serial INTEGER PRIMARY KEY, user TEXT NOT NULL, id TEXT NOT NULL)",
     "CREATE TABLE results_folders (node TEXT PRIMARY KEY, path TEXT NOT NULL)",
+    `ALTER TABLE runs ADD COLUMN dataset TEXT;
+     ALTER TABLE runs ADD COLUMN bytes INTEGER;
+     UPDATE runs SET dataset = record ->> '$.dataset.name';
+     DROP INDEX runs_by_dataset;
+     CREATE INDEX runs_by_dataset_key ON runs (dataset_key, user);
+     CREATE INDEX runs_by_dataset ON runs (user, dataset, serial);
+     CREATE INDEX runs_by_size ON runs (user, bytes);`,
   ],
 };
 
 const REMEMBERED_DELETIONS = 2000;
+const MOST_WORDS = 20;
 
 /** A run's folder is wherever its node keeps results now: the state folder may have been moved, copied or restored. */
 function select(sql: SqlStorage, clause: string, ...values: SqlStorageValue[]): StoredRun[] {
@@ -43,8 +51,13 @@ export const hasRun = (sql: SqlStorage, user: string, runId: string): boolean =>
 
 export function saveRun(sql: SqlStorage, user: string, run: StoredRun): void {
   const words = ["run", run.run_id, run.kind, run.dataset?.name, run.notes, run.rationale].join(" ").toLowerCase();
-  const values = [user, run.run_id, run.dataset?.key ?? null, words, JSON.stringify(run)];
-  sql.exec("INSERT OR REPLACE INTO runs (user, id, dataset_key, words, record) VALUES (?, ?, ?, ?, ?)", ...values);
+  const values = [user, run.run_id, run.dataset?.key ?? null, run.dataset?.name ?? null, words, JSON.stringify(run)];
+  // A run that is saved again keeps its place in the list.
+  sql.exec(
+    `INSERT INTO runs (user, id, dataset_key, dataset, words, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+     ON CONFLICT (user, id) DO UPDATE SET words = ?5, record = ?6, bytes = NULL`,
+    ...values,
+  );
 }
 
 export const loadRun = (sql: SqlStorage, user: string, runId: string): StoredRun | undefined =>
@@ -66,5 +79,45 @@ export function searchRuns(sql: SqlStorage, user: string, words: string[], most:
   return select(sql, `WHERE user = ?1 AND ${matches} ORDER BY serial DESC LIMIT ?3`, user, wanted, most);
 }
 
+export interface RunFilter {
+  dataset?: string;
+  /** Each must occur in the run's id, kind, dataset or notes. */
+  words: string[];
+  before?: number;
+  most: number;
+}
+
+/** Newest first. `serial` is what `before` takes. */
+export function pageOfRuns(sql: SqlStorage, user: string, filter: RunFilter): { serial: number; run: StoredRun }[] {
+  const { dataset, before = Number.MAX_SAFE_INTEGER, most } = filter;
+  const words = filter.words.slice(0, MOST_WORDS).map((word) => word.toLowerCase());
+  const query = `SELECT serial, record FROM runs
+                 WHERE user = ? AND serial < ? ${dataset === undefined ? "" : "AND dataset = ?"}
+                 ${"AND instr(words, ?) ".repeat(words.length)} ORDER BY serial DESC LIMIT ?`;
+  const values = [user, before, ...(dataset === undefined ? [] : [dataset]), ...words, most];
+  const rows = sql.exec<{ serial: number; record: string }>(query, ...values).toArray();
+  return rows.map(({ serial, record }) => ({ serial, run: JSON.parse(record) }));
+}
+
+/** The runs whose size in R2 has yet to be looked up. */
+export const unmeasuredRuns = (sql: SqlStorage, user: string): string[] =>
+  Array.from(sql.exec<{ id: string }>("SELECT id FROM runs WHERE user = ? AND bytes IS NULL", user), ({ id }) => id);
+
+export function saveRunSize(sql: SqlStorage, user: string, runId: string, bytes: number): void {
+  sql.exec("UPDATE runs SET bytes = ? WHERE user = ? AND id = ?", bytes, user, runId);
+}
+
+export const runTotals = (sql: SqlStorage, user: string): { count: number; bytes: number } =>
+  sql
+    .exec<{ count: number; bytes: number }>(
+      "SELECT count(*) AS count, total(bytes) AS bytes FROM runs WHERE user = ?",
+      user,
+    )
+    .one();
+
 export const runsUseDatasetKey = (sql: SqlStorage, user: string, key: string): boolean =>
   sql.exec("SELECT 1 FROM runs WHERE user = ? AND dataset_key = ? LIMIT 1", user, key).toArray().length > 0;
+
+/** A shared upload may be needed by its readers' runs too. */
+export const anyRunUsesDatasetKey = (sql: SqlStorage, key: string): boolean =>
+  sql.exec("SELECT 1 FROM runs WHERE dataset_key = ? LIMIT 1", key).toArray().length > 0;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { heldNames, holdingsAt, uploadNames } from "../../hub/tables/datasets.ts";
+import { sharesBy, sharesWith } from "../../hub/tables/shares.ts";
 import { defineTool, ok, READS } from "../tool.ts";
-import { findEntry, pendingUploads, placeOf } from "./resolve.ts";
+import { findEntry, pendingUploads, placeOf, sharedName } from "./resolve.ts";
 
 const tiersSchema = z.record(z.string(), z.enum(["staged", "uploaded"]));
 
@@ -18,6 +19,7 @@ export const listDatasets = defineTool({
     tiers: tiersSchema,
     uploaded: z.array(z.string()),
     uploaded_tiers: tiersSchema,
+    shared_with: z.record(z.string(), z.array(z.string())).optional().describe("The readers of each upload"),
     pending: z.array(z.object({ dataset: z.string(), job_id: z.string() })).optional(),
     problems: z.record(z.string(), z.string()).optional(),
   }),
@@ -28,7 +30,12 @@ export const listDatasets = defineTool({
         const entry = findEntry(hub, user, name);
         return entry ? [[name, entry.test ? "staged" : "uploaded"]] : [];
       });
-    const [shared, uploaded] = [tiersOf(heldNames(hub.sql, null)), tiersOf(uploadNames(hub.sql, user))];
+    const shared = tiersOf([...heldNames(hub.sql, null), ...sharesWith(hub.sql, user).map(sharedName)]);
+    const uploaded = tiersOf(uploadNames(hub.sql, user));
+    const readers = Array.from(
+      Map.groupBy(sharesBy(hub.sql, user), ({ name }) => name),
+      ([name, shares]) => [name, shares.map(({ reader }) => reader)],
+    );
     const pending = pendingUploads(hub, user);
     const problems = [...heldNames(hub.sql, null), ...heldNames(hub.sql, user)].flatMap((name) =>
       holdingsAt(hub.sql, placeOf(user, name)).flatMap(({ problem, test }) => {
@@ -41,6 +48,7 @@ export const listDatasets = defineTool({
       tiers: Object.fromEntries(shared),
       uploaded: uploaded.map(([name]) => name),
       uploaded_tiers: Object.fromEntries(uploaded),
+      ...(readers.length > 0 && { shared_with: Object.fromEntries(readers) }),
       ...(pending.length > 0 && { pending }),
       ...(problems.length > 0 && { problems: Object.fromEntries(problems) }),
     });

@@ -11,6 +11,7 @@ import {
   type Place,
   uploadNames,
 } from "../../hub/tables/datasets.ts";
+import { type Share, sharesWith } from "../../hub/tables/shares.ts";
 import { type DatasetRef, type Profile, readUploadTask, UPLOADED } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { OWNER } from "../../protocol/names.ts";
@@ -40,8 +41,15 @@ export const placeOf = (user: string, name: string): Place => ({
   name,
 });
 
+const SHARED = "_shared/";
+
+/** What an upload is called by the users that it is shared with. */
+export const sharedName = ({ owner, name }: Omit<Share, "reader">): string =>
+  `${SHARED}${owner}/${name.slice(UPLOADED.length)}`;
+
 export const visibleNames = ({ sql }: HubServices, user: string): string[] => [
   ...heldNames(sql, null),
+  ...sharesWith(sql, user).map(sharedName),
   ...uploadNames(sql, user),
 ];
 
@@ -68,7 +76,15 @@ function rankedHoldings({ sql, nodes }: HubServices, place: Place): Held[] {
   return holdings.sort((a, b) => rank(b) - rank(a));
 }
 
+/** Only the training rows are shared: to its readers the upload has no folder on any node, and so no test rows. */
+function findSharedEntry({ sql }: HubServices, user: string, name: string): Entry | undefined {
+  const share = sharesWith(sql, user).find((each) => sharedName(each) === name);
+  const ref = share && findUpload(sql, share)?.ref;
+  return ref && { ref: { ...ref, name }, holdings: [], test: undefined, profile: () => loadProfile(sql, share) };
+}
+
 export function findEntry(hub: HubServices, user: string, name: string): Entry | undefined {
+  if (name.startsWith(SHARED)) return findSharedEntry(hub, user, name);
   const place = placeOf(user, name);
   const holdings = rankedHoldings(hub, place);
   const [chosen] = holdings;
@@ -110,6 +126,17 @@ export function resolveEntry(hub: HubServices, user: string, name: string): Entr
 export const resolveDataset = (hub: HubServices, user: string, name: string): DatasetRef =>
   resolveEntry(hub, user, name).ref;
 
+/** `change` says what only its owner may have done to it, as in "deleted". */
+export function resolveOwnUpload(hub: HubServices, user: string, name: string, change: string): DatasetRef {
+  const ref = resolveDataset(hub, user, name);
+  if (ref.owner === user) return ref;
+  throw new FermiacError(
+    "forbidden",
+    `${name} is shared by ${ref.owner ?? "the operator"}, so it cannot be ${change} here.`,
+    `Only your own uploads can be ${change}.`,
+  );
+}
+
 function stagedOf({ sql }: HubServices, { ref, test, holdings, profile }: Entry): Staged | undefined {
   if (!test?.rows || test.against !== ref.version) return undefined;
   return {
@@ -138,7 +165,9 @@ export function resolveStaged(hub: HubServices, user: string, name: string): Sta
     throw new FermiacError(
       "not_staged",
       `${name} is not staged: it has no held-out rows to score on.`,
-      `Use sample, whose loo compares models on the training rows. The operator stages it by placing ${stagingPath(entry.ref)}.`,
+      name.startsWith(SHARED)
+        ? "Only the training rows of an upload are shared."
+        : `Use sample, whose loo compares models on the training rows. The operator stages it by placing ${stagingPath(entry.ref)}.`,
     );
   }
   const problem = entry.test.problem ?? entry.holdings[0]?.problem;

@@ -37,6 +37,7 @@ export const listFiles = defineTool({
   input: z.strictObject({
     workspace: workspaceArgument,
     path: z.string().default("").describe("A folder or file"),
+    contains: z.string().default(""),
     offset: z.int().nonnegative().default(0),
   }),
   output: z.object({
@@ -52,14 +53,18 @@ export const listFiles = defineTool({
     total_workspaces: z.number(),
   }),
   annotations: READS,
-  run({ workspace, path: given, offset }, call) {
+  run({ workspace, path: given, offset, contains }, call) {
     const { hub, user } = call;
     const path = normalisePath(given);
     if (workspace === DEFAULT_WORKSPACE && !findWorkspace(hub.sql, user, workspace))
       return ok({ files: [], total_files: 0, total_bytes: 0, ...workspaceFields(hub, user, workspace) });
     const needs = onNodeOf(requireWorkspace(call, workspace));
     if (hub.nodes.online(needs).length > 0)
-      return call.submit(listFilesTask, { workspace, path, offset }, { ...needs, memo: { workspace, offset } });
+      return call.submit(
+        listFilesTask,
+        { workspace, path, offset, contains },
+        { ...needs, memo: { workspace, offset } },
+      );
     const note = `The node that holds ${workspace} is offline, so its files cannot be listed. They are kept there.`;
     return ok({ note, files: [], ...workspaceFields(hub, user, workspace) });
   },

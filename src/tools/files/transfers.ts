@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { onJobEnd } from "../../hub/services.ts";
 import { findWorkspace } from "../../hub/tables/workspaces.ts";
+import { hasStorageLimit, measureStorage } from "../../hub/user-limits.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { nameSchema } from "../../protocol/names.ts";
@@ -31,6 +32,8 @@ export async function writeFile(call: Call, part: FilePart, body?: ReadableStrea
   const path = normalisePath(part.path);
   requireUploadOrigin(call);
   if ((resume?.size ?? length ?? 0) > LIMITS.resumableUploadBytes) throw fileTooLarge();
+  // The node refuses what does not fit, by the room that this tells it is left.
+  if (hasStorageLimit(hub, user)) await measureStorage(hub, user);
   using relay = hub.relays.open(length);
   // The job reports a stream that breaks.
   body?.pipeTo(relay.writable).catch(() => {});

@@ -1,10 +1,12 @@
 // Where a page may lead depends on how its reader got in.
 import { z } from "zod";
+import { HOME_PATHS } from "../../protocol/home-paths.ts";
 import { LINK_LIFETIME_SECONDS } from "../../storage/links.ts";
 import type { Call } from "../tool.ts";
 
 export const accessSchema = z.discriminatedUnion("by", [
   z.object({ by: z.literal("key") }),
+  z.object({ by: z.literal("sign-in") }),
   z.object({ by: z.literal("link"), expires: z.number() }),
 ]);
 export type Access = z.infer<typeof accessSchema>;
@@ -27,6 +29,8 @@ export function pageLinks({ hub, user, origin }: Call, access: Access): PageLink
     file: (key: string) => origin + links.file(key),
     archive: (prefix: string) => origin + links.archive(prefix),
   };
+  if (access.by === "sign-in")
+    return { ...files, listedRun: HOME_PATHS.run, otherRun: HOME_PATHS.run, history: HOME_PATHS.history };
   const run = (runId: string) => origin + links.report(user, runId);
   if (access.by === "key")
     return { ...files, listedRun: run, otherRun: run, history: (dataset) => origin + links.history(user, dataset) };

@@ -52,7 +52,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
   const stop = new AbortController();
   const clock = startClock(run, stop);
   // With a guard of its own, the quick engine can run out of memory and still hand over.
-  const [referenceGuard, quickGuard] = [node.watchdog.guard(folders), node.watchdog.guard(folders)];
+  const [referenceGuard, quickGuard] = [node.watchdog.guard(folders, job.user), node.watchdog.guard(folders, job.user)];
   const signal = AbortSignal.any([job.signal, stop.signal, referenceGuard.signal]);
   const probes = new Set<Probe>();
   const hosts = new Map<Engine, Promise<Host>>();

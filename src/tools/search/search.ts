@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { searchRuns } from "../../hub/tables/runs.ts";
 import type { StoredRun } from "../../protocol/runs.ts";
+import { findEntry, visibleNames } from "../datasets/resolve.ts";
 import { type Call, defineTool, ok, READS } from "../tool.ts";
-import { findEntry, visibleNames } from "./resolve.ts";
 
 const MOST = { results: 20, words: 20, runsRanked: 200, text: 200 };
 

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { runIdSchema, runPrefix } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
 import { RUN_ASSETS } from "../../protocol/runs.ts";
+import { summarizeDataset } from "../datasets/get-data-summary.ts";
 import { describeRun, findStoredRun } from "../stan/runs.ts";
 import { type Call, defineTool, ok, READS } from "../tool.ts";
-import { summarizeDataset } from "./get-data-summary.ts";
 import { citeDataset, citeRun } from "./search.ts";
 
 const CODE_BYTES = 4000;

@@ -1,0 +1,94 @@
+// Each user's limits and use, and the nodes that have connected.
+import type { NodeProfile } from "../../protocol/messages.ts";
+import type { UserLimits } from "../../protocol/usage.ts";
+import type { Table } from "./migrate.ts";
+
+export const accountsTable: Table = {
+  name: "accounts",
+  migrations: [
+    `CREATE TABLE accounts (
+       user TEXT PRIMARY KEY, storage_limit INTEGER, memory_limit INTEGER, core_limit INTEGER, used_at INTEGER,
+       data_bytes INTEGER NOT NULL DEFAULT 0, measured_at INTEGER NOT NULL DEFAULT 0
+     ) WITHOUT ROWID;
+     CREATE TABLE node_usage (
+       user TEXT NOT NULL, node TEXT NOT NULL, bytes INTEGER NOT NULL, boot TEXT NOT NULL, boot_seconds REAL NOT NULL,
+       earlier_seconds REAL NOT NULL, PRIMARY KEY (user, node)
+     ) WITHOUT ROWID;
+     CREATE TABLE known_nodes (id TEXT PRIMARY KEY, name TEXT NOT NULL, cores INTEGER NOT NULL, connected_at INTEGER NOT NULL);`,
+  ],
+};
+
+type AccountRow = {
+  storage_limit: number | null;
+  memory_limit: number | null;
+  core_limit: number | null;
+  used_at: number | null;
+  data_bytes: number;
+  measured_at: number;
+};
+
+export function loadAccount(sql: SqlStorage, user: string) {
+  const [row] = sql.exec<AccountRow>("SELECT * FROM accounts WHERE user = ?", user).toArray();
+  const limits: UserLimits = {
+    storage_bytes: row?.storage_limit ?? null,
+    memory_bytes: row?.memory_limit ?? null,
+    cores: row?.core_limit ?? null,
+  };
+  return { limits, usedAt: row?.used_at ?? null, dataBytes: row?.data_bytes ?? 0, measuredAt: row?.measured_at ?? 0 };
+}
+
+function update(sql: SqlStorage, user: string, fields: Partial<AccountRow>): void {
+  const assignments = Object.keys(fields).map((column) => `${column} = ?`);
+  sql.exec("INSERT OR IGNORE INTO accounts (user) VALUES (?)", user);
+  sql.exec(`UPDATE accounts SET ${assignments.join(", ")} WHERE user = ?`, ...Object.values(fields), user);
+}
+
+export const saveLimits = (sql: SqlStorage, user: string, limits: UserLimits): void =>
+  update(sql, user, {
+    storage_limit: limits.storage_bytes,
+    memory_limit: limits.memory_bytes,
+    core_limit: limits.cores,
+  });
+
+export const saveLastUse = (sql: SqlStorage, user: string, time: number): void => update(sql, user, { used_at: time });
+
+export const saveDataBytes = (sql: SqlStorage, user: string, bytes: number): void =>
+  update(sql, user, { data_bytes: bytes, measured_at: Date.now() });
+
+const usersIn = (sql: SqlStorage, query: string): string[] =>
+  Array.from(sql.exec<{ user: string }>(query), ({ user }) => user);
+
+/** Everyone who holds or has used something, whether or not they still have a key. */
+export const knownUsers = (sql: SqlStorage): string[] =>
+  usersIn(sql, "SELECT user FROM accounts UNION SELECT user FROM node_usage UNION SELECT owner FROM uploads");
+
+export const limitedUsers = (sql: SqlStorage): string[] =>
+  usersIn(sql, "SELECT user FROM accounts WHERE coalesce(storage_limit, memory_limit, core_limit) IS NOT NULL");
+
+export function saveNodeUsage(
+  sql: SqlStorage,
+  node: string,
+  { user, bytes, boot, seconds }: { user: string; bytes: number; boot: string; seconds: number },
+): void {
+  sql.exec(
+    `INSERT INTO node_usage VALUES (?1, ?2, ?3, ?4, ?5, 0) ON CONFLICT DO UPDATE
+     SET bytes = ?3, boot = ?4, boot_seconds = ?5, earlier_seconds = earlier_seconds + iif(boot = ?4, 0, boot_seconds)`,
+    ...[user, node, bytes, boot, seconds],
+  );
+}
+
+/** Summed over every node but `except`. */
+export function nodeUsageOf(sql: SqlStorage, user: string, except = ""): { bytes: number; seconds: number } {
+  const query = `SELECT total(bytes) AS bytes, total(boot_seconds + earlier_seconds) AS seconds FROM node_usage
+                 WHERE user = ? AND node != ?`;
+  return sql.exec<{ bytes: number; seconds: number }>(query, user, except).one();
+}
+
+type KnownNode = { id: string; name: string; cores: number; connected_at: number };
+
+export function saveKnownNode(sql: SqlStorage, id: string, { name, cores }: NodeProfile): void {
+  sql.exec("INSERT OR REPLACE INTO known_nodes VALUES (?, ?, ?, ?)", id, name, cores, Date.now());
+}
+
+export const knownNodes = (sql: SqlStorage): KnownNode[] =>
+  sql.exec<KnownNode>("SELECT * FROM known_nodes ORDER BY connected_at DESC").toArray();

@@ -1,0 +1,78 @@
+// Measuring what a user stores, refusing more past their limit, and telling the nodes what is left for them to enforce.
+import { uploadPrefix } from "../protocol/datasets.ts";
+import { FermiacError } from "../protocol/errors.ts";
+import { formatBytes } from "../protocol/limits.ts";
+import { runPrefix, runsPrefix, userPrefix } from "../protocol/names.ts";
+import type { NodeAllowance } from "../protocol/usage.ts";
+import { listFolders, listObjects } from "../storage/objects.ts";
+import type { HubServices } from "./services.ts";
+import { limitedUsers, loadAccount, nodeUsageOf, saveDataBytes } from "./tables/accounts.ts";
+import { retiredKeys } from "./tables/datasets.ts";
+import { runsUseDatasetKey, runTotals, saveRunSize, unmeasuredRuns } from "./tables/runs.ts";
+
+/** With more runs than this to measure, one listing of all of them is quicker than one for each. */
+const MOST_LISTED_APART = 20;
+
+type Services = Pick<HubServices, "sql" | "bucket" | "nodes">;
+
+/** A run never changes, so it is measured once. */
+async function measureRuns({ sql, bucket }: Services, user: string): Promise<void> {
+  const runIds = unmeasuredRuns(sql, user);
+  const prefixes = runIds.length > MOST_LISTED_APART ? [runsPrefix(user)] : runIds.map((id) => runPrefix(user, id));
+  const objects = (await Promise.all(prefixes.map((prefix) => listObjects(bucket, prefix)))).flat();
+  const byRun = Map.groupBy(objects, ({ key }) => key.slice(runsPrefix(user).length).split("/", 1)[0]);
+  for (const id of runIds) saveRunSize(sql, user, id, totalSize(byRun.get(id) ?? []));
+}
+
+const totalSize = (objects: R2Object[]): number => objects.reduce((sum, { size }) => sum + size, 0);
+
+/** A deleted upload counts only while the user's own runs keep it: they can do nothing about other users' runs. */
+async function measureData({ sql, bucket }: Services, user: string): Promise<number> {
+  const folders = (await listFolders(bucket, userPrefix(user))).map((name) => `${userPrefix(user)}${name}/`);
+  const listings = folders.filter((folder) => folder !== runsPrefix(user)).map((folder) => listObjects(bucket, folder));
+  const objects = (await Promise.all(listings)).flat();
+  const givenUp = new Set(retiredKeys(sql, user).filter((key) => !runsUseDatasetKey(sql, user, key)));
+  return totalSize(objects.filter(({ key }) => !(key.startsWith(uploadPrefix(user)) && givenUp.has(uploadKeyOf(key)))));
+}
+
+/** The training file that an object is, or is a CSV copy of. */
+export const uploadKeyOf = (key: string): string => key.replace(/\.csv$/, "");
+
+/** As last measured, on every node but `exceptNode`. */
+function storedBytes(sql: SqlStorage, user: string, exceptNode?: string): number {
+  return loadAccount(sql, user).dataBytes + runTotals(sql, user).bytes + nodeUsageOf(sql, user, exceptNode).bytes;
+}
+
+export async function measureStorage(hub: Services, user: string): Promise<void> {
+  const [bytes] = await Promise.all([measureData(hub, user), measureRuns(hub, user)]);
+  saveDataBytes(hub.sql, user, bytes);
+  if (hasStorageLimit(hub, user)) sendAllowances(hub);
+}
+
+export const hasStorageLimit = ({ sql }: Pick<Services, "sql">, user: string): boolean =>
+  loadAccount(sql, user).limits.storage_bytes !== null;
+
+/** Refuses if the user is past their limit, or would be with `bytes` more. */
+export async function requireStorage(hub: Services, user: string, bytes = 0): Promise<void> {
+  const limit = loadAccount(hub.sql, user).limits.storage_bytes;
+  if (limit === null) return;
+  await measureStorage(hub, user);
+  const needed = storedBytes(hub.sql, user) + bytes;
+  if (needed <= limit) return;
+  throw new FermiacError(
+    "storage_limit",
+    `Your storage limit is ${formatBytes(limit)}, and this needs at least ${formatBytes(needed)} in all.`,
+    "Delete runs, uploads or workspace files, with delete_data or on your home page, or ask the operator for more.",
+  );
+}
+
+export function sendAllowances({ sql, nodes }: Pick<Services, "sql" | "nodes">, among?: string[]): void {
+  for (const { id } of nodes.online({ among })) {
+    const allowances = limitedUsers(sql).map((user): [string, NodeAllowance] => {
+      const { storage_bytes, memory_bytes, cores } = loadAccount(sql, user).limits;
+      const diskBytes = storage_bytes === null ? undefined : storage_bytes - storedBytes(sql, user, id);
+      return [user, { diskBytes, memoryBytes: memory_bytes ?? undefined, cores: cores ?? undefined }];
+    });
+    nodes.send(id, { type: "allowances", allowances });
+  }
+}

@@ -1,0 +1,119 @@
+// What the pages and the operator's commands ask about users' use and limits.
+import { z } from "zod";
+import type { HubServices } from "../../hub/services.ts";
+import {
+  knownNodes,
+  knownUsers,
+  loadAccount,
+  nodeUsageOf,
+  saveLastUse,
+  saveLimits,
+  saveNodeUsage,
+} from "../../hub/tables/accounts.ts";
+import { uploadNames } from "../../hub/tables/datasets.ts";
+import { unfinishedJobs } from "../../hub/tables/jobs.ts";
+import { runTotals } from "../../hub/tables/runs.ts";
+import { measureStorage, sendAllowances } from "../../hub/user-limits.ts";
+import { FermiacError } from "../../protocol/errors.ts";
+import { nameSchema } from "../../protocol/names.ts";
+import { didYouMean } from "../../protocol/suggest.ts";
+import {
+  type LabUsage,
+  type NodeLoad,
+  reportUsageQuestion,
+  type Usage,
+  userLimitsSchema,
+} from "../../protocol/usage.ts";
+import { answer, defineOperation, type Operation, ok } from "../tool.ts";
+
+const NOTE_USE_EVERY_MS = 60_000;
+const NOTE_USE_AFTER_MS = 20;
+
+/** Returns the function that notes a user's call. A write costs more than a quick call, so it comes after, once a minute. */
+export function createUseLog(sql: SqlStorage): (user: string) => void {
+  const notedAt = new Map<string, number>();
+  return (user) => {
+    const now = Date.now();
+    if (now - (notedAt.get(user) ?? 0) < NOTE_USE_EVERY_MS) return;
+    notedAt.set(user, now);
+    setTimeout(() => saveLastUse(sql, user, now), NOTE_USE_AFTER_MS);
+  };
+}
+
+function usageOf({ sql, jobs }: HubServices, user: string): Usage {
+  const { limits, usedAt, dataBytes } = loadAccount(sql, user);
+  const [runs, onNodes] = [runTotals(sql, user), nodeUsageOf(sql, user)];
+  return {
+    user,
+    storage_bytes: dataBytes + runs.bytes + onNodes.bytes,
+    data_bytes: dataBytes,
+    run_bytes: runs.bytes,
+    workspace_bytes: onNodes.bytes,
+    datasets: uploadNames(sql, user).length,
+    runs: runs.count,
+    running_jobs: jobs.list(user, 0).length,
+    compute_seconds: Math.round(onNodes.seconds * 10) / 10,
+    last_used_at: usedAt === null ? null : new Date(usedAt).toISOString(),
+    limits,
+  };
+}
+
+/** Only a call or a job changes what a user stores, so one who has had neither since they were measured is not again. */
+async function currentUsage(hub: HubServices, user: string): Promise<Usage> {
+  const { usedAt, measuredAt } = loadAccount(hub.sql, user);
+  const [job] = hub.jobs.list(user, 1);
+  const activeUntil = Math.max((usedAt ?? 0) + NOTE_USE_EVERY_MS, job ? (job.endedAt ?? Infinity) : 0);
+  if (measuredAt <= activeUntil) await measureStorage(hub, user);
+  return usageOf(hub, user);
+}
+
+function nodeLoads({ sql, nodes }: HubServices): NodeLoad[] {
+  const online = new Set(nodes.online().map(({ id }) => id));
+  const jobs = unfinishedJobs(sql);
+  return knownNodes(sql).map(({ connected_at, ...node }) => ({
+    ...node,
+    online: online.has(node.id),
+    running_jobs: jobs.filter(({ nodeId }) => nodeId === node.id).length,
+    connected_at: new Date(connected_at).toISOString(),
+  }));
+}
+
+/** The Hub knows nothing of keys, so the operator's calls bring the users who have one. */
+const withKeys = z.array(z.string());
+const everyone = (sql: SqlStorage, keyHolders: string[]) => [...new Set([...keyHolders, ...knownUsers(sql)])].sort();
+
+export const usageOperations: Operation[] = [
+  defineOperation({
+    name: "usage.own",
+    input: z.strictObject({}),
+    run: async (_, { hub, user }) => ok({ ...(await currentUsage(hub, user)) }),
+  }),
+  defineOperation({
+    name: "usage.lab",
+    input: z.strictObject({ withKeys }),
+    async run(args, { hub }) {
+      const users = await Promise.all(everyone(hub.sql, args.withKeys).map((user) => currentUsage(hub, user)));
+      return ok({ users, nodes: nodeLoads(hub) } satisfies LabUsage);
+    },
+  }),
+  defineOperation({
+    name: "usage.limit",
+    input: z.strictObject({ withKeys, user: nameSchema, changes: userLimitsSchema.partial() }),
+    async run({ user, changes, ...args }, { hub }) {
+      const users = everyone(hub.sql, args.withKeys);
+      if (!users.includes(user)) {
+        const message = `There is no user ${user}.${didYouMean(user, users)}`;
+        throw new FermiacError("user_not_found", message, "A user exists once a key has been made for them.");
+      }
+      saveLimits(hub.sql, user, { ...loadAccount(hub.sql, user).limits, ...changes });
+      await measureStorage(hub, user);
+      sendAllowances(hub);
+      return ok({ ...usageOf(hub, user) });
+    },
+  }),
+];
+
+export const reportUsage = answer(reportUsageQuestion, (report, { sql }, node) => {
+  saveNodeUsage(sql, node, report);
+  return null;
+});
