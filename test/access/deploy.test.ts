@@ -26,7 +26,7 @@ const recordPath = join(folder, "first/deployments/fermiac.json");
 
 test("--dry-run calls nobody and writes nothing, from a package under node_modules", async () => {
   const installed = join(folder, "node_modules/fermiac");
-  for (const part of ["cli", "src", "package.json", "wrangler.toml"])
+  for (const part of ["cli", "compute-node", "src", "package.json", "wrangler.toml"])
     cpSync(join(packageRoot, part), join(installed, part), { recursive: true });
   const changeTimes = () => [installed, join(installed, "src")].map((path) => statSync(path).mtimeMs);
   for (const name of readdirSync(join(packageRoot, "node_modules")))

@@ -5,7 +5,8 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSyn
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
-import { isWithin, privateFolders } from "../sandbox/bubblewrap.ts";
+import { privateFolders } from "../sandbox/bubblewrap.ts";
+import { isWithin } from "../sandbox/mounts.ts";
 import type { Interpreter, NodeSettings } from "../settings.ts";
 import { ensureOverlay } from "./overlays.ts";
 

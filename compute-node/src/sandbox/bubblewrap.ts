@@ -20,8 +20,6 @@ export interface Access {
   gpu?: boolean;
 }
 
-export { isWithin };
-
 export const WORKSPACE = "/fermiac-workspace";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
