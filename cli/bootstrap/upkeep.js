@@ -5,6 +5,7 @@ import { setPriority } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MARKERS } from "../../compute-node/src/install-markers.js";
+import { tryLock } from "../../compute-node/src/lock.js";
 import { computeEnvironment, ensureComplete, isComplete } from "./environment.js";
 import { reportProgress, withInstallLock } from "./install.js";
 import { cacheFolder } from "./places.js";
@@ -40,6 +41,9 @@ export function startUpkeep() {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  // Every start asks for upkeep until it is done, and one process is enough.
+  const lock = `${computeEnvironment().prefix}.upkeep`;
+  if (tryLock(lock) !== null) process.exit();
   setPriority(10);
-  await upkeep();
+  await upkeep().finally(() => rm(lock));
 }

@@ -9,7 +9,7 @@ import type { Result } from "../../src/protocol/replies.ts";
 import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
 
 const PARTS_AT_ONCE = 3;
-const PASSING_CODES = ["unreachable", "internal_error"];
+const PASSING_CODES = ["unreachable", "interrupted", "internal_error"];
 
 export interface UploadOptions extends CallOptions {
   /** The text of dataset.md. */
