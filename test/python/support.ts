@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { commandOf } from "../support/product.ts";
 
 /** Runs code as `user`, and returns the result whether or not the code failed. */
 export const run = (user, code, args = {}) => user.call("execute_python", { code, ...args });
@@ -12,6 +13,12 @@ export async function succeed(user, code, args = {}) {
 
 /** Follows a link without a key. */
 export const download = async (url) => Buffer.from(await (await fetch(url)).arrayBuffer());
+
+export const isPng = (bytes) => bytes.subarray(1, 4).toString() === "PNG";
+
+/** The product's processes that run `sleep SECONDS`. */
+export const sleepers = (product, seconds) =>
+  product.processes().filter(({ pid }) => commandOf(pid).startsWith(`sleep ${seconds}`));
 
 export const post = (user, path, body = {}) => user.fetch(path, { method: "POST", body: JSON.stringify(body) });
 

@@ -30,6 +30,8 @@ function variables(settings: NodeSettings, scriptFolders: string[]): Record<stri
     PYTHONDONTWRITEBYTECODE: "1",
     NUMBA_CACHE_LOCATOR_CLASSES: NUMBA_LOCATORS.join(),
     COLUMNS: "160",
+    // CmdStan's makefile would otherwise pair the system's compiler with the environment's linker and libraries.
+    CXX: join(environment, "bin/clang++"),
     // The sandbox has no /etc/passwd, and libraries ask for a name.
     USER: "fermiac",
     // A script in /tmp puts that folder, read-only, over the sandbox's own.

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { clipToFit } from "../../compute-node/src/python/fit.ts";
+import { clipToFit } from "../../compute-node/src/python/clip-text.ts";
 import { Capture } from "../../compute-node/src/python/output.ts";
 import { openWorkspaceFile } from "../../compute-node/src/python/workspace-files.ts";
 import { jsonBytes } from "../../src/protocol/limits.ts";

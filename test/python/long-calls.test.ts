@@ -1,0 +1,100 @@
+import { afterAll, describe, expect, test } from "vitest";
+import { eventually, startProduct } from "../support/product.ts";
+import { download, isPng, post, run, sleepers, startJob, succeed } from "./support.ts";
+
+const product = await startProduct();
+afterAll(() => product.stop());
+
+const fresh = { reset_env: true };
+
+describe("stopping", () => {
+  test("a time-out keeps the output, the figure and the variables", async () => {
+    const result = await run(product, "kept = 5\nprint('before')\nplt.plot([1, 2])\nwhile True: pass", {
+      timeout_sec: 2,
+    });
+    expect(result).toMatchObject({ execution_status: "timeout", status_code: 1, stdout: "before\n" });
+    expect(result.message).toMatch(/2 s.*line 4/);
+    expect(isPng(await download(result.figures[0]))).toBe(true);
+    expect(result.state_lost).toBeUndefined();
+    expect((await succeed(product, "kept")).result).toBe("5");
+  });
+
+  test("code that was awaiting does not go on in a later call", async () => {
+    const code = "import asyncio\nticks = 0\nwhile True:\n  await asyncio.sleep(0.01); ticks += 1";
+    expect((await run(product, code, { timeout_sec: 0.5 })).execution_status).toBe("timeout");
+    expect((await succeed(product, "seen = ticks; await asyncio.sleep(0.1); ticks - seen")).result).toBe("0");
+  });
+
+  test.each([
+    ["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass", /ignored the interrupt/],
+    ["import os; os._exit(1)", /status 1/],
+    ["import ctypes; ctypes.string_at(0)", /SIGSEGV/],
+    ["import os; os.write(3, b'nonsense\\n')", /channel/],
+  ])("%j loses the variables, says so once, and keeps the files", async (code, reason) => {
+    await succeed(product, "kept = 1; open('stays.txt', 'w').write('here')");
+    const result = await run(product, `print('last words')\n${code}`, { timeout_sec: 1 });
+    expect(result).toMatchObject({ state_lost: true, status_code: 1, stdout: "last words\n" });
+    expect(result.state_lost_reason).toMatch(reason);
+    const next = await succeed(product, "'kept' in globals(), open('stays.txt').read()");
+    expect([next.result, next.state_lost]).toEqual(["(False, 'here')", undefined]);
+  });
+
+  test("a cancel ends the code's processes and keeps its variables", async () => {
+    const code = `import os, time
+kept = 9
+os.system("trap '' INT; setsid sleep 702 &")
+print("started"); time.sleep(600)`;
+    const job_id = await startJob(product, code);
+    await eventually(() => sleepers(product, 702).length > 0);
+    await product.call("cancel_job", { job_id });
+    expect(await product.call("wait_job", { job_id })).toMatchObject({ code: "cancelled", stdout: "started\n" });
+    await eventually(() => sleepers(product, 702).length === 0, 5000);
+    expect((await succeed(product, "kept")).result).toBe("9");
+  });
+
+  test("a time-out spares what earlier calls started, unless it is doing this call's work", async () => {
+    const earlier = `import concurrent.futures as futures, multiprocessing, os, subprocess, time
+server = subprocess.Popen(["sleep", "704"]); os.system("sleep 705 &")
+shared = multiprocessing.Manager().dict(a=1)
+idle, busy = futures.ProcessPoolExecutor(1), futures.ProcessPoolExecutor(1)
+idle.submit(abs, 1).result(); worker = busy.submit(os.getpid).result(); time.sleep(0.05)`;
+    await succeed(product, earlier, fresh);
+    const code = "subprocess.Popen(['sleep', '706']); busy.submit(time.sleep, 600).result()";
+    expect((await run(product, code, { timeout_sec: 0.3 })).execution_status).toBe("timeout");
+    await eventually(() => sleepers(product, 706).length === 0);
+    expect([sleepers(product, 704).length, sleepers(product, 705).length]).toEqual([1, 1]);
+    const after = "busy.shutdown(); shared['a'], idle.submit(abs, -2).result(), os.path.exists(f'/proc/{worker}')";
+    expect((await succeed(product, after)).result).toBe("(1, 2, False)");
+  });
+
+  test("a reset frees a workspace that is stuck, and other workspaces never waited", async () => {
+    const job_id = await startJob(product, "import time; time.sleep(0.2); print('in'); time.sleep(600)");
+    await succeed(product, "1", { workspace: "first" });
+    expect((await product.call("reset_environment")).status).toBe("ok");
+    expect(await product.call("wait_job", { job_id })).toMatchObject({ code: "reset", state_lost: true });
+    await succeed(product, "1");
+  });
+});
+
+describe("a call that outlasts its wait", () => {
+  test("gives a job id and its latest output, then its result on a new connection, and runs once", async () => {
+    const client = await product.newClient();
+    const code = `import os, time
+open('ran.txt', 'a').write('x')
+for n in range(5000): print('line', n)
+while not os.path.exists('go'): time.sleep(0.02)
+open('ran.txt').read()`;
+    const first = (await client.callTool({ name: "execute_python", arguments: { code } })).structuredContent;
+    await client.close();
+    expect(first).toMatchObject({ status: "running" });
+    const { job_id } = first;
+    const latest = async () => (await (await post(product, "/v1/tools/wait_job", { job_id })).json()).progress;
+    await expect.poll(latest, { timeout: 30_000 }).toMatchObject({
+      stage: "running",
+      message: "line 4999",
+      stdout: expect.stringMatching(/line 4998\nline 4999\n$/),
+    });
+    await product.call("upload_file", { path: "go", text: "" });
+    expect(await product.call("wait_job", { job_id })).toMatchObject({ execution_status: "success", result: "'x'" });
+  });
+});
