@@ -166,6 +166,7 @@ export interface Tools {
             }
           | {formula: string; column?: never; levels?: never};
       };
+      drop_missing?: boolean;
     };
     output: {
       status: "ok";
@@ -175,6 +176,7 @@ export interface Tools {
       binds?: boolean;
       bound_columns?: {[k: string]: string | string[]};
       levels?: {[k: string]: string[]};
+      n_dropped?: number;
     };
   };
   sample: {
@@ -195,7 +197,9 @@ export interface Tools {
             }
           | {formula: string; column?: never; levels?: never};
       };
+      drop_missing?: boolean;
       dataset?: string;
+      response?: string | string[];
       /**
        * @default {}
        */
@@ -246,6 +250,7 @@ export interface Tools {
          */
         engine?: "auto" | "cmdstan" | "stanli";
       };
+      notes?: string;
     };
     output: {
       status: "ok";
@@ -331,6 +336,7 @@ export interface Tools {
             }
           | {formula: string; column?: never; levels?: never};
       };
+      drop_missing?: boolean;
       dataset: string;
       /**
        * @default {}

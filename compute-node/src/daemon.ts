@@ -28,6 +28,7 @@ import { createWatchdog } from "./sandbox/watchdog.ts";
 import type { ComputeNode, Service } from "./service.ts";
 import { type NodeSettings, servesScores } from "./settings.ts";
 import { checkInterface } from "./stan/binding/bind.ts";
+import { createFormulas } from "./stan/binding/formula-worker.ts";
 import { createEngineTools } from "./stan/engines/engine-tools.ts";
 import { createEngines } from "./stan/engines/engines.ts";
 import { readVersions } from "./stan/engines/versions.ts";
@@ -63,7 +64,8 @@ function startServices(node: ComputeNode): Promise<Service[]> {
   const launch = createLauncher(node);
   const engines = createEngines(node, createEngineTools(node, launch), createFitter(launch));
   const workers = createStatisticsWorkers(node);
-  const stan = { node, datasets, engines, runs, statistics: createStatistics(workers), versions: readVersions(node) };
+  const [statistics, formulas] = [createStatistics(workers), createFormulas(node)];
+  const stan = { node, datasets, engines, runs, statistics, formulas, versions: readVersions(node) };
   return Promise.all([
     startPythonService(node, { datasets, runs, libraries: createLibraries(node), packages: createUserPackages(node) }),
     startDatasetService(node, { uploads, cache, datasets }),

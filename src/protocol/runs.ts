@@ -72,6 +72,8 @@ export const runSchema = runBaseSchema.extend({
   versions: z.record(z.string(), z.string()),
   n_train: z.number(),
   n_test: z.number(),
+  /** The training rows that `drop_missing` left out. */
+  n_dropped: z.number().optional(),
   /** The response columns. */
   responses: z.array(z.string()),
   /** Which column fed which variable. */

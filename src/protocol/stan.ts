@@ -26,6 +26,7 @@ export const checkResultSchema = z.object({
   binds: z.boolean().optional(),
   bound_columns: runSchema.shape.bound_columns.optional(),
   levels: runSchema.shape.levels.optional(),
+  n_dropped: z.number().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
@@ -34,7 +35,10 @@ const modelInputSchema = z.object({
   dataset: datasetRefSchema.optional(),
   columns: columnsArgumentSchema.optional(),
   data: dataArgumentSchema.optional(),
+  response: z.array(z.string()).optional(),
+  drop_missing: z.boolean().optional(),
 });
+export type ModelInput = z.infer<typeof modelInputSchema>;
 
 const checkArgsSchema = modelInputSchema.extend({ testDigest: z.string().optional() });
 export type CheckArgs = z.infer<typeof checkArgsSchema>;

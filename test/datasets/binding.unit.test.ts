@@ -4,8 +4,8 @@ import { suggestDataBlock } from "../../compute-node/src/datasets/data-block.ts"
 import { bind } from "../../compute-node/src/stan/binding/bind.ts";
 import { fillSlots, realLabels } from "../../compute-node/src/stan/binding/labels.ts";
 import { stanJsonChunks } from "../../compute-node/src/stan/binding/stan-data.ts";
-import { splitBlocks } from "../../compute-node/src/stan/syntax/blocks.ts";
-import { declarationsOf } from "../../compute-node/src/stan/syntax/declarations.ts";
+import { declarationsIn } from "../../compute-node/src/stan/syntax/declarations.ts";
+import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
 import { refusalOf, startParts } from "./support.ts";
 
 const { open, datasets, stop } = startParts();
@@ -19,7 +19,13 @@ const json = (data) => JSON.parse([...stanJsonChunks(data)].join(""));
 async function bound(declarations, { train = TRAIN, test, notes, rest = "", ...request } = {}) {
   const { dataset, heldOut } = train ? await open(train, { test, notes }) : {};
   const code = `data { ${declarations} } ${rest}`;
-  const binding = await bind({ mode: heldOut ? "evaluate" : "sample", code, dataset, heldOut, ...request });
+  const binding = await bind({
+    mode: heldOut ? "evaluate" : "sample",
+    program: { tree: parse(code) },
+    dataset,
+    heldOut,
+    ...request,
+  });
   return { ...binding, heldOut, json: json(binding.data) };
 }
 const both = (type, stem) =>
@@ -86,7 +92,7 @@ describe("names", () => {
       test: `${header}1,2,3,4,c,9,1,1.5,,5\n`,
     });
     const code = await suggestDataBlock(dataset, heldOut);
-    const { columns } = await bind({ mode: "evaluate", code, dataset, heldOut });
+    const { columns } = await bind({ mode: "evaluate", program: { tree: parse(code) }, dataset, heldOut });
     expect([...new Set(Object.values(columns))]).toEqual(
       dataset.train.names.filter((name) => !["gap", "site"].includes(name)),
     );
@@ -100,7 +106,7 @@ describe("groups", () => {
       { test: TEST },
     );
     expect(json).toMatchObject({ S: 3, G: 4, site_train: [2, 1, 2], site_test: [3, 1], group_test: [4, 1] });
-    expect(coding).toEqual({ levels: { site: ["a", "b", "c"] }, counts: { N_train: 3, S: 3, G: 4 } });
+    expect(coding).toMatchObject({ levels: { site: ["a", "b", "c"] }, counts: { N_train: 3, S: 3, G: 4 } });
   });
 
   test("J counts group, or else the only int array that is no response", async () => {
@@ -161,7 +167,6 @@ describe("nothing is coerced", () => {
     ["int N; vector[N + 1] y;", {}, /size \[N \+ 1 = 4\], but its value has size \[3\]/],
     ["int N; vector[N] Site;", {}, /Site is declared.*Did you mean "site"/],
     ["int N, K; array[N] int<lower=0, upper=K> group;", {}, /^K is declared/],
-    ["int N, K; array[N] int<lower=1, upper=K> y;", { train: "y\n1\n2\n" }, /^K is declared/],
     ["int N; vector[N] x;", { columns: { x: "z" } }, /"z", which is not a column/],
     ["int N; vector[N] x;", { columns: { z: "x" } }, /entry for "z"/],
     ["int N; array[N] int site;", { columns: { site: { levels: ["b"] } } }, /row 2\) is "a", not one of the levels/],
@@ -244,7 +249,7 @@ describe("labels", () => {
   });
 
   test.each([
-    ["c,4,7.5,77\na,1,8.5,88\n", /have no column "y"/],
+    ["c,4,7.5,77\na,1,8.5,88\n", /no header/],
     [`${TEST}77,88\n`, /2 fields on line 4/],
     [TEST.replace("7.5", "seventy-seven"), /test row 1\) is missing or of another type/],
     [TEST, /test row 1\) is above its bound upper=5/],
@@ -263,7 +268,7 @@ test("a prediction keeps the run's coding and takes its test rows from the calle
   expect(json).toMatchObject({ N_test: 3, S: 3, c: 1, site_train: [2, 1, 2], site_test: [3, 1, 2] });
   expect(labelSlots.map(({ variable }) => variable)).toEqual(["y_test"]);
   expect(await refusalOf(predict({ site_test: ["d"], x_test: [1] }))).toMatch(/"d", which is not a level/);
-  expect(await refusalOf(predict({ site_test: ["a"] }))).toMatch(/x_test is declared/);
+  expect(await refusalOf(predict({ site_test: ["a"] }))).toMatch(/x_test needs the column "x"/);
   expect(await refusalOf(predict({ x_new: [1] }))).toMatch(/"x_new"/);
 });
 
@@ -293,11 +298,7 @@ describe("declarations", () => {
 
   test("only a block's own variables are listed", () => {
     const code = `generated quantities { array[2] int a = {1, 2}, b; for (i in 1:2) { real local; } print("real s;"); vector[K] log_lik; }`;
-    expect(declarationsOf(splitBlocks(code)["generated quantities"]).map(({ name }) => name)).toEqual([
-      "a",
-      "b",
-      "log_lik",
-    ]);
+    expect(declarationsIn(parse(code), "generated quantities").map(({ name }) => name)).toEqual(["a", "b", "log_lik"]);
   });
 
   test("no program text makes binding crash", async () => {

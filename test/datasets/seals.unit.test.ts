@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { bind } from "../../compute-node/src/stan/binding/bind.ts";
+import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
 import { createRandom, makeRows, toCsv } from "../stan/fixtures.ts";
 import { startParts } from "./support.ts";
 
@@ -49,7 +50,11 @@ test("a panel's lag is followed within each unit", async () => {
   expect(await sealedIn(rows)).toEqual(lag(1, { within: "unit" }));
   const test = toCsv([0, 3, 1, 4].map((at) => rows[at]));
   const code = "data { int N_test; vector[N_test] before_test; }";
-  const { labelSlots } = await bind({ mode: "evaluate", code, ...(await open(toCsv(rows), { test })) });
+  const { labelSlots } = await bind({
+    mode: "evaluate",
+    program: { tree: parse(code) },
+    ...(await open(toCsv(rows), { test })),
+  });
   expect([...labelSlots[0].sourceRows]).toEqual([-1, -1, 0, 1]);
 });
 

@@ -2,6 +2,7 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
+import { requestFor } from "./binding/requests.ts";
 import type { Binding } from "./binding/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
@@ -29,7 +30,7 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
 
 /** It never reads a label, so its answer is the same whatever they are. */
 export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
-  const { code, columns, data, testDigest } = args;
+  const { testDigest } = args;
   const { engines, datasets } = stan;
   const { program, dataset } = await readModel(stan, { user, signal }, args, { pedantic: true });
   const logLik = logLikDeclaration(program);
@@ -40,9 +41,10 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
 
   const heldOut = dataset && testDigest ? await datasets.openTest(dataset, testDigest, signal) : undefined;
   const mode = heldOut ? ({ mode: "evaluate", heldOut } as const) : ({ mode: "sample" } as const);
+  const request = requestFor(stan, { user, signal }, args, { program, dataset });
   const binding =
-    dataset || data || columns
-      ? await bind({ ...mode, code, dataset, columns, data }).catch((error) => {
+    dataset || request.data || request.columns
+      ? await bind({ ...request, ...mode }).catch((error) => {
           throw error instanceof FermiacError
             ? FermiacError.from({ ...error.toResult(), ...facts, binds: false })
             : error;

@@ -1,18 +1,16 @@
 // The training responses that a run's log_lik is about.
 import { createHash } from "node:crypto";
 import type { Run } from "../../../src/protocol/runs.ts";
+import { coderOf, inNeutralCodes } from "./binding/codes.ts";
 import { numbersIn } from "./binding/stan-data.ts";
 import type { Binding, LabelSlot } from "./binding/types.ts";
 import type { Labels } from "./density/labels.ts";
-import { splitBlocks } from "./syntax/blocks.ts";
 import { evaluateScalar, type Formula } from "./syntax/formulas.ts";
 
-/** With no dataset, the response is the list that generated quantities first takes a density of, or else `y`. */
-function inlineSlot(code: string, { data, declarations }: Binding): LabelSlot | undefined {
-  const tokens = splitBlocks(code)["generated quantities"]?.tokens ?? [];
-  const variates = tokens.flatMap(({ text }, at) => (/_lp[dm]f$/.test(text) ? [tokens[at + 2]?.text] : []));
+/** With no dataset, the response is the first list that the program models, or else `y`. */
+function inlineSlot({ data, declarations, modelled }: Binding): LabelSlot | undefined {
   const lists = declarations.filter(({ name }) => numbersIn(data)(name)?.dims.length === 1);
-  const [declaration] = [...variates, "y", "y_train"].flatMap((name) => lists.filter((each) => each.name === name));
+  const [declaration] = [...modelled, "y", "y_train"].flatMap((name) => lists.filter((each) => each.name === name));
   const numbers = declaration && numbersIn(data)(declaration.name);
   if (!declaration || !numbers?.values.length) return undefined;
   const bound = (expression: Formula | undefined, none: number) => {
@@ -36,18 +34,18 @@ function inlineSlot(code: string, { data, declarations }: Binding): LabelSlot | 
 
 export type Observations = Pick<Labels, "slots" | "rows" | "responses">;
 
-export async function observationsOf(code: string, binding: Binding): Promise<Observations> {
+export async function observationsOf(binding: Binding): Promise<Observations> {
   if (binding.nTrain > 0)
     return { slots: await binding.trainingSlots(), rows: binding.nTrain, responses: binding.responses };
-  const slot = inlineSlot(code, binding);
+  const slot = inlineSlot(binding);
   return slot
     ? { slots: [slot], rows: slot.training.length, responses: [slot.column] }
     : { slots: [], rows: 0, responses: [] };
 }
 
-export function responseFields(code: string, binding: Binding): Pick<Run, "response_variables" | "response_digest"> {
+export function responseFields(binding: Binding): Pick<Run, "response_variables" | "response_digest"> {
   const { data, columns, responses, labelSlots, nTrain } = binding;
-  const inline = nTrain > 0 ? undefined : inlineSlot(code, binding);
+  const inline = nTrain > 0 ? undefined : inlineSlot(binding);
   const valuesOf = (variable: string) => numbersIn(data)(variable)?.values ?? new Float64Array();
   const fed = Object.entries(columns).filter(
     ([name]) => valuesOf(name).length > 0 && !labelSlots.some(({ variable }) => variable === name),
@@ -55,13 +53,16 @@ export function responseFields(code: string, binding: Binding): Pick<Run, "respo
   const places = responses.map((response) =>
     fed.flatMap(([variable, feed]) => {
       const names = [feed].flat();
-      return names.includes(response) ? [{ variable, width: names.length, offset: names.indexOf(response) }] : [];
+      return names.includes(response)
+        ? [{ variable, column: response, width: names.length, offset: names.indexOf(response) }]
+        : [];
     }),
   );
   if (inline) places.push([inline]);
   const digest = createHash("sha256");
-  for (const { variable, width, offset } of places.flatMap((each) => each.slice(0, 1))) {
-    digest.update(width === 1 ? valuesOf(variable) : valuesOf(variable).filter((_, at) => at % width === offset));
+  for (const { variable, column, width, offset } of places.flatMap((each) => each.slice(0, 1))) {
+    const values = width === 1 ? valuesOf(variable) : valuesOf(variable).filter((_, at) => at % width === offset);
+    digest.update(inNeutralCodes(values, coderOf(binding.coding, variable, column)));
   }
   const response_variables = [...new Set(places.flat().map(({ variable }) => variable))];
   return { response_variables, response_digest: response_variables.length > 0 ? digest.digest("hex") : undefined };

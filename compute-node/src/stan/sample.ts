@@ -2,6 +2,7 @@ import type { FailedRun, Run } from "../../../src/protocol/runs.ts";
 import type { SampleArgs } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
+import { requestFor } from "./binding/requests.ts";
 import type { Binding } from "./binding/types.ts";
 import { entriesOf, logLikDeclaration } from "./log-lik.ts";
 import { provenOnTraining } from "./loo/density.ts";
@@ -22,15 +23,14 @@ function looFor(program: Program, { nTrain, responses, data }: Binding) {
 
 export async function sample(stan: StanServices, args: SampleArgs, job: Job): Promise<Run | FailedRun> {
   const startedAt = performance.now();
-  const { code, columns, data } = args;
   stan.statistics.warm(job.user);
   const { program, dataset } = await readModel(stan, job, args);
-  const binding = await bind({ mode: "sample", code, dataset, columns, data });
+  const binding = await bind({ ...requestFor(stan, job, args, { program, dataset }), mode: "sample" });
   await using run = await startRun(stan, job, { kind: "sample", args, program, binding, withheld: [], startedAt });
   try {
     const fit = await sampleWith(run.model, run.files);
     const statistics = await run.summarise(fit, looFor(program, binding));
-    const density_check = statistics.loo && provenOnTraining(program, await observationsOf(code, binding));
+    const density_check = statistics.loo && provenOnTraining(program, await observationsOf(binding));
     return await run.commit(fit, { ...run.stopClock(fit), statistics, density_check });
   } catch (error) {
     return await run.fail(error);

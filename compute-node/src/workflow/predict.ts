@@ -8,8 +8,9 @@ import type { Job } from "../service.ts";
 import { bind } from "../stan/binding/bind.ts";
 import { isTestName } from "../stan/binding/feeds.ts";
 import { fillSlots } from "../stan/binding/labels.ts";
+import { requestLike } from "../stan/binding/requests.ts";
 import { writeStanData } from "../stan/binding/stan-data.ts";
-import type { Binding } from "../stan/binding/types.ts";
+import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
 import { briefWarnings } from "../stan/runs/brief.ts";
@@ -19,11 +20,12 @@ import { type Fingerprint, fingerprint, requireSamePosterior } from "./same-post
 
 const SUMMARY_BYTES = 11_000;
 
-/** Binds a program to the run's own training data and level coding. */
-async function bindLike(stan: StanServices, job: Job, local: LocalRun, code: string, data: DataArgument) {
-  const { columns, coding, data: runData } = await local.readInputs();
-  const dataset = local.run.dataset ? await stan.datasets.open(local.run.dataset, job.signal) : undefined;
-  return bind({ mode: "predict", code, dataset, columns, coding, runData, data });
+type NewData = Pick<BindRequest & { mode: "predict" }, "data" | "bound" | "newRows" | "newLevels">;
+
+/** Binds a program to the run's own training data and coding, and to new test rows. */
+async function bindLike(stan: StanServices, job: Job, local: LocalRun, program: Program, fresh: NewData) {
+  const { data: runData, ...request } = await requestLike(stan, job, local, program);
+  return bind({ ...request, mode: "predict", runData, ...fresh });
 }
 
 /** Labels that the caller left out get a training value, and nothing that is computed from it is kept. */
@@ -42,7 +44,7 @@ async function originalFingerprint(
     const stored: DataArgument = JSON.parse(await readFile(dataFile, "utf8"));
     const features = Object.fromEntries(Object.entries(stored).filter(([name]) => isTestName(name)));
     dataFile = join(scratch.path, RUN_ASSETS.data);
-    await writeStanData(dataFile, withStandIns(await bindLike(stan, job, local, program.code, features)));
+    await writeStanData(dataFile, withStandIns(await bindLike(stan, job, local, program, { bound: features })));
   }
   await using model = stan.engines.open({ job, program, config: local.run.config });
   return await fingerprint(model, local.run, { dataFile, drawFiles: local.sampleFiles }, local.run.parameters);
@@ -79,12 +81,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   const original = await engines.check(job.user, await local.readCode(), { signal: job.signal });
   const program = code === undefined ? original : await engines.check(job.user, code, { signal: job.signal });
   const isSameProgram = program.code === original.code;
-  const unknown = Object.keys(data).find((name) => !Object.hasOwn(program.inputs, name));
-  if (unknown) {
-    const hint = `It declares ${Object.keys(program.inputs).join(", ") || "no data"}. To add to them, pass stan_code with lines such as: ${STAN_LINES.predict}`;
-    throw new FermiacError("invalid_data", `The program's data block does not declare ${unknown}.`, hint);
-  }
-  const binding = await bindLike(stan, job, local, program.code, data);
+  const binding = await bindLike(stan, job, local, program, { data });
   const changed = Object.keys(program.inputs).filter((name) => isTestName(name) || Object.hasOwn(data, name));
   const flow = isSameProgram ? followInputs(program, changed) : undefined;
   const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(stan, job, local, original);

@@ -1,5 +1,6 @@
 // What the Stan tools take in common.
 import { createHash } from "node:crypto";
+import { z } from "zod";
 import { columnsArgumentSchema, dataArgumentSchema } from "../../protocol/datasets.ts";
 import { sourceCodeSchema } from "../../protocol/names.ts";
 import { stanConfigSchema } from "../../protocol/stan-config.ts";
@@ -8,6 +9,7 @@ export const modelArguments = {
   stan_code: sourceCodeSchema.describe("A whole Stan program"),
   data: dataArgumentSchema.optional(),
   columns: columnsArgumentSchema.optional(),
+  drop_missing: z.boolean().optional().describe("Leave out training rows that lack a value which the model uses"),
 };
 
 export const configArgument = stanConfigSchema.prefault({});

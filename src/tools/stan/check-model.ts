@@ -15,14 +15,15 @@ export const checkModel = defineTool({
     stan_code: modelArguments.stan_code,
     dataset: datasetNameSchema.optional(),
     data: modelArguments.data.describe("As for sample"),
-    columns: modelArguments.columns,
+    columns: modelArguments.columns.describe("As for sample"),
+    drop_missing: z.boolean().optional(),
   }),
   output: checkResultSchema,
   annotations: READS,
-  run({ stan_code: code, dataset: name, data, columns }, { hub, user, submit }) {
-    if (name === undefined) return submit(checkTask, { code, data, columns });
+  run({ stan_code: code, dataset: name, ...rest }, { hub, user, submit }) {
+    if (name === undefined) return submit(checkTask, { code, ...rest });
     const staged = findStaged(hub, user, name);
-    const args = { code, data, columns, dataset: resolveDataset(hub, user, name) };
+    const args = { code, ...rest, dataset: resolveDataset(hub, user, name) };
     const holders = { among: staged?.nodes, serves: "scores" } as const;
     if (!staged || hub.nodes.online(holders).length === 0) return submit(checkTask, args);
     return submit(checkTask, { ...args, testDigest: staged.testDigest }, holders);

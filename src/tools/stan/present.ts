@@ -27,7 +27,7 @@ const unlessEmpty = <Value extends object>(value: Value): Value | undefined =>
 
 function rankingNote({ score, statistics, density_check }: RunRecord): string | undefined {
   if (!score) return undefined;
-  if (density_check?.status !== "passed") return "log_lik was not checked, so this score cannot be the best.";
+  if (density_check?.status !== "passed") return `This score is not ranked. ${density_check?.reason ?? ""}`.trim();
   if (statistics.converged === null) return "Only NUTS runs that converge can be the best.";
   return statistics.converged ? undefined : "The run did not converge, so its score cannot be the best. See the flags.";
 }
@@ -67,6 +67,7 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     dataset: run.dataset?.name,
     parent_run_id: run.parent_run_id,
     iter: run.iter,
+    notes: run.kind === "sample" ? run.notes : undefined,
     ...run.score,
     density_check: run.density_check,
     improved: run.improved,
@@ -75,6 +76,8 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     diagnostics: run.kind === "sample" ? { r_hat_max, n_divergences, ess_bulk_min } : undefined,
     warnings: unlessEmpty(run.warnings),
     withheld: unlessEmpty(run.withheld),
+    n_dropped: run.n_dropped,
+    response_cols: run.kind === "sample" ? unlessEmpty(run.responses) : undefined,
     bound_columns: unlessEmpty(run.bound_columns),
     levels: unlessEmpty(run.levels),
     runtime_sec: run.runtime_sec,

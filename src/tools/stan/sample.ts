@@ -9,6 +9,8 @@ import { configArgument, joinKeyOf, modelArguments } from "./arguments.ts";
 import { runResultSchema } from "./present.ts";
 import { recordRun } from "./runs.ts";
 
+const memoSchema = z.object({ notes: z.string().optional() });
+
 export const sample = defineTool({
   name: "sample",
   title: "Fit a Stan model",
@@ -18,15 +20,25 @@ export const sample = defineTool({
     "column x, N the row count, and _test variables are empty. Declare log_lik over the training rows to get PSIS-LOO " +
     "for compare_runs, and y_rep for check_predictions. If converged is false, follow sampler_diagnostics.flags before " +
     "trusting any number. For a held-out score on a staged dataset, use fit_and_evaluate.",
-  input: z.strictObject({ ...modelArguments, dataset: datasetNameSchema.optional(), config: configArgument }),
+  input: z.strictObject({
+    ...modelArguments,
+    dataset: datasetNameSchema.optional(),
+    response: z
+      .union([z.string(), z.array(z.string()).min(1).max(100)])
+      .optional()
+      .describe("Default: what the program models"),
+    config: configArgument,
+    notes: z.string().max(4000).optional().describe("What this model is"),
+  }),
   output: runResultSchema,
   annotations: ADDS,
-  run({ stan_code: code, dataset: name, ...rest }, { hub, user, submit }) {
-    const args = { code, dataset: name === undefined ? undefined : resolveDataset(hub, user, name), ...rest };
-    return submit(sampleTask, args, { joinKey: joinKeyOf(sampleTask.kind, args) });
+  run({ stan_code: code, dataset: name, response, notes, ...rest }, { hub, user, submit }) {
+    const dataset = name === undefined ? undefined : resolveDataset(hub, user, name);
+    const args = { code, dataset, response: response === undefined ? undefined : [response].flat(), ...rest };
+    return submit(sampleTask, args, { memo: { notes }, joinKey: joinKeyOf(sampleTask.kind, args, notes) });
   },
 });
 
 export const sampleEnd = onJobEnd(sampleTask, (outcome, job, hub) =>
-  outcome.ok ? recordRun(hub, job, outcome.value) : errorReply(outcome.error),
+  outcome.ok ? recordRun(hub, job, { ...outcome.value, ...memoSchema.parse(job.memo) }) : errorReply(outcome.error),
 );

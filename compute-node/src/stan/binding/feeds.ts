@@ -1,5 +1,5 @@
 // Which columns feed which variable. It depends on names alone, never on a cell.
-import type { ColumnsArgument } from "../../../../src/protocol/datasets.ts";
+import type { Coding, ColumnsArgument } from "../../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { Dataset } from "../../datasets/dataset.ts";
 import { listNames, stemsOf, suggest } from "../../datasets/naming.ts";
@@ -7,13 +7,25 @@ import { tidy } from "../../datasets/reader/cells.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import { badData } from "./checks.ts";
+import { type FormulaText, readFormula } from "./formula-text.ts";
+import type { Problems } from "./problems.ts";
 
 const MOST = { values: 100_000_000, levels: 1_000_000 };
 
 export interface Feed {
   declaration: Declaration;
+  /** What `x_train` and `x_test` have in common. */
+  stem: string;
+  /** Its entry in `columns`, if it has one. */
+  key: string;
   rows: "train" | "test";
+  /** With a formula, those that the formula reads. */
   columns: string[];
+  formula?: FormulaText;
+  /** `columns` lists levels for this very variable. */
+  statesLevels: boolean;
+  /** It is a `y` that no column is named for. */
+  isDefault: boolean;
 }
 
 export interface Feeds {
@@ -28,29 +40,45 @@ export const stemOf = (name: string): string => name.replace(/_(train|test)$/, "
 export const badColumns = (message: string, hint: string): FermiacError =>
   new FermiacError("invalid_data", message, hint);
 
+/** Finds a column by its own name, or by that name as a Stan identifier. */
+export function createColumnFinder(names: string[]): (given: string) => string | undefined {
+  const byName = new Map([...stemsOf(names)].map(([column, stem]) => [stem, column]));
+  for (const name of names) byName.set(name, name);
+  return (given) => byName.get(given) ?? byName.get(tidy(given));
+}
+
+export interface FeedRequest {
+  dataset: Dataset;
+  columns: ColumnsArgument;
+  coding?: Coding;
+  problems: Problems;
+}
+
 export function findFeeds(
   declarations: Declaration[],
-  { train, responses }: Dataset,
-  argument: ColumnsArgument,
+  { dataset, columns: argument, coding, problems }: FeedRequest,
 ): Feeds {
+  const { train, responses } = dataset;
   const entries = new Map(Object.entries(argument));
   const used = new Set<string>();
   const stated = new Map<string, string[]>();
-  const byStem = new Map([...stemsOf(train.names)].map(([column, stem]) => [stem, column]));
-  const columnFor = (stem: string) => byStem.get(stem) ?? byStem.get(`${stem}_id`);
+  const findColumn = createColumnFinder(train.names);
 
-  function known(key: string, given: string): string {
-    const column = [given, tidy(given)].find((name) => train.names.includes(name)) ?? byStem.get(given);
-    if (column) return column;
-    throw badColumns(
-      `columns maps ${key} to ${quote(given)}, which is not a column.`,
-      suggest(given, train.names, "columns"),
-    );
+  function known(key: string, given: string[]): string[] {
+    for (const name of given.filter((each) => !findColumn(each))) {
+      const message = `columns maps ${key} to ${quote(name)}, which is not a column.`;
+      problems.add(
+        problems.has(stemOf(key)) ? message : stemOf(key),
+        badColumns(message, suggest(name, train.names, "columns")),
+      );
+    }
+    return given.every(findColumn) ? given.flatMap((name) => findColumn(name) ?? []) : [];
   }
 
-  function state(key: string, columns: string[]): void {
+  /** Whether the entry under `key` lists levels. */
+  function state(key: string, columns: string[]): boolean {
     const entry = entries.get(key);
-    if (typeof entry !== "object" || !("levels" in entry)) return;
+    if (typeof entry !== "object" || !("levels" in entry)) return false;
     used.add(key);
     const levels = entry.levels.map((level) => tidy(String(level)));
     if (new Set(levels).size < levels.length)
@@ -60,6 +88,7 @@ export function findFeeds(
       if (isAnother) throw badColumns(`columns gives ${quote(column)} two orders of levels.`, "Give it one.");
       stated.set(column, levels);
     }
+    return true;
   }
 
   function feedOf(declaration: Declaration): Feed | undefined {
@@ -68,39 +97,54 @@ export function findFeeds(
     const stem = stemOf(name);
     const key = entries.has(name) ? name : stem;
     const entry = entries.get(key);
-    const mapped =
-      typeof entry === "string" || Array.isArray(entry) ? entry : entry && "column" in entry ? entry.column : undefined;
+    const rows = isTestName(name) ? "test" : "train";
     if (entries.has(stem)) used.add(stem);
-    const found = mapped ?? columnFor(stem) ?? (stem === "y" ? responses : undefined);
+    if (typeof entry === "object" && "formula" in entry) {
+      used.add(key);
+      const formula = readFormula(entry.formula, findColumn);
+      const columns = [...new Set(formula.columns.values())];
+      return { declaration, stem, key, rows, columns, formula, statesLevels: false, isDefault: false };
+    }
+
+    const mapped = typeof entry === "string" || Array.isArray(entry) ? entry : entry?.column;
+    const named = mapped ?? findColumn(stem) ?? findColumn(`${stem}_id`);
+    const found = named ?? (/^y$/i.test(stem) ? (coding?.variables?.[name]?.columns ?? responses) : undefined);
     // A column's own name may end in _test, as post_test does.
     const isOwnName =
-      byStem.has(name) &&
+      findColumn(name) !== undefined &&
       (found === undefined || sizes[0]?.text === "N" || (isTestName(name) && sizes[0]?.text === "N_train"));
-    const columns = [isOwnName && !mapped ? name : (found ?? [])].flat().map((given) => known(key, given));
+    if (mapped) used.add(key);
+    const columns = known(key, [isOwnName && !mapped ? name : (found ?? [])].flat());
     if (columns.length === 0) return undefined;
-    used.add(key);
-    state(key, columns);
-    return { declaration, columns, rows: isTestName(name) && !isOwnName ? "test" : "train" };
+    const [statesLevels, isDefault] = [state(key, columns), !named && !isOwnName];
+    return {
+      declaration,
+      key,
+      columns,
+      statesLevels,
+      isDefault,
+      ...(isOwnName ? { stem: name, rows: "train" } : { stem, rows }),
+    };
   }
 
-  const feeds = declarations.flatMap((declaration) => feedOf(declaration) ?? []);
-  for (const column of new Set(feeds.flatMap(({ columns }) => columns))) if (!used.has(column)) state(column, [column]);
-  const unused = [...entries.keys()].find((key) => !used.has(key));
-  if (unused !== undefined) {
-    const stems = [...new Set(declarations.filter(({ sizes }) => sizes.length > 0).map(({ name }) => stemOf(name)))];
-    const fault = stems.includes(stemOf(unused))
+  const feeds = declarations.flatMap((each) => problems.attempt(stemOf(each.name), () => feedOf(each)) ?? []);
+  for (const column of new Set(feeds.flatMap(({ columns }) => columns))) {
+    if (used.has(column) || !problems.attempt(column, () => state(column, [column]))) continue;
+    for (const feed of feeds) feed.statesLevels ||= feed.columns.join() === column;
+  }
+  const stems = [...new Set(declarations.filter(({ sizes }) => sizes.length > 0).map(({ name }) => stemOf(name)))];
+  for (const key of [...entries.keys()].filter((each) => !used.has(each))) {
+    const fault = stems.includes(stemOf(key))
       ? "but no column for it"
       : "which is no vector, array or matrix of the data block";
-    throw badColumns(
-      `columns has an entry for ${quote(unused)}, ${fault}.`,
-      `${suggest(unused, stems, "variables")} An entry with levels may name its "column".`,
-    );
+    const hint = `${suggest(key, stems, "variables")} An entry with levels may name its "column".`;
+    problems.add(stemOf(key), badColumns(`columns has an entry for ${quote(key)}, ${fault}.`, hint));
   }
   return { byVariable: new Map(feeds.map((feed) => [feed.declaration.name, feed])), stated };
 }
 
-export function checkWidth({ declaration, columns }: Feed): void {
-  if (declaration.sizes.length === 2 || columns.length === 1) return;
+export function checkWidth({ declaration, columns, formula }: Feed): void {
+  if (formula || declaration.sizes.length === 2 || columns.length === 1) return;
   throw badData(
     declaration,
     `${declaration.name} has one dimension, but stands for the columns ${listNames(columns)}.`,

@@ -1,11 +1,17 @@
 // Values from the dataset's rows.
-import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
+import { asCodes } from "../../datasets/column.ts";
+import type { Rows } from "../../datasets/dataset.ts";
 import { listNames } from "../../datasets/naming.ts";
 import { quote } from "../../datasets/reader/source.ts";
+import { rowNumber } from "../../datasets/rows.ts";
+import type { Column } from "../../datasets/table.ts";
 import type { Numbers } from "../syntax/formulas.ts";
 import { badData, type Checked } from "./checks.ts";
+import { type Coder, codedValues, coderOf } from "./codes.ts";
 import type { Feed } from "./feeds.ts";
-import { codedValues, type Levels } from "./levels.ts";
+import type { Sources } from "./sources.ts";
+
+export const NEW_LEVELS_HINT = "For a group that the fit never saw, pass new_levels: true.";
 
 export function writeColumn(values: Float64Array, width: number, offset: number, column: ArrayLike<number>): void {
   if (width === 1) values.set(column);
@@ -21,55 +27,86 @@ export function blankFor({ declaration, columns }: Feed, rows: number): Numbers 
   };
 }
 
-/** `test` is for a feed from the test rows, whose labels are left as slots. */
-export async function readFeed(
-  feed: Feed,
-  { train, labels }: Dataset,
-  levels: Levels,
-  test?: HeldOut,
-): Promise<Checked> {
+/** Whether a feed's rows of this column are left as slots: held-out labels, or labels that a prediction was not given. */
+export const isUnknown = ({ rows }: Pick<Feed, "rows">, column: string, { dataset, test, mode }: Sources): boolean =>
+  rows === "test" && Boolean(dataset?.labels.has(column)) && (mode !== "predict" || !test?.names.includes(column));
+
+/** The cells of a held-out file are never quoted. A fold's are training rows, and a prediction's are the caller's own. */
+const isSecret = ({ rows }: Feed, { mode, test }: Sources): boolean =>
+  rows === "test" && mode === "evaluate" && !test?.origin;
+
+export function placeOf(feed: Feed, row: number, { test, dataset, mode }: Sources): string {
+  const rows: Pick<Rows, "origin"> = (feed.rows === "test" ? test : dataset?.train) ?? {};
+  const kind = feed.rows === "train" || rows.origin ? "" : mode === "predict" ? "new " : "test ";
+  return `${kind}row ${rowNumber(rows, row)}`;
+}
+
+export async function readColumn(
+  { declaration, rows }: Feed,
+  name: string,
+  { dataset, test, mode }: Sources,
+): Promise<Column> {
+  if (dataset && rows === "train") return dataset.train.read(name);
+  if (test?.names.includes(name)) return test.feature(name);
+  throw badData(
+    declaration,
+    `${declaration.name} needs the column ${quote(name)}, which the ${mode === "predict" ? "new" : "test"} rows lack.`,
+    mode === "predict" ? `Add it to the dataset, or give ${quote(name)} in data.` : "Leave it out of the model.",
+  );
+}
+
+/** The column's values for this feed. `locate` names a row's cell, for the error if one has no value. */
+export function requireValues(
+  { feed, column, coder, locate }: { feed: Feed; column: Column; coder?: Coder; locate(row: number): string },
+  sources: Sources,
+): Float64Array {
+  const coded = codedValues(column, coder);
+  const row = coded.findIndex(Number.isNaN);
+  if (row < 0) return coded;
+  const isHeldOut = isSecret(feed, sources);
+  const { codes, texts } = asCodes(column);
+  const text = texts[codes[row] ?? NaN];
+  const refuse = (what: string, hint: string) => badData(feed.declaration, `${locate(row)} is ${what}.`, hint);
+  if (text === undefined && isHeldOut)
+    throw refuse("missing or of another type", "Leave the column out, or ask the operator to correct the test file.");
+  if (text === undefined) {
+    const advice = feed.rows === "train" ? "Pass drop_missing: true to leave such rows out" : "Leave such rows out";
+    throw refuse(
+      "missing",
+      `Stan takes no missing values. ${advice}, or fill them in execute_python and call save_dataset.`,
+    );
+  }
+  const shown = isHeldOut ? "" : `${quote(text)}, `;
+  if (!coder) throw refuse(`${shown}not a number`, "Correct the cell.");
+  const advice = sources.mode === "predict" && !feed.formula ? ` ${NEW_LEVELS_HINT}` : "";
+  throw refuse(`${shown}not one of the levels`, `The levels are ${listNames(coder.levels)}.${advice}`);
+}
+
+export async function readFeed(feed: Feed, rows: number, sources: Sources): Promise<Checked> {
   const { declaration, columns } = feed;
   const width = columns.length;
-  const value = blankFor(feed, (test ?? train).rows);
-  const sealed = columns.map((name) => Boolean(test) && labels.has(name));
+  const value = blankFor(feed, rows);
+  const unknown = columns.map((name) => isUnknown(feed, name, sources));
+  const coders = columns.map((name) => coderOf(sources.coding, declaration.name, name));
   const locate = (at: number) => {
-    const [row, column] = [Math.floor(at / width) + 1, at % width];
-    const indices = value.dims.length === 2 ? `${row}, ${column + 1}` : row;
-    return `${declaration.name}[${indices}] (column ${quote(columns[column] ?? "")}, ${test ? "test " : ""}row ${row})`;
+    const [row, column] = [Math.floor(at / width), at % width];
+    const indices = value.dims.length === 2 ? `${row + 1}, ${column + 1}` : row + 1;
+    return `${declaration.name}[${indices}] (column ${quote(columns[column] ?? "")}, ${placeOf(feed, row, sources)})`;
   };
 
   for (const [offset, name] of columns.entries()) {
-    if (test && !test.names.includes(name)) {
-      throw badData(
-        declaration,
-        `${declaration.name} needs the column ${quote(name)}, which the test rows lack.`,
-        "Leave it out of the model.",
-      );
-    }
-    if (sealed[offset]) continue;
-    const column = await (test ? test.feature(name) : train.read(name));
-    const coded = codedValues(column, levels.get(name));
-    const row = coded.findIndex(Number.isNaN);
-    if (row >= 0) {
-      const [cell = NaN, place] = [column.values[row], locate(row * width + offset)];
-      if (Number.isNaN(cell)) {
-        const hint = test
-          ? "Leave the column out, or ask the operator to correct the test file."
-          : "Stan takes no missing values. Leave the column out, or fill or drop such rows in execute_python and call save_dataset.";
-        throw badData(declaration, `${place} is missing${test ? " or of another type" : ""}.`, hint);
-      }
-      const shown = test ? "" : `${quote(column.texts?.[cell] ?? String(cell))}, `;
-      throw badData(
-        declaration,
-        `${place} is ${shown}not one of the levels.`,
-        `The levels are ${listNames(levels.get(name) ?? [])}.`,
-      );
-    }
-    writeColumn(value.values, width, offset, coded);
+    if (unknown[offset]) continue;
+    const column = await readColumn(feed, name, sources);
+    const cell = (row: number) => locate(row * width + offset);
+    writeColumn(
+      value.values,
+      width,
+      offset,
+      requireValues({ feed, column, coder: coders[offset], locate: cell }, sources),
+    );
   }
-  const isCoded = columns.some((name) => levels.has(name));
-  const hint = isCoded
-    ? "Text is coded from 1 up, so declare int<lower=1, upper=K>."
-    : "Change the declaration, or correct the data.";
-  return { value, locate, hint, isHeldOut: Boolean(test), isSlot: (at) => sealed[at % width] ?? false };
+  const isNewGroup = sources.mode === "predict" && feed.rows === "test" && sources.countOf.has(feed.stem);
+  const plainHint = isNewGroup ? NEW_LEVELS_HINT : "Change the declaration, or correct the data.";
+  const hint = coders.some(Boolean) ? "Text is coded from 1 up, so declare int<lower=1, upper=K>." : plainHint;
+  return { value, locate, hint, isHeldOut: isSecret(feed, sources), isSlot: (at) => unknown[at % width] ?? false };
 }

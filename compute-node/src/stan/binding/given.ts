@@ -5,6 +5,9 @@ import { clip, quote } from "../../datasets/reader/source.ts";
 import type { Declaration } from "../syntax/declarations.ts";
 import type { Numbers } from "../syntax/formulas.ts";
 import { badData, locateIn } from "./checks.ts";
+import { type Coder, daysOf } from "./codes.ts";
+import { isTestName } from "./feeds.ts";
+import { NEW_LEVELS_HINT } from "./from-columns.ts";
 
 const NOT_FINITE = /^([+-]?)(?:inf|infinity)$|^nan$/i;
 
@@ -14,25 +17,54 @@ export function dimsOf(json: unknown): number[] {
   return dims;
 }
 
-/** With `levels`, a text stands for its code. */
-export function readGiven(declaration: Declaration, json: unknown, levels?: string[]): Numbers {
+/** How the column behind a variable reads what the caller gives for it. */
+export interface Reading {
+  coder?: Coder;
+  /** The caller listed the levels, and so may also give their codes. */
+  isStated?: boolean;
+  isDate?: boolean;
+}
+
+/** Finds the level that a text or a number stands for, by its index. Undefined for a number that can only be a code. */
+export function createLevelFinder(levels: string[], isStated = false): (item: string | number) => number | undefined {
+  const byText = new Map(levels.map((level, at) => [level, at]));
+  const byNumber = Map.groupBy(levels.keys(), (at) => Number(levels[at]));
+  const areIds = !isStated && !byNumber.has(NaN);
+  return (item) => {
+    if (typeof item === "string") return byText.get(item.normalize()) ?? -1;
+    const [only, another] = byNumber.get(item) ?? [];
+    return another !== undefined ? -1 : (only ?? (areIds ? -1 : undefined));
+  };
+}
+
+export function readGiven(declaration: Declaration, json: unknown, { coder, isStated, isDate }: Reading = {}): Numbers {
   const { name, scalar } = declaration;
   const dims = dimsOf(json);
   const locate = locateIn(name, dims);
-  const codes = new Map(levels?.map((level, at) => [level, at + 1]));
+  const findLevel = createLevelFinder(coder?.levels ?? [], isStated);
   const values: number[] = [];
 
-  function numberOf(item: unknown): number {
-    if (typeof item === "number") return item;
-    if (typeof item === "string" && levels) {
-      const code = codes.get(item.normalize());
-      if (code) return code;
-      throw badData(
-        declaration,
-        `${locate(values.length)} is ${quote(item)}, which is not a level.`,
-        `The levels are ${listNames(levels)}.`,
-      );
+  function codeOf(item: string | number, { levels, first }: Coder): number {
+    const at = findLevel(item);
+    if (at === undefined) return Number(item);
+    const place = `${locate(values.length)} is ${typeof item === "string" ? quote(item) : item}`;
+    if (at < 0) {
+      const advice = isTestName(name) ? ` ${NEW_LEVELS_HINT}` : "";
+      throw badData(declaration, `${place}, which is not a level.`, `The levels are ${listNames(levels)}.${advice}`);
     }
+    const coded = typeof item === "number" ? levels[item - first] : undefined;
+    if (coded === undefined || coded === levels[at]) return at + first;
+    throw badData(
+      declaration,
+      `${place}, which is ambiguous: it is a level, and also the code of the level ${quote(coded)}.`,
+      `Write levels as text: ${quote(levels[at] ?? "")}.`,
+    );
+  }
+
+  function numberOf(item: unknown): number {
+    if (coder && (typeof item === "string" || typeof item === "number")) return codeOf(item, coder);
+    if (typeof item === "number") return item;
+    if (typeof item === "string" && isDate && !Number.isNaN(daysOf(item))) return daysOf(item);
     if (typeof item === "string" && NOT_FINITE.test(item)) return Number(item.replace(/inf.*/i, "Infinity"));
     const hint =
       item === null

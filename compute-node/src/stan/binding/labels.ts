@@ -1,47 +1,59 @@
 // The places that labels reach, and the one way to the real ones.
-import type { HeldOut, Label } from "../../datasets/dataset.ts";
+import type { HeldOut, Label, Rows } from "../../datasets/dataset.ts";
 import { sourceRows } from "../../datasets/seals/lags.ts";
 import { boundOf } from "./checks.ts";
+import { codedValues, coderOf } from "./codes.ts";
 import type { Feed } from "./feeds.ts";
-import { writeColumn } from "./from-columns.ts";
-import { codedValues } from "./levels.ts";
+import { isUnknown, writeColumn } from "./from-columns.ts";
 import type { Sources } from "./sources.ts";
 import { numbersIn, type StanData } from "./stan-data.ts";
 import type { Binding, LabelSlot } from "./types.ts";
 
+type Lag = Extract<Label, { kind: "lag" }>;
+
+/** For each row, the row whose response its lag repeats, or -1 where that is not one of these rows. */
+async function lagSources({ shift, within }: Lag, rows: Pick<Rows, "rows" | "origin">, groups?: Float64Array) {
+  if (!rows.origin) return sourceRows(rows.rows, shift, groups);
+  const { table, rows: chosen } = rows.origin;
+  const inTable = sourceRows(table.rows, shift, within ? await table.head(within, Infinity) : undefined);
+  const places = new Int32Array(table.rows).fill(-1);
+  for (const [at, row] of chosen.entries()) places[row] = at;
+  return chosen.map((row) => places[inTable[row] ?? -1] ?? -1);
+}
+
 /** Which of a panel's units each row belongs to, where the rows are known and that is no secret. */
-async function groupsOf(
-  label: Label,
-  rows: Feed["rows"],
-  { dataset, test }: Sources,
-): Promise<Float64Array | undefined> {
-  if (label.kind !== "lag" || !label.within) return undefined;
-  if (rows === "train") return dataset?.train.head(label.within, Infinity);
-  const isFeature = test?.names.includes(label.within) && !dataset?.labels.has(label.within);
-  return isFeature ? (await test?.feature(label.within))?.values : undefined;
+async function groupsOf({ within }: Lag, rows: Feed["rows"], { dataset, test }: Sources) {
+  if (!within) return undefined;
+  if (rows === "train") return dataset?.train.head(within, Infinity);
+  const isFeature = test?.names.includes(within) && !dataset?.labels.has(within);
+  return isFeature ? (await test?.feature(within))?.values : undefined;
 }
 
 export async function findSlots(feeds: Feed[], sources: Sources, data: StanData): Promise<LabelSlot[]> {
-  const { dataset, levels } = sources;
+  const { dataset, test, coding } = sources;
   if (!dataset) return [];
   const slots: LabelSlot[] = [];
-  for (const { declaration, columns, rows: part } of feeds) {
+  for (const feed of feeds.filter(({ formula }) => !formula)) {
+    const { declaration, columns, rows: part } = feed;
     const [width, rows = 0] = [columns.length, numbersIn(data)(declaration.name)?.dims[0]];
+    const origin = (part === "test" ? test : dataset.train)?.origin;
     for (const [offset, column] of columns.entries()) {
       const label = dataset.labels.get(column);
-      if (!label) continue;
+      if (!label || (part === "test" && !isUnknown(feed, column, sources))) continue;
       const bounds = (side: "lower" | "upper") => {
         const bound = boundOf(declaration, side, data);
         return new Float64Array(rows).map((_, row) => bound(row * width + offset));
       };
-      const groups = await groupsOf(label, part, sources);
       slots.push({
         ...{ variable: declaration.name, declaration, width, offset, column, label },
-        sourceRows: label.kind === "lag" ? sourceRows(rows, label.shift, groups) : undefined,
+        sourceRows:
+          label.kind === "lag"
+            ? await lagSources(label, { rows, origin }, await groupsOf(label, part, sources))
+            : undefined,
         isInt: declaration.scalar === "int",
         lower: bounds("lower"),
         upper: bounds("upper"),
-        training: codedValues(await dataset.train.read(column), levels.get(column)).filter(
+        training: codedValues(await dataset.train.read(column), coderOf(coding, declaration.name, column)).filter(
           (value) => !Number.isNaN(value),
         ),
       });
@@ -69,12 +81,11 @@ export function fillSlots(
 
 /** For the sealed pass alone. Whether it throws depends on the labels, so that must reach the user only as the fixed error. */
 export async function realLabels(binding: Binding, heldOut: HeldOut): Promise<StanData> {
-  const levels = new Map(Object.entries(binding.coding.levels));
-  const columns = new Map<string, Float64Array>();
-  for (const { column } of binding.labelSlots)
-    columns.set(column, codedValues(await heldOut.unseal(column), levels.get(column)));
-  return fillSlots(binding, ({ column, isInt, lower, upper }) => {
-    const values = columns.get(column);
+  const real = new Map<LabelSlot, Float64Array>();
+  for (const slot of binding.labelSlots)
+    real.set(slot, codedValues(await heldOut.unseal(slot.column), coderOf(binding.coding, slot.variable, slot.column)));
+  return fillSlots(binding, (slot) => {
+    const [values, { isInt, lower, upper }] = [real.get(slot), slot];
     const fits = (value: number, row: number) =>
       value >= (lower[row] ?? NaN) && value <= (upper[row] ?? NaN) && (!isInt || Number.isInteger(value));
     if (!values?.every(fits)) throw new Error("The labels do not fit their declarations.");

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type DensityCheck, RUN_ASSETS } from "../../../../src/protocol/runs.ts";
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { requestLike } from "../binding/requests.ts";
 import { writeStanData } from "../binding/stan-data.ts";
 import { censoringOf } from "../density/censoring.ts";
 import { checkDensity } from "../density/check.ts";
@@ -29,11 +30,10 @@ export async function checkTrainingDensity(stan: StanServices, job: Job, local: 
   if (run.density_check) return run.density_check;
 
   const { engines } = stan;
-  const [code, { columns, data }] = await Promise.all([local.readCode(), local.readInputs()]);
+  const code = await local.readCode();
   const program = await engines.check(job.user, code, { signal: job.signal });
-  const dataset = run.dataset ? await stan.datasets.open(run.dataset, job.signal) : undefined;
-  const binding = await bind({ mode: "sample", code, dataset, columns, data });
-  const { slots, rows, responses } = await observationsOf(code, binding);
+  const binding = await bind({ ...(await requestLike(stan, job, local, program)), mode: "sample" });
+  const { slots, rows, responses } = await observationsOf(binding);
   const labels = createLabels(slots, rows, responses);
   if (responses.length === 0 || responses.some((response) => labels.slotsOf(response).length === 0)) {
     return { status: "not_checked", method: "numerical", reason: "No data variable is known to hold the response." };

@@ -1,6 +1,7 @@
 // Parts of a result that can be of any size, cut to a few KB.
 import { cutText } from "../../../../src/protocol/limits.ts";
 import { firstThatFit, trimList } from "../../../../src/protocol/trim.ts";
+import type { Binding } from "../binding/types.ts";
 
 const BYTES = { warnings: 2500, levels: 1500, columns: 1500 };
 const MOST_LEVELS = 30;
@@ -26,10 +27,8 @@ function briefLists<Value extends string | string[]>(
   return Object.fromEntries([...kept, ...rest]);
 }
 
-export const briefBinding = (binding: {
-  columns: Record<string, string | string[]>;
-  coding: { levels: Record<string, string[]> };
-}) => ({
+export const briefBinding = (binding: Pick<Binding, "columns" | "levels" | "nDropped">) => ({
   bound_columns: briefLists(binding.columns, BYTES.columns),
-  levels: briefLists(binding.coding.levels, BYTES.levels),
+  levels: briefLists(binding.levels, BYTES.levels),
+  n_dropped: binding.nDropped,
 });

@@ -53,7 +53,12 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
   const progress: Job["progress"] = (update) => clock.signal.aborted || job.progress(update);
   const model = stack.use(stan.engines.open({ job: { ...job, progress }, program, config, folders: [draft.folder] }));
 
-  const inputs: RunInputs = { version: RUN_VERSION, columns: args.columns, data: args.data, coding: binding.coding };
+  const inputs: RunInputs = {
+    version: RUN_VERSION,
+    columns: args.columns,
+    data: binding.given,
+    coding: binding.coding,
+  };
   await Promise.all([
     writeFile(path(RUN_ASSETS.model), program.code),
     writeFile(path(RUN_ASSETS.inputs), JSON.stringify(inputs)),
@@ -110,7 +115,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
         ...base,
         ...findings,
         ...briefBinding(binding),
-        ...responseFields(args.code, binding),
+        ...responseFields(binding),
         config,
         versions: await stan.versions,
         n_train: binding.nTrain,

@@ -6,6 +6,8 @@ import type { FailedRun, Run } from "../../../../src/protocol/runs.ts";
 import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan.ts";
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { requestFor } from "../binding/requests.ts";
+import { rowLeak } from "../binding/row-leaks.ts";
 import { readModel } from "../read-model.ts";
 import { countDraws } from "../runs/draws.ts";
 import { startRun } from "../runs/start-run.ts";
@@ -31,11 +33,12 @@ export async function evaluate(
   job: Job,
 ): Promise<Run | FailedRun> {
   const startedAt = performance.now();
-  const { code, columns, data, config } = args;
+  const { config } = args;
   stan.statistics.warm(job.user);
   const { program, dataset } = await readModel(stan, job, args);
   const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
-  const binding = await bind({ mode: "evaluate", code, dataset, columns, data, heldOut });
+  const request = requestFor(stan, job, args, { program, dataset });
+  const binding = await bind({ ...request, mode: "evaluate", heldOut });
   const scoring = planScoring(program, binding);
   await using scratch = await stan.node.folders.scratch();
   await using run = await startRun(stan, job, { kind: "evaluation", args, ...scoring, startedAt });
@@ -60,7 +63,9 @@ export async function evaluate(
     if (!scored) throw sealedFailure();
 
     await writeFile(stan.runs.heldOutRowsPath(job.user, run.runId), scored.rowScores);
-    const results = { statistics: await statistics, score: scored.score, density_check: finding.check };
+    const reason = await rowLeak(program, binding, heldOut, !finding.readsOtherRows);
+    const density_check = reason ? { ...finding.check, status: "not_checked" as const, reason } : finding.check;
+    const results = { statistics: await statistics, score: scored.score, density_check };
     const record = await run.commit(fit, { ...timing, ...results });
     scoreShadow({ job, args, dataset, run: record, ...checked });
     return record;

@@ -8,6 +8,7 @@ import type { EvaluateArgs } from "../../../../src/protocol/stan.ts";
 import type { Dataset } from "../../datasets/dataset.ts";
 import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
+import { requestFor } from "../binding/requests.ts";
 import { writeUnlabelled } from "../runs/data-files.ts";
 import type { StanServices } from "../stan-services.ts";
 import { type SealedRequest, sealedPass } from "./sealed.ts";
@@ -30,20 +31,15 @@ export function createShadowScorer(stan: StanServices) {
     const { signal } = stopping;
     const heldOut = await stan.datasets.openShadow(dataset, signal);
     if (!heldOut) return;
-    const { code, columns, data, config } = args;
+    const { config } = args;
     const job = { id: `${id}-shadow`, user, signal, progress: () => {} };
     await using model = stan.engines.open({ job, program: request.program, config });
     const drawFiles = sampleAssets(run).map((asset) => join(run.samples_path, asset));
     await using scratch = await stan.node.folders.scratch();
     const unlabelled = join(scratch.path, "data.json");
     const scored = await bind({
-      mode: "evaluate",
-      code,
-      dataset,
-      columns,
-      data,
-      heldOut,
-      coding: request.binding.coding,
+      ...requestFor(stan, job, args, { program: request.program, dataset }),
+      ...{ mode: "evaluate", heldOut, data: request.binding.given, coding: request.binding.coding },
     }).then(
       async (binding) => {
         await writeUnlabelled(unlabelled, binding);

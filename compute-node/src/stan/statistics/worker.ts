@@ -49,12 +49,14 @@ async function save(path: string, base64: string): Promise<void> {
 
 export type StatisticsWorker = ReturnType<typeof startWorker>;
 
-export function startWorker(node: Pick<ComputeNode, "sandbox" | "watchdog">) {
+/** `module` is the Python module that serves the calls. */
+export function startWorker(node: Pick<ComputeNode, "sandbox" | "watchdog">, module: string) {
   const guard = node.watchdog.guard();
-  const { child, exited, kill } = node.sandbox.start(
-    { command: ["python", "-m", "fermiac.statistics.worker"], env: WORKER_ENV, guard },
-    ["pipe", "pipe", "ignore"],
-  );
+  const { child, exited, kill } = node.sandbox.start({ command: ["python", "-m", module], env: WORKER_ENV, guard }, [
+    "pipe",
+    "pipe",
+    "ignore",
+  ]);
   const { stdin, stdout } = child;
   if (!stdin || !stdout) throw new Error("The statistics worker has no pipes.");
   const answers = createInterface({ input: stdout })[Symbol.asyncIterator]();

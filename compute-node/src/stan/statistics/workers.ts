@@ -32,11 +32,11 @@ interface Lane {
 const newLane = (): Lane => ({ queue: pLimit(1), queuedBytes: 0 });
 
 /** Warm workers: up to two for each user, so that a small fit need not wait for a large one. None serves two users. */
-export function createStatisticsWorkers(node: ComputeNode) {
+export function createStatisticsWorkers(node: ComputeNode, module = "fermiac.statistics.worker") {
   const lanes = new Map<string, [Lane, Lane]>();
   const spares = createWarmPool({
     size: 1,
-    start: () => startWorker(node),
+    start: () => startWorker(node, module),
     isAlive: (worker) => worker.alive(),
     stop: (worker) => worker.stop(),
   });
@@ -73,7 +73,7 @@ export function createStatisticsWorkers(node: ComputeNode) {
 
   /** Call it only from the lane's queue, so that a lane never starts two workers. */
   async function workerOf(lane: Lane): Promise<StatisticsWorker> {
-    if (!lane.worker?.alive()) lane.worker = (await spares.take()) ?? startWorker(node);
+    if (!lane.worker?.alive()) lane.worker = (await spares.take()) ?? startWorker(node, module);
     retireWhenIdle(lane);
     return lane.worker;
   }

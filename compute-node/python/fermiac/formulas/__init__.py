@@ -1,0 +1,1 @@
+"""Design matrices from formulas, in a worker of their own."""

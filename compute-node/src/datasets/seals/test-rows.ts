@@ -1,0 +1,81 @@
+// Ways in which test rows give their labels away, whatever is sealed. Each answer is one bit, the same for every model.
+import { asCodes, asNumbers } from "../column.ts";
+import type { Dataset, HeldOut } from "../dataset.ts";
+import type { Column } from "../table.ts";
+import { COINCIDENCE, directionOf, logOrders, tally } from "./numbers.ts";
+
+const MOST_COMPARED_COLUMNS = 50;
+
+/** Text is sorted when each level stands in one block. */
+function orderOf(column: Column): { values: Float64Array; direction: number } {
+  const numbers = asNumbers(column);
+  if (numbers) return { values: numbers, direction: directionOf(numbers) };
+  const blocks = new Map([...new Set(column.values)].map((code, at) => [code, at]));
+  const values = column.values.map((code) => blocks.get(code) ?? NaN);
+  return { values, direction: directionOf(values) };
+}
+
+/** Whether the test rows are sorted by a response, and do not simply carry on a rising or falling series. */
+export async function areSorted({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
+  for (const response of responses) {
+    const column = await heldOut.unseal(response);
+    const test = orderOf(column);
+    if (test.direction === 0 || tally(test.values).size < 2) continue;
+    const training = orderOf(await train.read(response));
+    const isChance = logOrders(test.values) < -Math.log(COINCIDENCE) && training.direction === 0;
+    const end = training.values.reduce((most, value) => Math.max(most, test.direction * value || most), -Infinity);
+    const beyond = asNumbers(column) ? test.values.filter((value) => test.direction * value > end).length : 0;
+    if (!isChance && 2 * beyond < heldOut.rows) return true;
+  }
+  return false;
+}
+
+/** Gives each row a number, which two rows share only if they agree in every column added so far. */
+function createRowKeys(rows: number) {
+  let keys = new Float64Array(rows);
+  function add(values: Float64Array): void {
+    const [cells, pairs] = [new Map<number, number>(), new Map<number, number>()];
+    const indexIn = (known: Map<number, number>, key: number) => known.get(key) ?? known.set(key, known.size).size - 1;
+    keys = keys.map((key, row) => indexIn(pairs, key * rows + indexIn(cells, values[row] as number)));
+  }
+  return { add, keys: () => keys };
+}
+
+function joined(training: Column, test: Column): Float64Array {
+  const all = new Float64Array(training.values.length + test.values.length);
+  const [own, other] = training.texts ? [asCodes(training), asCodes(test)] : [];
+  const codes = new Map(own?.texts.map((text, code) => [text, code]));
+  all.set(own?.codes ?? training.values);
+  all.set(other?.codes.map((code) => codes.get(other.texts[code] ?? "") ?? -1) ?? test.values, training.values.length);
+  return all;
+}
+
+/** Whether test rows repeat training rows, labels and all, far more often than training rows repeat one another. */
+export async function areRepeated({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
+  const rowKeys = createRowKeys(train.rows + heldOut.rows);
+  const shareRepeated = () => {
+    const counts = tally(rowKeys.keys().subarray(0, train.rows));
+    const share = (keys: Float64Array, own: number) =>
+      keys.filter((key) => (counts.get(key) ?? 0) > own).length / keys.length;
+    return {
+      training: share(rowKeys.keys().subarray(0, train.rows), 1),
+      test: share(rowKeys.keys().subarray(train.rows), 0),
+    };
+  };
+  const isId = ({ summary, values }: Column) => summary.type !== "real" && new Set(values).size === values.length;
+  const ids: Float64Array[] = [];
+  for (const name of new Set([...responses, ...heldOut.names.slice(0, MOST_COMPARED_COLUMNS)])) {
+    const column = await train.read(name);
+    const values = joined(column, await heldOut.unseal(name));
+    if (!responses.includes(name) && isId(column)) ids.push(values);
+    else rowKeys.add(values);
+    // Most tables are cleared by their first columns.
+    if (shareRepeated().test === 0) return false;
+  }
+  // Copied rows may have been numbered afresh. But where the other columns often agree, only the ids tell rows apart.
+  if (shareRepeated().training > 0.02) for (const values of ids) rowKeys.add(values);
+  const { training, test } = shareRepeated();
+  const expected = (training * train.rows + 1) / (train.rows + 2);
+  const error = Math.sqrt(expected * (1 - expected) * (1 / heldOut.rows + 2 / train.rows));
+  return test - training > Math.max(0.05, 4 * error);
+}

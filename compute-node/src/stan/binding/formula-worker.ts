@@ -1,0 +1,42 @@
+// Runs formulas. A formula is code, so it runs in a sandbox that mounts no files and is sent only the columns that it names.
+import { z } from "zod";
+import type { ComputeNode, Job } from "../../service.ts";
+import { createStatisticsWorkers } from "../statistics/workers.ts";
+
+export interface FormulaCall {
+  formula: string;
+  rows: number;
+  /** By the name that the formula uses. With `levels`, the values are codes from 0. */
+  columns: Map<string, { values: Float64Array; levels?: string[] }>;
+  /** From an earlier answer. What is left out is learned from these rows. */
+  factors?: unknown;
+  transforms?: unknown;
+}
+
+const doublesSchema = z
+  .string()
+  .transform((text) => new Float64Array(new Uint8Array(Buffer.from(text, "base64")).buffer));
+
+const answerSchema = z.union([
+  /** `values` go row by row. */
+  z.object({ names: z.array(z.string()), values: doublesSchema, factors: z.unknown(), transforms: z.unknown() }),
+  /** The names that are neither columns nor anything else that a formula may use. */
+  z.object({ unknown: z.array(z.string()) }),
+]);
+
+export type EvaluateFormula = (call: FormulaCall) => Promise<z.infer<typeof answerSchema>>;
+
+const toBase64 = ({ buffer, byteOffset, byteLength }: Float64Array): string =>
+  Buffer.from(buffer, byteOffset, byteLength).toString("base64");
+
+export type Formulas = ReturnType<typeof createFormulas>;
+
+export function createFormulas(node: ComputeNode) {
+  const workers = createStatisticsWorkers(node, "fermiac.formulas");
+  return ({ user, signal }: Pick<Job, "user" | "signal">): EvaluateFormula =>
+    ({ columns, ...call }) => {
+      const sent = [...columns].map(([name, { values, levels }]) => ({ name, values: toBase64(values), levels }));
+      const args = { ...call, columns: sent };
+      return workers.call({ user, signal, name: "formulas.design.design_matrix", files: [], args }, answerSchema);
+    };
+}
