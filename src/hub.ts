@@ -16,6 +16,7 @@ import { isDiskFull } from "./storage/disk.ts";
 import { createLinks } from "./storage/links.ts";
 import { deleteExpiredFiles } from "./storage/objects.ts";
 import { retryingBucket } from "./storage/retrying-bucket.ts";
+import { hiddenTools } from "./tools/availability.ts";
 import { sweepEveryone } from "./tools/datasets/sweep.ts";
 import { type CallRequest, createInvoker } from "./tools/invoke.ts";
 import { exposedTools, toolsets } from "./tools/table.ts";
@@ -87,8 +88,10 @@ export class Hub extends DurableObject<Settings> {
     this.#invoker.cancelCall(user, callId);
   }
 
-  exposedTools(): string {
-    return JSON.stringify(exposedTools(this.#services).map(({ listing }) => listing));
+  /** The tools that the online nodes add, and the names of the built-in ones that none of them serves. */
+  toolChanges(): string {
+    const added = exposedTools(this.#services).map(({ listing }) => listing);
+    return JSON.stringify({ added, hidden: hiddenTools(this.#services) });
   }
 
   countNodes(): number {

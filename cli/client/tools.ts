@@ -775,7 +775,6 @@ export interface Tools {
        */
       packages: string[];
       uninstall?: boolean;
-      upgrade?: boolean;
       workspace?: string;
     };
     output: {status: "ok"; installed: string[]; removed: string[]; packages: string[]; message: string};

@@ -67,5 +67,6 @@ export async function ask<Answer = Result>(
 }
 
 export async function listTools(c: Context<App>): Promise<ToolListing[]> {
-  return [...builtInListings(), ...JSON.parse(await hubOf(c.env).exposedTools())];
+  const { added, hidden } = JSON.parse(await hubOf(c.env).toolChanges());
+  return [...builtInListings().filter(({ name }) => !hidden.includes(name)), ...added];
 }

@@ -52,6 +52,25 @@ async function largeTable(bench, product) {
   bench.report("Handle and preview of a million-row DataFrame, not copied", median(times), "ms", { atMost: 50 });
 }
 
+/** From the call to the first use. The first user pays for the download, and the others are timed. */
+async function sharedPackage(bench, product, requirement, module) {
+  const times = [];
+  for (let round = 0; round < 4; round++) {
+    const user = await product.addUser(`${module}${round}`.replace(".", "-"));
+    await call(user, "execute_python", { code: "import numpy" });
+    times.push(
+      await time(async () => {
+        await call(user, "install_packages", { packages: [requirement] });
+        await call(user, "execute_python", { code: `import ${module}` });
+      }),
+    );
+  }
+  bench.report(`Install and import ${requirement}, which another user has`, median(times.slice(1)), "ms", {
+    atMost: 1000,
+    detail: `the first user waited ${Math.round(times[0])} ms`,
+  });
+}
+
 export default async function (bench) {
   const bin = peerEnvironment(["allbemcp"]);
   const folder = temporaryFolder();
@@ -86,5 +105,7 @@ export default async function (bench) {
     detail: `${calls.ours.toFixed(2)} ms against ${calls.theirs.toFixed(2)} ms`,
   });
   await largeTable(bench, ours.product);
+  await sharedPackage(bench, ours.product, "humanize", "humanize");
+  await sharedPackage(bench, ours.product, "rdkit", "rdkit.Chem");
   rmSync(folder, { recursive: true });
 }

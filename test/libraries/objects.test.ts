@@ -176,6 +176,8 @@ describe("arguments", () => {
   test("a library gets integers as integers, whatever its hints say", async () => {
     const image = await fn("PIL.Image.new", "RGB", [2, 2], [255, 0, 0]);
     expect((await method(image, "getpixel", [0, 0])).data).toEqual([255, 0, 0]);
+    await succeed(product, "def echo_number(n: complex | None): return repr(n)\necho_number.__module__ = 'cmath'");
+    expect((await fn("echo_number", 2)).data).toBe("2");
   });
 
   test("a hint that pydantic cannot complete leaves the value as it is", async () => {

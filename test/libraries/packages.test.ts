@@ -95,4 +95,7 @@ test("--python, --no-installs, --no-stan and --gpu", async () => {
   expect((await other.call("call_function", { function: "in_house.double", args: [4] })).data).toBe(8);
   expect((await other.call("get_available_libraries")).available_count).toBe(0);
   expect((await install(other, ["leaf"])).message).toContain("--no-installs");
+  const names = (await (await other.mcp()).listTools()).tools.map(({ name }) => name);
+  expect(["execute_python", "sample", "predict"].filter((name) => names.includes(name))).toEqual(["execute_python"]);
+  expect((await other.call("check_model", { stan_code: "model {}" })).hint).toContain("--no-stan");
 });

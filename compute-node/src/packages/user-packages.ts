@@ -1,6 +1,6 @@
 // The packages that each user has installed. Only the node writes them, and only that user's kernels can read them.
 import { existsSync, readFileSync, renameSync, utimesSync } from "node:fs";
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import { z } from "zod";
@@ -9,6 +9,7 @@ import { formatBytes } from "../../../src/protocol/limits.ts";
 import type { PackagesArgs, PackagesResult } from "../../../src/protocol/packages.ts";
 import type { Folders } from "../folders.ts";
 import { diskBytes } from "../sandbox/disk-bytes.ts";
+import { storageLimitError } from "../sandbox/user-limits.ts";
 import type { ComputeNode } from "../service.ts";
 import { packageName, parseRequirement } from "./requirements.ts";
 import { createPackageStore, SHARED_CACHE } from "./store.ts";
@@ -74,17 +75,28 @@ export function createUserPackages(node: ComputeNode) {
     return { settings, cwd, flags: [...WHEELS_ONLY, "--cache-dir", cache], wanted, hint, signal };
   }
 
-  async function replace(user: string, uv: Uv, record: Installed, mayGrow: boolean): Promise<void> {
+  /** Packages count with each workspace's files. Refusing here spares a kernel from being stopped at its limit. */
+  async function checkRoom(user: string, next: string): Promise<void> {
+    const [size, before] = await Promise.all([diskBytes([next]), diskBytes([packagesFolder(folders, user)])]);
+    if (size <= before) return;
+    const workspaces = folders.kept(user, "workspaces");
+    const files = await pLimit(4).map(await readdir(workspaces), (name) => diskBytes([join(workspaces, name)]));
+    const [needed, limit] = [size + Math.max(0, ...files), settings.limits.diskBytes];
+    if (needed > limit) {
+      const message = `Your packages and largest workspace would take ${formatBytes(needed)}, over the limit of ${formatBytes(limit)}.`;
+      const hint = "Uninstall packages or delete files, or ask the operator to raise --max-disk.";
+      throw new FermiacError("disk_limit", message, hint);
+    }
+    if (size - before > (await node.userLimits.diskRoom(user))) throw storageLimitError();
+  }
+
+  async function replace(user: string, uv: Uv, record: Installed): Promise<void> {
     await using scratch = await folders.scratch();
     const next = join(scratch.path, "site-packages");
     await mkdir(next);
     await store.assemble(uv, record.pins, next);
     await writeFile(join(next, RECORD_FILE), JSON.stringify(record));
-    const [size, limit] = [mayGrow ? await diskBytes([next]) : 0, settings.limits.diskBytes];
-    if (size > limit) {
-      const message = `Your packages would take ${formatBytes(size)}, over the limit of ${formatBytes(limit)} of disk.`;
-      throw new FermiacError("disk_limit", message, "Uninstall some, or ask the operator to raise --max-disk.");
-    }
+    await checkRoom(user, next);
     uv.signal?.throwIfAborted();
     const folder = packagesFolder(folders, user);
     const [site, previous] = [join(folder, "site-packages"), join(folder, "previous")];
@@ -110,7 +122,7 @@ export function createUserPackages(node: ComputeNode) {
     const tries = [...(args.upgrade ? [] : [before.pins]), without(before.pins, names), []];
     const pins = requirements.length > 0 ? await firstResolution(uv, requirements, tries) : [];
     const record: Installed = { version: 1, requirements: requirements.toSorted(), pins };
-    if (JSON.stringify(record) !== JSON.stringify(before)) await replace(user, uv, record, !args.uninstall);
+    if (JSON.stringify(record) !== JSON.stringify(before)) await replace(user, uv, record);
     return resultOf(before.pins, pins, asked);
   }
 

@@ -8,8 +8,8 @@ import { ADDS, defineTool } from "../tool.ts";
 export const installPackages = defineTool({
   name: "install_packages",
   title: "Install packages",
-  description: "Installs Python packages by name (rdkit, pint>=0.24) for you alone. They last.",
-  input: z.strictObject({ ...packagesArgsSchema.shape, workspace: nameSchema.optional() }),
+  description: "Installs Python packages by name (pint>=0.24), for you alone.",
+  input: z.strictObject({ ...packagesArgsSchema.omit({ upgrade: true }).shape, workspace: nameSchema.optional() }),
   output: packagesResultSchema,
   annotations: { ...ADDS, openWorldHint: true },
   run({ workspace = DEFAULT_WORKSPACE, ...args }, call) {

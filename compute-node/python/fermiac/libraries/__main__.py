@@ -12,7 +12,6 @@ from pathlib import Path
 from fermiac.errors import Json, explain
 from fermiac.libraries.catalog import Catalog
 from fermiac.libraries.distributions import module_of, pins_of
-from fermiac.libraries.schemas import tool_of
 from fermiac.libraries.sources import Sources, is_installed
 from fermiac.objects.names import import_if_there
 
@@ -29,6 +28,9 @@ def _imported_by(files: list[str]) -> Iterator[str]:
 def describe(request: Json) -> Json:
     name, path, sources = request["name"], request.get("path"), Sources()
     sources.configure(request["overlays"], [])
+    # Beside the operator's own Python, what this imports is on the path only now.
+    from fermiac.libraries.schemas import tool_of
+
     if path:
         while name in request["taken"] or is_installed(name):
             name += "_script"

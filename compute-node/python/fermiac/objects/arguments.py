@@ -10,7 +10,7 @@ from typing import Any
 
 from fermiac.errors import Json, Refusal, shorten, suggest
 from fermiac.objects import tuples
-from fermiac.objects.hints import brief_signature, convert, hint_of, keep_integers, signature_of
+from fermiac.objects.hints import brief_signature, convert, hint_of, keep_numbers, signature_of
 
 OBJECT_ID = re.compile(r"obj_[0-9a-f]{16}")
 
@@ -79,7 +79,7 @@ class Parameters:
                 given = tuples.as_documented(given, hint, self._docs.get(parameter.name, ""))
             try:
                 converted = convert(given, hint)
-                return converted if self._is_strict else keep_integers(converted, given)
+                return converted if self._is_strict else keep_numbers(converted, given)
             except ValueError as problem:
                 # Objects made before their script was edited are not instances of its new classes.
                 are_objects = isinstance(value, list) and value and all(map(is_object_id, value))

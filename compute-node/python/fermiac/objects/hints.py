@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 ROUNDED = 0.5
+NUMBERS = (bool, int, float, complex)
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -97,14 +98,14 @@ def _with_fractions(value: Any) -> Any:
     return ROUNDED if type(value) is float and abs(value) >= LARGEST_EXACT_INTEGER else value
 
 
-def keep_integers(converted: Any, given: Any) -> Any:
-    """Puts back each integer that was made a float. Libraries write `float` for any number, yet tell them apart."""
-    if type(given) is int and type(converted) is float:
+def keep_numbers(converted: Any, given: Any) -> Any:
+    """Puts back each number that changed its type. Libraries write `float` for any number, yet tell them apart."""
+    if type(given) in NUMBERS and type(converted) in NUMBERS:
         return given
     if type(converted) in (list, tuple) and isinstance(given, list | tuple) and len(given) == len(converted):
-        return type(converted)(map(keep_integers, converted, given))
+        return type(converted)(map(keep_numbers, converted, given))
     if type(converted) is dict and isinstance(given, dict):
-        return {key: keep_integers(item, given.get(key)) for key, item in converted.items()}
+        return {key: keep_numbers(item, given.get(key)) for key, item in converted.items()}
     return converted
 
 

@@ -76,7 +76,9 @@ class Sketch:
             value, "pandas", "Index"
         ):
             return self._list([self.of(item, parents) for item in islice(value, self.items)], len(value))
-        return shorten(repr(value), self.characters)
+        # The default repr shows only an address.
+        text = repr(value)
+        return shorten(str(value) if text == object.__repr__(value) else text, self.characters)
 
     def _key(self, key: object) -> str:
         return shorten(key if isinstance(key, str) else repr(key), self.characters)

@@ -16,6 +16,7 @@ export function createEngines(node: ComputeNode, tools: EngineTools, fit: Fitter
   const anticipated = new Map<string, AbortController>();
 
   async function warm(): Promise<void> {
+    if (!node.settings.stan) return;
     await sleep(warmUpDelayMs(node.settings), undefined, { signal: toolchain.stopping });
     stanc.warm();
     await toolchain.host.ready();

@@ -43,7 +43,7 @@ export function createStatisticsWorkers(node: ComputeNode, module = "fermiac.sta
   const everyLane = () => [...lanes.values()].flat();
 
   function keepOneWarm(): void {
-    if (!everyLane().some(({ worker }) => worker)) spares.fill();
+    if (node.settings.stan && !everyLane().some(({ worker }) => worker)) spares.fill();
   }
   const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS + warmUpDelayMs(node.settings)).unref();
   node.onStop(() => {

@@ -1,0 +1,68 @@
+import importlib
+import random
+import re
+import string
+
+from fermiac.libraries.catalog import Catalog
+from fermiac.libraries.schemas import property_names, tool_of
+
+FILES = {
+    "__init__.py": "def test(): pass\n",
+    "shapes/__init__.py": "from kiln.shapes._round import bowl, vase\n",
+    "shapes/_round.py": '''
+def vase(): """Makes a vase."""
+def bowl(kind="deep"):
+    """Makes a bowl.
+
+    Parameters
+    ----------
+    kind : {"deep", ...} or callable
+    """
+''',
+    "firing.py": '''
+import json as borrowed
+from os.path import join
+def fire(pot):
+    """Fires a pot.
+
+    >>> from kiln import firing, shapes as sh
+    >>> firing.fire(sh.bowl())
+    >>> firing.borrowed.dumps(1)
+    """
+''',
+    "needs_more.py": "import not_installed\n",
+    "program.py": "print('usage')\nraise SystemExit(2)\n",
+    "tests/__init__.py": "def helper(): pass\n",
+}
+
+
+def test_entry_points_are_found_in_submodules_and_ranked_by_use(tmp_path, monkeypatch, capsys):
+    for name, text in FILES.items():
+        path = tmp_path / "kiln" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    entries = Catalog(importlib.import_module("kiln"), "kiln", is_script=False).entries
+    paths = [entry.path for entry in entries]
+    assert sorted(paths[:2]) == ["kiln.firing.fire", "kiln.shapes.bowl"]
+    assert paths[2:] == ["kiln.shapes.vase", "kiln.test"]
+    assert capsys.readouterr().out == ""
+    bowl = tool_of(entries[paths.index("kiln.shapes.bowl")], "kiln", is_script=False)
+    assert (bowl["name"], bowl["description"]) == ("bowl", "kiln.shapes.bowl: Makes a bowl.")
+
+
+def test_property_names_are_ascii_and_distinct():
+    assert property_names(["x", "\u03bc", "mu", "\u0394t", "caf\u00e9"]) == {
+        "x": "x",
+        "\u03bc": "mu_2",
+        "mu": "mu",
+        "\u0394t": "Deltat",
+        "caf\u00e9": "cafe",
+    }
+    chance = random.Random(1)
+    for _ in range(200):
+        letters = string.ascii_lowercase[:3] + "_\u00e1\u03bc\u4e2d\u0436"
+        names = list({"".join(chance.choices(letters, k=chance.choice([1, 2, 70]))) for _ in range(10)})
+        spelled = list(property_names(names).values())
+        assert len(set(spelled)) == len(names)
+        assert all(re.fullmatch(r"\w{1,64}", name, re.ASCII) for name in spelled)
