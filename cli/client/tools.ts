@@ -121,6 +121,16 @@ export interface Tools {
       [k: string]: unknown;
     };
   };
+  share_dataset: {
+    input: {
+      dataset: string;
+      /**
+       * @maxItems 200
+       */
+      users: string[];
+    };
+    output: {status: "ok"; dataset: string; users: string[]; shared_as: string};
+  };
   list_runs: {
     input: {dataset?: string; query?: string; before?: number};
     output: {

@@ -1,10 +1,13 @@
-// Two things that Miniflare has no option for. Each is changed in workerd's configuration, a binary message in which a
-// text can be replaced by another of the same length. Miniflare's version is pinned, and both changes are tested.
+// Three things that Miniflare has no option for. Each is changed in workerd's configuration, a binary message in which a
+// text can be replaced by another of the same length. Miniflare's version is pinned, and each change is tested.
 import { randomBytes } from "node:crypto";
 import { HOST_CAPNP_CONNECT, Runtime } from "miniflare";
 
 const PUBLIC = "public\0\0";
 const EMPTY_RANGE = "1::/128";
+const PREFIX_BY_SCAN = "substr(key, 1, length(:prefix)) = :prefix";
+/** No UTF-8 text has the byte F8, so it sorts after every key with the prefix. */
+const PREFIX_BY_INDEX = "key BETWEEN :prefix AND :prefix||x'F8'".padEnd(PREFIX_BY_SCAN.length);
 
 function overwrite(config: Buffer, text: string, replacement: string): void {
   if (!config.includes(text)) throw new Error("This version of Miniflare is not the one that Fermiac pins.");
@@ -17,5 +20,7 @@ Runtime.prototype.updateConfig = function (config, ...rest) {
   overwrite(config, HOST_CAPNP_CONNECT, randomBytes(HOST_CAPNP_CONNECT.length).toString("hex"));
   // As on Cloudflare, the Worker reaches only public addresses: a stranger can make it fetch a client's metadata.
   overwrite(config, `${PUBLIC}private\0`, `${PUBLIC}${EMPTY_RANGE}\0`);
+  // Otherwise each listing of R2 reads every key in the bucket.
+  overwrite(config, PREFIX_BY_SCAN, PREFIX_BY_INDEX);
   return updateConfig.call(this, config, ...rest);
 };

@@ -19,6 +19,8 @@ export interface WorkerOptions {
 }
 
 const LOOPBACK = /^(localhost|::1|127\.[\d.]+)$/;
+/** Long enough for a short command to end without it. */
+const TIDY_AFTER_MS = 3000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 function modulesIn(folder: string) {
@@ -39,6 +41,7 @@ export async function startWorker({
 }: WorkerOptions): Promise<Miniflare> {
   const folder = await ensureWorkerBuild();
   const configured = JSON.parse(readFileSync(join(folder, "options.json"), "utf8"));
+  const startedAt = Date.now();
   const isDiskFull = createDiskReserve(stateDir);
   const ownListeners = STOP_SIGNALS.map((signal) => process.listeners(signal));
   const miniflare = new Miniflare(
@@ -73,5 +76,10 @@ export async function startWorker({
       if (!ownListeners[index]?.includes(listener)) process.off(signal, listener);
   }
   await miniflare.ready;
+  const tidy = async () => (await import("./worker-storage.ts")).removeUnusedBlobs(stateDir, startedAt);
+  setTimeout(
+    () => tidy().catch((error) => console.error(`Unused files were not removed: ${error.message}`)),
+    TIDY_AFTER_MS,
+  ).unref();
   return miniflare;
 }

@@ -2,11 +2,11 @@
 import { uploadPrefix } from "../protocol/datasets.ts";
 import { FermiacError } from "../protocol/errors.ts";
 import { formatBytes } from "../protocol/limits.ts";
-import { runPrefix, runsPrefix, userPrefix } from "../protocol/names.ts";
+import { runPrefix, runsPrefix, sharedAssetsPrefix } from "../protocol/names.ts";
 import type { NodeAllowance } from "../protocol/usage.ts";
-import { listFolders, listObjects } from "../storage/objects.ts";
+import { listObjects } from "../storage/objects.ts";
 import type { HubServices } from "./services.ts";
-import { limitedUsers, loadAccount, nodeUsageOf, saveDataBytes } from "./tables/accounts.ts";
+import { limitedUsers, loadAccount, nodeUsageOf, saveMeasures } from "./tables/accounts.ts";
 import { retiredKeys } from "./tables/datasets.ts";
 import { runsUseDatasetKey, runTotals, saveRunSize, unmeasuredRuns } from "./tables/runs.ts";
 
@@ -27,25 +27,33 @@ async function measureRuns({ sql, bucket }: Services, user: string): Promise<voi
 const totalSize = (objects: R2Object[]): number => objects.reduce((sum, { size }) => sum + size, 0);
 
 /** A deleted upload counts only while the user's own runs keep it: they can do nothing about other users' runs. */
-async function measureData({ sql, bucket }: Services, user: string): Promise<number> {
-  const folders = (await listFolders(bucket, userPrefix(user))).map((name) => `${userPrefix(user)}${name}/`);
-  const listings = folders.filter((folder) => folder !== runsPrefix(user)).map((folder) => listObjects(bucket, folder));
-  const objects = (await Promise.all(listings)).flat();
+async function measureUploads({ sql, bucket }: Services, user: string): Promise<number> {
+  const objects = await listObjects(bucket, uploadPrefix(user));
   const givenUp = new Set(retiredKeys(sql, user).filter((key) => !runsUseDatasetKey(sql, user, key)));
-  return totalSize(objects.filter(({ key }) => !(key.startsWith(uploadPrefix(user)) && givenUp.has(uploadKeyOf(key)))));
+  return totalSize(objects.filter(({ key }) => !givenUp.has(uploadKeyOf(key))));
 }
 
 /** The training file that an object is, or is a CSV copy of. */
 export const uploadKeyOf = (key: string): string => key.replace(/\.csv$/, "");
 
-/** As last measured, on every node but `exceptNode`. */
-function storedBytes(sql: SqlStorage, user: string, exceptNode?: string): number {
-  return loadAccount(sql, user).dataBytes + runTotals(sql, user).bytes + nodeUsageOf(sql, user, exceptNode).bytes;
+/** What the user stores, as last measured, leaving out their files on `exceptNode`. */
+export function storageOf(sql: SqlStorage, user: string, exceptNode?: string) {
+  const { uploadBytes, sharedAssetBytes } = loadAccount(sql, user);
+  const parts = {
+    upload_bytes: uploadBytes,
+    run_bytes: runTotals(sql, user).bytes + sharedAssetBytes,
+    workspace_bytes: nodeUsageOf(sql, user, exceptNode).bytes,
+  };
+  return { storage_bytes: parts.upload_bytes + parts.run_bytes + parts.workspace_bytes, ...parts };
 }
 
 export async function measureStorage(hub: Services, user: string): Promise<void> {
-  const [bytes] = await Promise.all([measureData(hub, user), measureRuns(hub, user)]);
-  saveDataBytes(hub.sql, user, bytes);
+  const [uploadBytes, sharedAssets] = await Promise.all([
+    measureUploads(hub, user),
+    listObjects(hub.bucket, sharedAssetsPrefix(user)),
+    measureRuns(hub, user),
+  ]);
+  saveMeasures(hub.sql, user, uploadBytes, totalSize(sharedAssets));
   if (hasStorageLimit(hub, user)) sendAllowances(hub);
 }
 
@@ -57,7 +65,7 @@ export async function requireStorage(hub: Services, user: string, bytes = 0): Pr
   const limit = loadAccount(hub.sql, user).limits.storage_bytes;
   if (limit === null) return;
   await measureStorage(hub, user);
-  const needed = storedBytes(hub.sql, user) + bytes;
+  const needed = storageOf(hub.sql, user).storage_bytes + bytes;
   if (needed <= limit) return;
   throw new FermiacError(
     "storage_limit",
@@ -70,7 +78,7 @@ export function sendAllowances({ sql, nodes }: Pick<Services, "sql" | "nodes">, 
   for (const { id } of nodes.online({ among })) {
     const allowances = limitedUsers(sql).map((user): [string, NodeAllowance] => {
       const { storage_bytes, memory_bytes, cores } = loadAccount(sql, user).limits;
-      const diskBytes = storage_bytes === null ? undefined : storage_bytes - storedBytes(sql, user, id);
+      const diskBytes = storage_bytes === null ? undefined : storage_bytes - storageOf(sql, user, id).storage_bytes;
       return [user, { diskBytes, memoryBytes: memory_bytes ?? undefined, cores: cores ?? undefined }];
     });
     nodes.send(id, { type: "allowances", allowances });

@@ -20,17 +20,17 @@ export function randomHex(digits: number): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export const USERS_PREFIX = "users/";
-
 /** What a user keeps in R2 is under this prefix. An object is written once and never changed. */
-export const userPrefix = (user: string): string => `${USERS_PREFIX}${user}/`;
+export const userPrefix = (user: string): string => `users/${user}/`;
 
 export const runsPrefix = (user: string): string => `${userPrefix(user)}runs/`;
 export const runPrefix = (user: string, runId: string): string => `${runsPrefix(user)}${runId}/`;
 
+export const sharedAssetsPrefix = (user: string): string => `${userPrefix(user)}run-data/`;
+
 /** Of an asset that several runs may use. It is named for the first of them, and outlives it. */
 export const sharedAssetKey = (user: string, runId: string, asset: string): string =>
-  `${userPrefix(user)}run-data/${runId}/${asset}`;
+  `${sharedAssetsPrefix(user)}${runId}/${asset}`;
 
 /** The parent of the user's run folders on a node. */
 export const runsFolder = (resultsDir: string, user: string): string =>

@@ -28,8 +28,7 @@ export interface Usage {
   user: string;
   /** The sum of the three parts that follow. */
   storage_bytes: number;
-  /** Uploads, and all else in R2 that is not a run. */
-  data_bytes: number;
+  upload_bytes: number;
   run_bytes: number;
   /** Workspace files and installed packages, as their nodes last reported them. */
   workspace_bytes: number;

@@ -8,7 +8,8 @@ export const accountsTable: Table = {
   migrations: [
     `CREATE TABLE accounts (
        user TEXT PRIMARY KEY, storage_limit INTEGER, memory_limit INTEGER, core_limit INTEGER, used_at INTEGER,
-       data_bytes INTEGER NOT NULL DEFAULT 0, measured_at INTEGER NOT NULL DEFAULT 0
+       upload_bytes INTEGER NOT NULL DEFAULT 0, shared_asset_bytes INTEGER NOT NULL DEFAULT 0,
+       measured_at INTEGER NOT NULL DEFAULT 0
      ) WITHOUT ROWID;
      CREATE TABLE node_usage (
        user TEXT NOT NULL, node TEXT NOT NULL, bytes INTEGER NOT NULL, boot TEXT NOT NULL, boot_seconds REAL NOT NULL,
@@ -23,7 +24,8 @@ type AccountRow = {
   memory_limit: number | null;
   core_limit: number | null;
   used_at: number | null;
-  data_bytes: number;
+  upload_bytes: number;
+  shared_asset_bytes: number;
   measured_at: number;
 };
 
@@ -34,7 +36,13 @@ export function loadAccount(sql: SqlStorage, user: string) {
     memory_bytes: row?.memory_limit ?? null,
     cores: row?.core_limit ?? null,
   };
-  return { limits, usedAt: row?.used_at ?? null, dataBytes: row?.data_bytes ?? 0, measuredAt: row?.measured_at ?? 0 };
+  return {
+    limits,
+    usedAt: row?.used_at ?? null,
+    uploadBytes: row?.upload_bytes ?? 0,
+    sharedAssetBytes: row?.shared_asset_bytes ?? 0,
+    measuredAt: row?.measured_at ?? 0,
+  };
 }
 
 function update(sql: SqlStorage, user: string, fields: Partial<AccountRow>): void {
@@ -52,15 +60,18 @@ export const saveLimits = (sql: SqlStorage, user: string, limits: UserLimits): v
 
 export const saveLastUse = (sql: SqlStorage, user: string, time: number): void => update(sql, user, { used_at: time });
 
-export const saveDataBytes = (sql: SqlStorage, user: string, bytes: number): void =>
-  update(sql, user, { data_bytes: bytes, measured_at: Date.now() });
+export const saveMeasures = (sql: SqlStorage, user: string, uploadBytes: number, sharedAssetBytes: number): void =>
+  update(sql, user, { upload_bytes: uploadBytes, shared_asset_bytes: sharedAssetBytes, measured_at: Date.now() });
 
 const usersIn = (sql: SqlStorage, query: string): string[] =>
   Array.from(sql.exec<{ user: string }>(query), ({ user }) => user);
 
 /** Everyone who holds or has used something, whether or not they still have a key. */
 export const knownUsers = (sql: SqlStorage): string[] =>
-  usersIn(sql, "SELECT user FROM accounts UNION SELECT user FROM node_usage UNION SELECT owner FROM uploads");
+  usersIn(
+    sql,
+    "SELECT user FROM accounts UNION SELECT user FROM node_usage UNION SELECT owner FROM uploads UNION SELECT DISTINCT user FROM runs",
+  );
 
 export const limitedUsers = (sql: SqlStorage): string[] =>
   usersIn(sql, "SELECT user FROM accounts WHERE coalesce(storage_limit, memory_limit, core_limit) IS NOT NULL");

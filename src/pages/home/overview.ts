@@ -39,7 +39,7 @@ export function usageFigures(usage: Usage): Markup {
   return html`${isFull && html`<p class="notice bad">Over the storage limit. No new upload or fit is accepted until something is deleted.</p>`}
 <div class="totals">
 ${keyFigure("Storage", formatBytes(usage.storage_bytes), storage_bytes ? `of ${formatBytes(storage_bytes)}` : "no limit")}
-${keyFigure("Uploads", usage.datasets.toLocaleString("en"), formatBytes(usage.data_bytes))}
+${keyFigure("Uploads", usage.datasets.toLocaleString("en"), formatBytes(usage.upload_bytes))}
 ${keyFigure("Runs", usage.runs.toLocaleString("en"), formatBytes(usage.run_bytes))}
 ${keyFigure("Workspace files", formatBytes(usage.workspace_bytes), "with installed packages")}
 ${keyFigure("Compute time", formatDuration(usage.compute_seconds), computeLimits.length > 0 ? `up to ${computeLimits.join(", ")}` : "in all")}

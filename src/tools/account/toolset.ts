@@ -1,7 +1,7 @@
 import { accountsTable } from "../../hub/tables/accounts.ts";
 import { sweepsTable } from "../../hub/tables/sweeps.ts";
-import { deleteData } from "../datasets/delete-data.ts";
 import type { Toolset } from "../tool.ts";
+import { deleteData } from "./delete-data.ts";
 import { listOperations } from "./lists.ts";
 import { reportUsage, usageOperations } from "./usage.ts";
 

@@ -13,7 +13,7 @@ import {
 import { uploadNames } from "../../hub/tables/datasets.ts";
 import { unfinishedJobs } from "../../hub/tables/jobs.ts";
 import { runTotals } from "../../hub/tables/runs.ts";
-import { measureStorage, sendAllowances } from "../../hub/user-limits.ts";
+import { measureStorage, sendAllowances, storageOf } from "../../hub/user-limits.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { nameSchema } from "../../protocol/names.ts";
 import { didYouMean } from "../../protocol/suggest.ts";
@@ -41,18 +41,14 @@ export function createUseLog(sql: SqlStorage): (user: string) => void {
 }
 
 function usageOf({ sql, jobs }: HubServices, user: string): Usage {
-  const { limits, usedAt, dataBytes } = loadAccount(sql, user);
-  const [runs, onNodes] = [runTotals(sql, user), nodeUsageOf(sql, user)];
+  const { limits, usedAt } = loadAccount(sql, user);
   return {
     user,
-    storage_bytes: dataBytes + runs.bytes + onNodes.bytes,
-    data_bytes: dataBytes,
-    run_bytes: runs.bytes,
-    workspace_bytes: onNodes.bytes,
+    ...storageOf(sql, user),
     datasets: uploadNames(sql, user).length,
-    runs: runs.count,
+    runs: runTotals(sql, user).count,
     running_jobs: jobs.list(user, 0).length,
-    compute_seconds: Math.round(onNodes.seconds * 10) / 10,
+    compute_seconds: Math.round(nodeUsageOf(sql, user).seconds * 10) / 10,
     last_used_at: usedAt === null ? null : new Date(usedAt).toISOString(),
     limits,
   };

@@ -3,10 +3,12 @@ import {
   findUpload,
   keepOnlyHoldings,
   recordImport,
+  retireFile,
   saveHolding,
   saveUpload,
   wasImported,
 } from "../../hub/tables/datasets.ts";
+import { requireStorage } from "../../hub/user-limits.ts";
 import {
   commitUploadQuestion,
   hasObject,
@@ -49,7 +51,15 @@ export const datasetAnswers: Answerer[] = [
     releaseFilesSoon(hub, ref.owner ?? "");
     return null;
   }),
-  answer(commitUploadQuestion, (read, hub) => {
+  answer(commitUploadQuestion, async (read, hub) => {
+    const owner = read.ref.owner ?? "";
+    await requireStorage(hub, owner).catch((error) => {
+      // The question may be a repeat of one that has been answered.
+      if (findUpload(hub.sql, read.ref)?.ref?.key === read.ref.key) return;
+      retireFile(hub.sql, read.ref);
+      releaseFilesSoon(hub, owner);
+      throw error;
+    });
     const result = commitUpload(hub, read, Date.now());
     if (result instanceof FermiacError) throw result;
     return result;

@@ -1,17 +1,24 @@
-// Removing runs from R2 and from the nodes: one that its user deletes, and those that were never finished.
+// Removing from R2 and from the nodes a run that its user deletes, and whatever interrupted work left behind.
 import type { HubServices } from "../../hub/services.ts";
-import { hasRun, removeRun } from "../../hub/tables/runs.ts";
+import { knownUsers } from "../../hub/tables/accounts.ts";
+import { findUpload, retireFile, uploadNames } from "../../hub/tables/datasets.ts";
+import { hasRun, removeRun, unmeasuredRuns } from "../../hub/tables/runs.ts";
 import { releaseSharedAssets } from "../../hub/tables/shared-assets.ts";
 import { isSweepDue, markSwept, requestSweep } from "../../hub/tables/sweeps.ts";
-import { runPrefix, runsPrefix, USERS_PREFIX } from "../../protocol/names.ts";
+import { transfersOf } from "../../hub/tables/uploads.ts";
+import { hasStorageLimit, measureStorage, uploadKeyOf } from "../../hub/user-limits.ts";
+import { uploadPrefix } from "../../protocol/datasets.ts";
+import { runPrefix, runsPrefix } from "../../protocol/names.ts";
 import { forgetRunTask } from "../../protocol/stan.ts";
 import type { Task } from "../../protocol/tasks.ts";
-import { deleteLinkedFiles, deleteObjects, listFolders } from "../../storage/objects.ts";
+import { deleteLinkedFiles, deleteObjects, listFolders, listObjects } from "../../storage/objects.ts";
 import { releaseFiles } from "./uploading.ts";
 
 const NODE_WAIT_MS = 3000;
 /** How far R2's clock may be from the Hub's. */
 const CLOCK_SKEW_MS = 60_000;
+/** Longer than it takes a file that has reached R2 to be recorded as an upload. */
+const RECORDING_MS = 3600_000;
 
 /** A node that misses this clears its copies when it next connects. */
 export async function tellEveryNode<Args>(
@@ -60,19 +67,32 @@ async function eraseUnfinishedRuns(hub: HubServices, user: string): Promise<void
   }
 }
 
+/** Hands to `releaseFiles` the training files that reached R2 and never became an upload. */
+async function retireUnrecordedUploads({ sql, bucket, jobs }: HubServices, user: string): Promise<void> {
+  const objects = await listObjects(bucket, uploadPrefix(user));
+  if (jobs.list(user, 0).length > 0) return;
+  const current = uploadNames(sql, user).map((name) => findUpload(sql, { owner: user, name })?.ref);
+  const recorded = new Set([...current, ...transfersOf(sql, user)].map((each) => each?.key));
+  for (const { key, uploaded } of objects) {
+    if (!recorded.has(uploadKeyOf(key)) && uploaded.getTime() < Date.now() - RECORDING_MS)
+      retireFile(sql, { owner: user, key: uploadKeyOf(key) });
+  }
+}
+
 /** Deletes what the user has in R2 and nothing needs. */
 export async function sweepUser(hub: HubServices, user: string): Promise<void> {
   if (isSweepDue(hub.sql, user)) {
     // A job that is running now may be one that was started again, and has yet to leave its first try behind.
     if (!hub.jobs.list(user, 0).some(({ durable }) => durable)) markSwept(hub.sql, user);
-    await eraseUnfinishedRuns(hub, user).catch((error) => {
+    await Promise.all([eraseUnfinishedRuns(hub, user), retireUnrecordedUploads(hub, user)]).catch((error) => {
       requestSweep(hub.sql, user);
       throw error;
     });
   }
   await releaseFiles(hub, user);
+  if (hasStorageLimit(hub, user) || unmeasuredRuns(hub.sql, user).length > 0) await measureStorage(hub, user);
 }
 
 export async function sweepEveryone(hub: HubServices): Promise<void> {
-  for (const user of await listFolders(hub.bucket, USERS_PREFIX)) await sweepUser(hub, user);
+  for (const user of knownUsers(hub.sql)) await sweepUser(hub, user);
 }

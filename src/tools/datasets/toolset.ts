@@ -7,12 +7,13 @@ import { getDataSummary } from "./get-data-summary.ts";
 import { getUploadInstructions } from "./get-upload-instructions.ts";
 import { listDatasets } from "./list-datasets.ts";
 import { datasetOperations } from "./operations.ts";
+import { shareDataset } from "./share-dataset.ts";
 import { transferOperations } from "./transfers.ts";
 import { uploadDataset } from "./upload-dataset.ts";
 import { readUploadEnd } from "./uploading.ts";
 
 export const datasetToolset: Toolset = {
-  tools: [listDatasets, getDataSummary, getUploadInstructions, uploadDataset],
+  tools: [listDatasets, getDataSummary, getUploadInstructions, uploadDataset, shareDataset],
   tables: [datasetsTable, uploadsTable, sharesTable],
   operations: [...datasetOperations, ...transferOperations],
   jobEnds: [readUploadEnd],

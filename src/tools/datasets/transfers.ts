@@ -9,6 +9,7 @@ import {
   type Transfer,
   transfersOf,
 } from "../../hub/tables/uploads.ts";
+import { requireStorage } from "../../hub/user-limits.ts";
 import { digestSchema, newUploadKey, type TransferState } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { formatBytes, LIMITS } from "../../protocol/limits.ts";
@@ -63,6 +64,7 @@ const beginTransfer = defineOperation({
         "Send fewer rows or columns, or Parquet.",
       );
     }
+    await requireStorage(hub, user, size);
     if (sha256 === undefined) return ok({});
     await dropStale(call);
     let transfer = transfersOf(hub.sql, user).find(

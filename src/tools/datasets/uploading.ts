@@ -11,7 +11,9 @@ import {
   retireFile,
   saveUpload,
 } from "../../hub/tables/datasets.ts";
-import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
+import { unfinishedJobs } from "../../hub/tables/jobs.ts";
+import { anyRunUsesDatasetKey } from "../../hub/tables/runs.ts";
+import { hasEverShared } from "../../hub/tables/shares.ts";
 import {
   forgetRefusedFile,
   isLinkSpent,
@@ -20,6 +22,7 @@ import {
   saveRefusedFile,
   spendLink,
 } from "../../hub/tables/uploads.ts";
+import { requireStorage } from "../../hub/user-limits.ts";
 import { logDefect } from "../../log.ts";
 import {
   csvKeyOf,
@@ -92,9 +95,10 @@ export function checkUpload(call: Call, name: string | undefined, link?: string)
 export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: string): Promise<void> {
   for (const [rank, { name, refused_at }] of refusedFilesOf(sql, user).entries())
     if (rank >= REFUSED.files || Date.now() - refused_at > REFUSED.ms) forgetRefusedFile(sql, user, name);
-  if (jobs.list(user, 0).some(({ durable, kind }) => durable && kind !== readUploadTask.kind)) return;
+  const fits = unfinishedJobs(sql).filter(({ durable, kind }) => durable && kind !== readUploadTask.kind);
+  if (fits.some((job) => job.user === user || hasEverShared(sql, user, job.user))) return;
   const isNeeded = (key: string) =>
-    runsUseDatasetKey(sql, user, key) ||
+    anyRunUsesDatasetKey(sql, key) ||
     refusedFilesOf(sql, user).some((file) => file.key === key) ||
     jobs.list(user, 0).some(({ memo }) => memo.key === key);
   for (const key of retiredKeys(sql, user)) {
@@ -186,6 +190,7 @@ export async function submitUpload(
   const kept = notes === undefined ? findUpload(hub.sql, { owner: user, name: UPLOADED + name })?.ref?.notes : "";
   let jobId: string;
   try {
+    await requireStorage(hub, user);
     checkUpload(call, name, link);
     jobId = submitRead(call, request, key, { notes: notes ?? kept ?? "", areNotesKept: Boolean(kept), expected });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { removeUpload } from "../../hub/tables/datasets.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
+import { setReaders } from "../../hub/tables/shares.ts";
 import { requestSweep } from "../../hub/tables/sweeps.ts";
 import { forgetRefusedFile } from "../../hub/tables/uploads.ts";
 import { datasetNameSchema, sweepUploadsTask } from "../../protocol/datasets.ts";
@@ -8,24 +9,20 @@ import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
 import { deleteLinkedFiles } from "../../storage/objects.ts";
+import { findEntry, pendingUploads, resolveOwnUpload } from "../datasets/resolve.ts";
+import { eraseRun, sweepUser, tellEveryNode } from "../datasets/sweep.ts";
+import { releaseFiles } from "../datasets/uploading.ts";
 import { findStoredRun, unknownRun } from "../stan/runs.ts";
 import { type Call, DESTROYS, defineTool, ok } from "../tool.ts";
-import { findEntry, pendingUploads, resolveDataset } from "./resolve.ts";
-import { eraseRun, sweepUser, tellEveryNode } from "./sweep.ts";
 
 async function deleteUpload({ hub, user }: Call, name: string): Promise<Result> {
   const pending = pendingUploads(hub, user).filter(({ dataset }) => dataset === name);
   const wasRefused = forgetRefusedFile(hub.sql, user, name);
-  const ref = pending.length > 0 || wasRefused ? findEntry(hub, user, name)?.ref : resolveDataset(hub, user, name);
-  if (ref?.owner === null) {
-    throw new FermiacError(
-      "forbidden",
-      `${name} is shared by the operator, so it cannot be deleted here.`,
-      "You can delete only your own uploads and runs.",
-    );
-  }
+  const ref =
+    pending.length > 0 || wasRefused ? findEntry(hub, user, name)?.ref : resolveOwnUpload(hub, user, name, "deleted");
   for (const { job_id } of pending) hub.jobs.cancel(user, job_id);
   if (ref) removeUpload(hub.sql, ref);
+  setReaders(hub.sql, user, name, []);
   await deleteLinkedFiles(hub.bucket, user, { dataset: name });
   const isKept = ref && runsUseDatasetKey(hub.sql, user, ref.key);
   return {
@@ -36,12 +33,14 @@ async function deleteUpload({ hub, user }: Call, name: string): Promise<Result> 
 
 /** Its evaluation stays in the history. */
 async function deleteRun({ hub, user }: Call, runId: string): Promise<Result> {
-  findStoredRun(hub, user, runId);
+  const { dataset } = findStoredRun(hub, user, runId);
   for (const job of hub.jobs.list(user, 0).filter(({ usesRuns }) => usesRuns?.includes(runId))) {
     hub.jobs.fail(job, unknownRun(runId));
     requestSweep(hub.sql, user);
   }
   await eraseRun(hub, user, runId);
+  // It may have been the last run on an upload that another user shared, and has since deleted.
+  if (dataset?.owner && dataset.owner !== user) await releaseFiles(hub, dataset.owner);
   return { deleted: runId };
 }
 
@@ -58,7 +57,7 @@ export const deleteData = defineTool({
       throw new FermiacError(
         "invalid_arguments",
         "delete_data takes exactly one of dataset and run_id.",
-        "list_datasets and search find them.",
+        "list_datasets and list_runs find them.",
       );
     }
     const { hub, user } = call;
