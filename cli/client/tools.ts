@@ -176,6 +176,8 @@ export interface Tools {
             }
           | {formula: string; column?: never; levels?: never};
       };
+      data_from?: string;
+      workspace?: string;
       drop_missing?: boolean;
     };
     output: {
@@ -208,6 +210,8 @@ export interface Tools {
           | {formula: string; column?: never; levels?: never};
       };
       drop_missing?: boolean;
+      data_from?: string;
+      workspace?: string;
       dataset?: string;
       response?: string | string[];
       /**
@@ -627,7 +631,15 @@ export interface Tools {
     };
   };
   predict: {
-    input: {run_id: string; data: {[k: string]: unknown}; stan_code?: string};
+    input: {
+      run_id: string;
+      data?: {[k: string]: unknown};
+      dataset?: string;
+      data_from?: string;
+      workspace?: string;
+      new_levels?: boolean;
+      stan_code?: string;
+    };
     output: {
       status: "ok";
       run_id: string;

@@ -16,6 +16,8 @@ const requestSchema = z.discriminatedUnion("op", [
   }),
   z.object({ op: z.literal("inspect"), library: z.string(), query: z.string().optional() }),
   z.object({ op: z.literal("release"), objectIds: z.array(z.string()) }),
+  /** Stores a dict, or a JSON file, as Stan data. */
+  z.object({ op: z.literal("stan_data"), name: z.string() }),
   z.object({ op: z.literal("reset") }),
   /** A reset, after which the recorded cells run again. */
   z.object({ op: z.literal("replay") }),

@@ -30,11 +30,18 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
+export const DATA_FILE_BYTES = 200_000_000;
+
+/** Stan JSON in R2, from `data_from`. */
+export const dataFileSchema = z.object({ key: z.string(), sha256: z.string() });
+export type DataFile = z.infer<typeof dataFileSchema>;
+
 const modelInputSchema = z.object({
   code: z.string(),
   dataset: datasetRefSchema.optional(),
   columns: columnsArgumentSchema.optional(),
   data: dataArgumentSchema.optional(),
+  dataFile: dataFileSchema.optional(),
   response: z.array(z.string()).optional(),
   drop_missing: z.boolean().optional(),
 });

@@ -1,7 +1,8 @@
 // Comparing runs, checking their predictions, and predicting from them.
 import { z } from "zod";
-import { dataArgumentSchema } from "./datasets.ts";
+import { dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
 import { runSchema } from "./runs.ts";
+import { dataFileSchema } from "./stan.ts";
 import { statisticSchema } from "./statistics.ts";
 import { defineTask } from "./tasks.ts";
 
@@ -79,7 +80,15 @@ export const checkPredictionsTask = defineTask({
   durable: false,
 });
 
-const predictArgsSchema = z.object({ run: runSchema, data: dataArgumentSchema, code: z.string().optional() });
+const predictArgsSchema = z.object({
+  run: runSchema,
+  data: dataArgumentSchema,
+  dataFile: dataFileSchema.optional(),
+  /** The new rows. */
+  dataset: datasetRefSchema.optional(),
+  newLevels: z.boolean().optional(),
+  code: z.string().optional(),
+});
 export type PredictArgs = z.infer<typeof predictArgsSchema>;
 
 export const predictTask = defineTask({

@@ -165,6 +165,7 @@ describe("an honest feature", () => {
       const count = [12, 30, 60, 200, 500][seed % 5];
       const designs = {
         line: ({ normal }) => ((x) => ({ x, y: 2 * x + normal(0, 0.1) }))(normal()),
+        narrow: ({ normal }) => ((x) => ({ x, y: 1 + 2 * x + normal(0, 0.001) }))(normal()),
         groups: ({ normal }, at) => ({ group: "abc"[at % 3], y: 10 * (at % 3) + normal() }),
         doses: ({ normal }, at) => ({ dose: 2 ** (at % 4), y: 8 * (at % 4) + normal() }),
         grid: ({ normal }, at) => ({ x: at / 10, z: at % 2, y: at + normal(0, 0.05) }),

@@ -3,20 +3,21 @@ import type { ColumnSummary } from "../../../src/protocol/datasets.ts";
 import type { Dataset, HeldOut } from "./dataset.ts";
 import { stemsOf } from "./naming.ts";
 import { ABSENT } from "./reader/cells.ts";
+import { quote } from "./reader/source.ts";
 import type { Column, ColumnInfo } from "./table.ts";
 
 export const LARGEST_INT = 2 ** 31 - 1;
 /** Short enough never to be the part of a summary that is cut. */
-const BLOCK_CHARACTERS = 3000;
+const BLOCK_CHARACTERS = 5000;
 const MOST_SUGGESTED_LEVELS = 10_000;
 const ID_NAME = /(^|_)(id|idx|group)$/i;
 
-type Shape = "codes" | "ids" | "int" | "real";
+type Shape = "codes" | "binary" | "ids" | "int" | "real";
 
-function shapeOf({ name, type, min, max }: ColumnSummary, isLabel: boolean): Shape {
-  if (type === "text") return "codes";
-  if (type === "real" || Math.max(-(min ?? 0), max ?? 0) > LARGEST_INT) return "real";
-  if (isLabel || type === "boolean") return "int";
+function shapeOf({ name, type, min, max, n_levels }: ColumnSummary, isResponse: boolean): Shape {
+  if (type === "text") return isResponse && n_levels === 2 ? "binary" : "codes";
+  if (type === "real" || type === "date" || Math.max(-(min ?? 0), max ?? 0) > LARGEST_INT) return "real";
+  if (isResponse || type === "boolean") return "int";
   return ID_NAME.test(name) && (min ?? 0) >= 1 ? "ids" : "real";
 }
 
@@ -27,20 +28,41 @@ function fits({ values, texts }: Column, shape: Shape, training: ColumnInfo): bo
   );
 }
 
-async function declare(column: ColumnInfo, stem: string, { labels }: Dataset, test?: HeldOut): Promise<string[]> {
-  const { name, n_missing, n_levels = 0 } = column.summary;
-  if (n_levels > MOST_SUGGESTED_LEVELS) return [`// ${stem} is left out: it has ${n_levels} different texts.`];
-  const shape = shapeOf(column.summary, labels.has(name));
-  const fitsTest = async (rows: HeldOut) =>
-    rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));
-  if (n_missing > 0 || column.stray || column.absent || (test && !(await fitsTest(test)))) {
-    return [`// ${stem} is left out: some of its cells are missing or of another type.`];
-  }
+function declarationsOf(stem: string, shape: Shape): string[] {
   const count = `K_${stem}`.replace(/_test$/, "_test_levels");
-  const element = shape === "int" ? "int" : `int<lower=1, upper=${count}>`;
+  const element =
+    shape === "int" ? "int" : shape === "binary" ? "int<lower=0, upper=1>" : `int<lower=1, upper=${count}>`;
   const typeFor = (rows: string) => (shape === "real" ? `vector[N_${rows}]` : `array[N_${rows}] ${element}`);
   const variables = ["train", "test"].map((rows) => `${typeFor(rows)} ${stem}_${rows};`);
   return shape === "codes" || shape === "ids" ? [`int<lower=1> ${count};`, ...variables] : variables;
+}
+
+/** A column with gaps is declared only if the response has gaps too, since then the block needs `drop_missing` anyway. */
+async function declare(column: ColumnInfo, stem: string, dataset: Dataset, test?: HeldOut): Promise<string[]> {
+  const { name, n_missing, n_levels = 0 } = column.summary;
+  const { labels, responses, train } = dataset;
+  const isResponse = responses.includes(name);
+  const leftOut = (why: string) => [`// ${stem} is left out: ${why}.`];
+  if (n_levels > MOST_SUGGESTED_LEVELS) return leftOut(`it has ${n_levels} different texts`);
+  if (n_missing === train.rows) return leftOut("it is empty");
+  const odd = column.stray ?? column.absent;
+  if (odd)
+    return leftOut(
+      `row ${odd.row} holds ${quote(odd.text)}. Upload it with that under read.missing, or list its levels`,
+    );
+  const shape = shapeOf(
+    column.summary,
+    isResponse || (labels.get(name)?.kind === "lag" && column.summary.type !== "text"),
+  );
+  const fitsTest = async (rows: HeldOut) =>
+    rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));
+  if (test && !(await fitsTest(test))) return leftOut("some of its test cells are missing or of another type");
+  const lines = declarationsOf(stem, shape);
+  if (n_missing === 0) return lines;
+  const note = `// ${n_missing} missing: needs drop_missing`;
+  const isDropping = train.columns.some(({ summary }) => responses.includes(summary.name) && summary.n_missing > 0);
+  const isSparse = 2 * n_missing > train.rows;
+  return [`${isResponse || (isDropping && !isSparse) ? "" : "// "}${lines.join(" ")} ${note}`];
 }
 
 /** The declaration under which a variable of this name would bind to a column, if there is such a column. */

@@ -7,6 +7,7 @@ import type { ComputeNode, Job } from "../service.ts";
 import { type Attachments, attach } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
 import { clipToFit } from "./clip-text.ts";
+import { storeStanData } from "./stan-data.ts";
 
 /** The Hub may add word of lost variables or a new workspace. */
 const HUB_BYTES = 600;
@@ -55,6 +56,8 @@ export async function resultOf(
   op: PythonRequest["op"],
   attempt: Attempt,
 ): Promise<Reply> {
+  if (op === "stan_data" && statusOf(attempt).status === "ok")
+    return { result: await storeStanData(node, job, workspace, attempt.done) };
   const attachments = await attach(node, job, workspace, attempt.done);
   const result = fieldsOf(op, attempt, attachments);
   const { cut } = attachments;

@@ -41,7 +41,7 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
 
   const heldOut = dataset && testDigest ? await datasets.openTest(dataset, testDigest, signal) : undefined;
   const mode = heldOut ? ({ mode: "evaluate", heldOut } as const) : ({ mode: "sample" } as const);
-  const request = requestFor(stan, { user, signal }, args, { program, dataset });
+  const request = await requestFor(stan, { user, signal }, args, { program, dataset });
   const binding =
     dataset || request.data || request.columns
       ? await bind({ ...request, ...mode }).catch((error) => {

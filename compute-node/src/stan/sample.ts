@@ -25,7 +25,7 @@ export async function sample(stan: StanServices, args: SampleArgs, job: Job): Pr
   const startedAt = performance.now();
   stan.statistics.warm(job.user);
   const { program, dataset } = await readModel(stan, job, args);
-  const binding = await bind({ ...requestFor(stan, job, args, { program, dataset }), mode: "sample" });
+  const binding = await bind({ ...(await requestFor(stan, job, args, { program, dataset })), mode: "sample" });
   await using run = await startRun(stan, job, { kind: "sample", args, program, binding, withheld: [], startedAt });
   try {
     const fit = await sampleWith(run.model, run.files);

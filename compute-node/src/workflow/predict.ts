@@ -6,16 +6,17 @@ import { RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
 import { type PredictArgs, STAN_LINES } from "../../../src/protocol/workflow.ts";
 import type { Job } from "../service.ts";
 import { bind } from "../stan/binding/bind.ts";
-import { isTestName } from "../stan/binding/feeds.ts";
+import { createColumnFinder, isTestName, stemOf } from "../stan/binding/feeds.ts";
 import { fillSlots } from "../stan/binding/labels.ts";
-import { requestLike } from "../stan/binding/requests.ts";
+import { readDataFile, requestLike } from "../stan/binding/requests.ts";
 import { writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
-import { briefWarnings } from "../stan/runs/brief.ts";
+import { briefBinding, briefWarnings } from "../stan/runs/brief.ts";
 import type { LocalRun } from "../stan/runs/run-store.ts";
 import type { StanServices } from "../stan/stan-services.ts";
+import { fitWithNewGroups } from "./new-groups.ts";
 import { type Fingerprint, fingerprint, requireSamePosterior } from "./same-posterior.ts";
 
 const SUMMARY_BYTES = 11_000;
@@ -54,11 +55,11 @@ const nothingToPredict = (message: string, advice: string): FermiacError =>
   new FermiacError("nothing_to_predict", message, `${advice} with lines such as: ${STAN_LINES.predict}`);
 
 /** What to generate. `reached` is what the new data may change, and is known only if the program is the run's own. */
-function chooseOutputs({ run, data }: PredictArgs, program: Program, binding: Binding, reached?: string[]) {
+function chooseOutputs(run: Run, isDataNew: boolean, program: Program, binding: Binding, reached?: string[]) {
   const missing = [...new Set(binding.labelSlots.map(({ variable }) => variable))];
   const withheld = missing.length > 0 && binding.nTest > 0 ? followInputs(program, missing).reached : [];
   const possible = Object.keys(program.generatedQuantities).filter((name) => !withheld.includes(name));
-  const isFresh = (name: string) => !reached || Object.keys(data).length === 0 || reached.includes(name);
+  const isFresh = (name: string) => !reached || !isDataNew || reached.includes(name);
   if (!possible.some(isFresh)) {
     const needed = withheld.length > 0 ? ` that can be computed without ${missing.join(", ")}` : "";
     const message = `The program has no generated quantities for the new data${needed}.`;
@@ -72,8 +73,19 @@ function chooseOutputs({ run, data }: PredictArgs, program: Program, binding: Bi
   return { outputs, withheld, missing, omit: all.filter((name) => !outputs.includes(name)) };
 }
 
+const withoutTestRows = (data: DataArgument, { inputs }: Program): DataArgument =>
+  Object.fromEntries(Object.entries(data).filter(([name]) => Object.hasOwn(inputs, name) && !isTestName(name)));
+
+/** The dict of `data_from` may be the one that was fitted, or serve other programs too, so only what is of use here is taken. */
+async function dataOf({ node }: StanServices, job: Job, { data, dataFile, run }: PredictArgs, program: Program) {
+  const findColumn = createColumnFinder(Object.values(run.bound_columns).flat());
+  const stored = dataFile ? Object.entries(await readDataFile(node, job, dataFile)) : [];
+  const isOfUse = (name: string) => Object.hasOwn(program.inputs, name) || findColumn(stemOf(name)) !== undefined;
+  return { ...Object.fromEntries(stored.filter(([name]) => isOfUse(name))), ...data };
+}
+
 export async function predict(stan: StanServices, job: Job, args: PredictArgs): Promise<Run> {
-  const { run, data, code } = args;
+  const { run, code, newLevels } = args;
   const started = performance.now();
   const { engines, runs: store, statistics } = stan;
   statistics.warm(job.user);
@@ -81,7 +93,10 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   const original = await engines.check(job.user, await local.readCode(), { signal: job.signal });
   const program = code === undefined ? original : await engines.check(job.user, code, { signal: job.signal });
   const isSameProgram = program.code === original.code;
-  const binding = await bindLike(stan, job, local, program, { data });
+  const data = await dataOf(stan, job, args, program);
+  const newRows = args.dataset && (await stan.datasets.open(args.dataset, job.signal)).train;
+  const binding = await bindLike(stan, job, local, program, { data, newRows, newLevels });
+  const hasNewGroups = Object.keys(binding.newLevels).length > 0;
   const changed = Object.keys(program.inputs).filter((name) => isTestName(name) || Object.hasOwn(data, name));
   const flow = isSameProgram ? followInputs(program, changed) : undefined;
   const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(stan, job, local, original);
@@ -92,15 +107,32 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   await writeStanData(files.dataFile, withStandIns(binding));
   await using model = engines.open({ job, program, config: run.config, folders: [draft.folder] });
   if (before) {
-    const after = await fingerprint(model, run, files, Object.keys(program.parameters), before);
+    // New groups change the parameters, so then the rest of the change is compared, with no test rows.
+    const dataFile = hasNewGroups ? join(scratch.path, "training.json") : files.dataFile;
+    if (hasNewGroups)
+      await writeStanData(
+        dataFile,
+        (await bindLike(stan, job, local, program, { data: withoutTestRows(data, program) })).data,
+      );
+    const after = await fingerprint(model, run, { ...files, dataFile }, Object.keys(program.parameters), before);
     const given = Object.keys(data).join(", ") || "no test rows";
     requireSamePosterior(before, after, isSameProgram ? `This data (${given})` : `stan_code with this data (${given})`);
   }
 
+  const { outputs, withheld, missing, omit } = chooseOutputs(
+    run,
+    Object.keys(data).length > 0 || newRows !== undefined,
+    program,
+    binding,
+    flow?.reached,
+  );
+  const refit = hasNewGroups
+    ? await fitWithNewGroups(stan, job, { run, program, binding, model, ...files, folder: scratch.path })
+    : undefined;
   job.progress({ stage: "generating" });
-  const { outputs, withheld, missing, omit } = chooseOutputs(args, program, binding, flow?.reached);
   const generated = await model.generate({
-    ...files,
+    dataFile: files.dataFile,
+    drawFiles: refit?.files ?? files.drawFiles,
     outputFolder: join(draft.folder, RUN_ASSETS.samples),
     omit,
     onFile: (path) => draft.store([relative(draft.folder, path)]),
@@ -110,14 +142,20 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   await Promise.all([
     writeFile(asset(RUN_ASSETS.model), program.code),
     writeFile(asset(RUN_ASSETS.logs), `Generated ${outputs.join(", ")} from the draws of run ${run.run_id}.\n`),
-    writeFile(asset(RUN_ASSETS.inputs), JSON.stringify({ ...inputs, data: { ...inputs.data, ...data } })),
+    writeFile(
+      asset(RUN_ASSETS.inputs),
+      JSON.stringify({ ...inputs, data: { ...inputs.data, ...data }, coding: binding.coding }),
+    ),
     writeStanData(asset(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !missing.includes(name)))),
   ]);
   const draws = { user: job.user, files: generated.files, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
   if (Object.keys(summary.param_summary).length === 0) {
     const message = `With this data, ${outputs.join(", ")} would be empty.`;
-    throw nothingToPredict(message, `Give ${changed.join(", ") || "the new rows"} in data, or pass stan_code`);
+    throw nothingToPredict(
+      message,
+      `Give ${changed.join(", ") || "the new rows"} in data or dataset, or pass stan_code`,
+    );
   }
 
   const { score, density_check, notes, rationale, ...inherited } = run;
@@ -133,7 +171,13 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     n_test: binding.nTest,
     variables: outputs,
     withheld,
-    warnings: briefWarnings(binding.warnings),
-    statistics: { ...run.statistics, loo: undefined, param_summary_omitted: undefined, ...summary },
+    levels: briefBinding(binding).levels,
+    warnings: briefWarnings([...(refit ? [refit.warning] : []), ...binding.warnings]),
+    statistics: {
+      ...(refit?.diagnostics ?? run.statistics),
+      loo: undefined,
+      param_summary_omitted: undefined,
+      ...summary,
+    },
   };
 }

@@ -16,4 +16,6 @@ export const configArgument = stanConfigSchema.prefault({});
 
 /** A call that repeats another, on the same version of the data, joins it while it runs. */
 export const joinKeyOf = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+  createHash("sha256")
+    .update(JSON.stringify(parts, (name, value) => (name === "dataFile" ? (value?.sha256 ?? value) : value)))
+    .digest("hex");

@@ -4,6 +4,7 @@ import { checkResultSchema, checkTask } from "../../protocol/stan.ts";
 import { findStaged, resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, READS } from "../tool.ts";
 import { modelArguments } from "./arguments.ts";
+import { dataFromArguments, fetchDataFrom } from "./data-from.ts";
 
 export const checkModel = defineTool({
   name: "check_model",
@@ -16,11 +17,14 @@ export const checkModel = defineTool({
     dataset: datasetNameSchema.optional(),
     data: modelArguments.data.describe("As for sample"),
     columns: modelArguments.columns.describe("As for sample"),
+    ...dataFromArguments,
     drop_missing: z.boolean().optional(),
   }),
   output: checkResultSchema,
   annotations: READS,
-  run({ stan_code: code, dataset: name, ...rest }, { hub, user, submit }) {
+  async run(given, call) {
+    const { hub, user, submit } = call;
+    const { stan_code: code, dataset: name, ...rest } = await fetchDataFrom(call, given);
     if (name === undefined) return submit(checkTask, { code, ...rest });
     const staged = findStaged(hub, user, name);
     const args = { code, ...rest, dataset: resolveDataset(hub, user, name) };

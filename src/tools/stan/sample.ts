@@ -6,6 +6,7 @@ import { sampleTask } from "../../protocol/stan.ts";
 import { resolveDataset } from "../datasets/resolve.ts";
 import { ADDS, defineTool } from "../tool.ts";
 import { configArgument, joinKeyOf, modelArguments } from "./arguments.ts";
+import { dataFromArguments, fetchDataFrom } from "./data-from.ts";
 import { runResultSchema } from "./present.ts";
 import { recordRun } from "./runs.ts";
 
@@ -22,6 +23,7 @@ export const sample = defineTool({
     "trusting any number. For a held-out score on a staged dataset, use fit_and_evaluate.",
   input: z.strictObject({
     ...modelArguments,
+    ...dataFromArguments,
     dataset: datasetNameSchema.optional(),
     response: z
       .union([z.string(), z.array(z.string()).min(1).max(100)])
@@ -32,7 +34,9 @@ export const sample = defineTool({
   }),
   output: runResultSchema,
   annotations: ADDS,
-  run({ stan_code: code, dataset: name, response, notes, ...rest }, { hub, user, submit }) {
+  async run(given, call) {
+    const { hub, user, submit } = call;
+    const { stan_code: code, dataset: name, response, notes, ...rest } = await fetchDataFrom(call, given);
     const dataset = name === undefined ? undefined : resolveDataset(hub, user, name);
     const args = { code, dataset, response: response === undefined ? undefined : [response].flat(), ...rest };
     return submit(sampleTask, args, { memo: { notes }, joinKey: joinKeyOf(sampleTask.kind, args, notes) });

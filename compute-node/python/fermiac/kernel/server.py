@@ -147,6 +147,10 @@ class Server:
                 return self._calls.call(request["name"], request["objectId"], request["args"], request["kwargs"])
             case "release":
                 return self._calls.release(request["objectIds"])
+            case "stan_data":
+                from fermiac.kernel.stan_data import export_stan_data
+
+                return {"fields": export_stan_data(request["name"], self._runner.names, self._outbox)}
             case _:
                 from fermiac.libraries.search import inspect_library
 

@@ -83,22 +83,16 @@ function areSeparated(stretches: number[][]): boolean {
 const interpolate = (others: [number, number][], at: number): number =>
   sum(others.map(([x, y]) => others.reduce((term, [u]) => (u === x ? term : (term * (at - u)) / (x - u)), y)));
 
-/** Whether each value follows from its neighbours to within rounding. Measurements that merely rise together do not. */
-function isSmooth(points: Point[], rounding: { column: number; response: number }): boolean {
+/** For each inner point, by how much the line and the cubic through its neighbours miss it, and what lies between those. */
+function missesOf(points: Point[]) {
   const curve = points.map(({ at, low, high }): [number, number] => [at, (low + high) / 2]);
-  const onCurve = curve.slice(1, -1).filter(([at, value], before) => {
+  return curve.slice(1, -1).map(([at, value], before) => {
     const [[x0, y0], [x1, y1]] = [curve[before], curve[before + 2]] as [[number, number], [number, number]];
-    const tolerance = rounding.column / 2 + Math.abs(y1 - y0) * (0.005 + rounding.response / 2 / (x1 - x0));
-    const around = (reach: number) => curve.slice(Math.max(0, before + 1 - reach), before + 2 + reach);
-    const missBy = (reach: number) =>
-      value -
-      interpolate(
-        around(reach).filter(([x]) => x !== at),
-        at,
-      );
-    return [1, 2].some((reach) => Math.abs(missBy(reach)) <= tolerance);
+    const around = (reach: number) =>
+      curve.slice(Math.max(0, before + 1 - reach), before + 2 + reach).filter(([x]) => x !== at);
+    const missBy = (reach: number) => Math.abs(value - interpolate(around(reach), at));
+    return { line: missBy(1), cubic: missBy(2), rise: Math.abs(y1 - y0), run: x1 - x0 };
   });
-  return onCurve.length >= 0.6 * (curve.length - 2);
 }
 
 /** The step of the grid that the values lie on, such as 5 or 0.25, or else the decimal place of their rounding. */
@@ -148,9 +142,20 @@ export function createFunctionFinder(response: Series): (column: Series) => bool
     }
     if (turns > mostTurns || Math.min(points.length, levels) < FEWEST_POINTS + 2 * turns) return false;
     if (isEvenlySpread && isRegular(values)) return false;
-    // Only in a series can so many measurements rise together without exception.
-    if (turns === 0 && Math.min(points.length, levels) >= SURE_POINTS && isShuffled) return true;
-    const isExact = isSingle && responseRounding === 1;
-    return isSmooth(points, { column: gridOf(values), response: isExact ? 0 : responseRounding });
+    const misses = missesOf(points);
+    // Noise this large would put some of so many points out of order, unless they are a series. Ranks are like this.
+    const isRough =
+      quantileOf(
+        misses.map(({ line, rise }) => line / rise || 0),
+        0.5,
+      ) > 0.1;
+    if (isRough && turns === 0 && Math.min(points.length, levels) >= SURE_POINTS && isShuffled) return true;
+    // A smooth function misses only by its rounding and its curvature. Noise, however small, spoils a cubic as it does a line.
+    const [step, responseStep] = [gridOf(values), isSingle && responseRounding === 1 ? 0 : responseRounding];
+    const onCurve = misses.filter(({ line, cubic, rise, run }) => {
+      const rounding = (step + (responseStep * rise) / run) / 2;
+      return line <= rounding || cubic <= rounding + 0.15 * line;
+    });
+    return onCurve.length >= 0.6 * misses.length;
   };
 }

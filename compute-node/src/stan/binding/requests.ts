@@ -1,19 +1,31 @@
 // From a call's arguments, or from a stored run, to what `bind` takes.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type DataArgument, dataArgumentSchema } from "../../../../src/protocol/datasets.ts";
 import type { Run, RunInputs } from "../../../../src/protocol/runs.ts";
-import type { ModelInput } from "../../../../src/protocol/stan.ts";
+import type { DataFile, ModelInput } from "../../../../src/protocol/stan.ts";
 import type { Datasets } from "../../datasets/datasets.ts";
-import type { Job } from "../../service.ts";
+import type { ComputeNode, Job } from "../../service.ts";
 import type { Formulas } from "./formula-worker.ts";
 import type { ModelRequest } from "./types.ts";
 
 type Caller = Pick<Job, "user" | "signal">;
 
-export function requestFor(
-  { formulas }: { formulas: Formulas },
+/** What `data_from` stored. */
+export async function readDataFile(node: ComputeNode, { signal }: Caller, file: DataFile): Promise<DataArgument> {
+  await using scratch = await node.folders.scratch();
+  const path = join(scratch.path, "data.json");
+  await node.hub.getFile(file.key, path, signal);
+  return dataArgumentSchema.parse(JSON.parse(await readFile(path, "utf8")));
+}
+
+export async function requestFor(
+  { node, formulas }: { node: ComputeNode; formulas: Formulas },
   job: Caller,
-  { columns, data, response, drop_missing }: ModelInput,
+  { columns, data: stated, dataFile, response, drop_missing }: ModelInput,
   { program, dataset }: Pick<ModelRequest, "program" | "dataset">,
-): ModelRequest {
+): Promise<ModelRequest> {
+  const data = dataFile ? { ...(await readDataFile(node, job, dataFile)), ...stated } : stated;
   return { program, dataset, columns, data, response, dropMissing: drop_missing, evaluateFormula: formulas(job) };
 }
 

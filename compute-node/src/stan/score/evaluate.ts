@@ -37,7 +37,7 @@ export async function evaluate(
   stan.statistics.warm(job.user);
   const { program, dataset } = await readModel(stan, job, args);
   const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
-  const request = requestFor(stan, job, args, { program, dataset });
+  const request = await requestFor(stan, job, args, { program, dataset });
   const binding = await bind({ ...request, mode: "evaluate", heldOut });
   const scoring = planScoring(program, binding);
   await using scratch = await stan.node.folders.scratch();

@@ -38,7 +38,7 @@ export function createShadowScorer(stan: StanServices) {
     await using scratch = await stan.node.folders.scratch();
     const unlabelled = join(scratch.path, "data.json");
     const scored = await bind({
-      ...requestFor(stan, job, args, { program: request.program, dataset }),
+      ...(await requestFor(stan, job, { ...args, dataFile: undefined }, { program: request.program, dataset })),
       ...{ mode: "evaluate", heldOut, data: request.binding.given, coding: request.binding.coding },
     }).then(
       async (binding) => {

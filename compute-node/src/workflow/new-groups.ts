@@ -1,0 +1,37 @@
+// Draws for groups that a run never saw. They have no parameters in its draws, so the model is fitted again with room for them.
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Run } from "../../../src/protocol/runs.ts";
+import { listNames } from "../datasets/naming.ts";
+import type { Job } from "../service.ts";
+import type { Binding } from "../stan/binding/types.ts";
+import type { Model } from "../stan/engines/types.ts";
+import type { StanServices } from "../stan/stan-services.ts";
+import type { Program } from "../stan/syntax/program.ts";
+
+export interface Refit {
+  run: Run;
+  program: Program;
+  binding: Binding;
+  model: Model;
+  dataFile: string;
+  /** For the draws, which are not kept. */
+  folder: string;
+}
+
+/** A group with no rows takes its effects from their prior, given the other parameters, and tells nothing about those. */
+export async function fitWithNewGroups({ statistics }: StanServices, { user }: Job, refit: Refit) {
+  const { run, program, binding, model, dataFile, folder } = refit;
+  const outputFolder = join(folder, "draws");
+  await mkdir(outputFolder);
+  const omit = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
+  const { files } = await model.fit({ dataFile, outputFolder, logFile: join(folder, "logs.txt"), omit });
+  const diagnostics = await statistics.ofRun({
+    ...{ user, files, signal: model.signal, parameters: run.parameters, report: [], summaryBytes: 0 },
+    method: run.config.method,
+    maxTreedepth: run.config.max_treedepth,
+  });
+  const added = Object.entries(binding.newLevels).map(([column, levels]) => `${listNames(levels)} of ${column}`);
+  const warning = `The model was fitted again with ${added.join(" and ")}, whose effects are drawn from their prior. The diagnostics are of that fit.`;
+  return { files, diagnostics, warning };
+}
