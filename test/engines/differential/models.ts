@@ -261,6 +261,10 @@ export const MODELS = {
   "density of a slice at every turn": `parameters { real a; vector[N] z; }
     model { for (n in 1:N) target += y[n] * cauchy_lpdf(z[2:4] | a, 2); }`,
   "one density at every turn, in a branch": `${AB} model { if (a > 0) for (n in 1:N) target += normal_lpdf(b | 0, s); }`,
+  "one density at every turn, in a function in a branch": {
+    functions: "void term_lp(real b, real s) { b ~ normal(0, s); }",
+    code: `${AB} model { if (s > 0) for (n in 1:N) term_lp(b, s); }`,
+  },
   "constant changed in a branch": `${AB} model { real r = 1; if (a > 0) r = b; if (r == 1) target += s; }`,
   "index changed in a branch": `${AB} model { array[2] int k = {1, 1}; if (a > 0) k[1] = 2; target += b * y[k[1]]; }`,
   "generated constant changed in a branch": `${AB} generated quantities { vector[K] q = rep_vector(0.2, K);

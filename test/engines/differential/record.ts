@@ -4,7 +4,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../../../cli/bootstrap/places.js";
-import { libraryCalls } from "../../../compute-node/src/stan/engines/stanli/routing.ts";
+import { libraryCalls } from "../../../compute-node/src/stan/engines/stanli/admission.ts";
 import { startEngines } from "../support.ts";
 import { CORPUS, differences, keyOf, observe, REFERENCE_FILE, readReference } from "./observe.ts";
 

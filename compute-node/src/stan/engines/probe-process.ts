@@ -1,6 +1,7 @@
 // One host process in probe mode. `native/probe/probe.hpp` is the other end.
 import type { Readable } from "node:stream";
 import { claimCore } from "../../launchers/local.ts";
+import { callsAny } from "../syntax/walk.ts";
 import { type Host, type Run, toRequest } from "./host.ts";
 import { createHostEvents, explainFailure } from "./host-events.ts";
 import type { ProbeRequest } from "./types.ts";
@@ -55,7 +56,7 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
   const closed = new Promise((resolve) => child.once("close", resolve));
   const events = createHostEvents();
   child.stderr?.setEncoding("utf8").on("data", (text: string) => request.sealed || events.add(text));
-  const random = /_rng\b/.test(run.program.code);
+  const random = callsAny(run.program.tree, /_rng$/);
   const probe = { draws: Object.keys(draws).map((name) => `in/${name}`), random };
   child.stdin?.write(toRequest({ seed: run.config.seed, source: host.source, probe }));
 

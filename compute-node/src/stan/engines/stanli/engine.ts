@@ -6,8 +6,9 @@ import type { Launch } from "../../../sandbox/sandbox.ts";
 import type { ComputeNode } from "../../../service.ts";
 import type { Engine } from "../engine.ts";
 import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
-import { objectionToStanli } from "./routing.ts";
-import { createShortcuts, stanliSource } from "./source.ts";
+import { objectionToStanli } from "./admission.ts";
+import { createShortcuts } from "./shortcuts.ts";
+import { stanliSource } from "./source.ts";
 
 /** Enough for a fit of four chains with its probes. */
 const SPARE_HOSTS = 6;
@@ -25,7 +26,7 @@ export function createStanli(node: ComputeNode, { host, hostProgram }: NodeToolc
     load: async (program) => ({
       recipe,
       inputs: {},
-      source: stanliSource(program),
+      source: stanliSource(program.tree),
       cached: true,
       locatesErrors: false,
       shortcuts: createShortcuts(program),

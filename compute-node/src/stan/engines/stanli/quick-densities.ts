@@ -1,9 +1,9 @@
 // Stan Math's densities that raise each row to a power cost stanli several times what they cost CmdStan.
 // Written in logs they cost less than on either. The differential test holds them to CmdStan's values.
 
-import type { Block } from "../../syntax/blocks.ts";
-import { applyEdits } from "../../syntax/edits.ts";
-import { findClosing, type Token } from "../../syntax/tokens.ts";
+import { type Edit, insert } from "../../syntax/edits.ts";
+import type { Block, NodeOf } from "../../syntax/tree.ts";
+import { ancestorsOf, isStatement, type Visit, walk } from "../../syntax/walk.ts";
 
 /** The arguments in Stan's order, and the value in terms of `z`, the log of `(y / scale) ^ shape`. */
 const FORMULAS: Record<string, { given: string; value: string }> = {
@@ -31,38 +31,27 @@ function overloadsOf(name: string): string[] {
 }
 
 /**
- * The function that the token calls, if the call is a whole term of the target, where NaN rejects a point as -inf does.
+ * The statement's call of such a density, if that is a whole term of the target, where NaN rejects a point as -inf does.
  * The formulas keep the constants that `~` drops, so a `~` counts only outside any branch.
  */
-function termAt(tokens: Token[], at: number): string | undefined {
-  const [before, name = "", after] = [-1, 0, 1].map((step) => tokens[at + step]?.text);
-  const called = before === "~" ? `${name}_lpdf` : name;
-  if (!Object.hasOwn(FORMULAS, called) || after !== "(") return undefined;
-  if (tokens[findClosing(tokens, at + 1) + 1]?.text !== ";") return undefined;
-  if (before !== "~") {
-    // One row at a time gains nothing, and is slower to load.
-    const index = tokens[at + 3]?.text === "[" && tokens[at + 4]?.text;
-    const isOneRow = tokens.some(({ text }, i) => text === index && tokens[i + 1]?.text === "in");
-    return before === "+=" && tokens[at - 2]?.text === "target" && !isOneRow ? called : undefined;
-  }
-  const earlier = tokens.slice(0, at);
-  const start = earlier.findLastIndex(({ text }) => text === ";") + 1;
-  const depth = earlier.reduce((sum, { text }) => sum + Number(text === "{") - Number(text === "}"), 0);
-  const isGuarded = earlier.slice(start).some(({ text }) => ["if", "else", "while", "for"].includes(text));
-  return depth === 0 && !isGuarded ? called : undefined;
+function termOf(visit: Visit): NodeOf<"call">[] {
+  const { node } = visit;
+  const call = node.kind === "increment" && !node.truncation ? node.parts[0] : undefined;
+  if (node.kind !== "increment" || call?.kind !== "call" || !Object.hasOwn(FORMULAS, call.name)) return [];
+  if (node.form === "~") return ancestorsOf(visit).every(({ kind }) => kind === "block") ? [call] : [];
+  // One row at a time gains nothing, and is slower to load.
+  const [y] = call.parts;
+  const isOneRow =
+    y?.kind === "index" && y.parts.some((part) => part.kind === "name" && part.variable?.role === "counter");
+  return isOneRow ? [] : [call];
 }
 
-/** A model block with such terms replaced, and the functions that it then needs. With other types it does not compile. */
-export function withQuickDensities(code: string, block?: Block): { functions: string; model: string } | undefined {
-  if (!block) return undefined;
-  const terms = block.tokens.flatMap(({ start }, at) => {
-    const name = termAt(block.tokens, at);
-    return name ? [{ name, start }] : [];
-  });
+/** Edits of a model block that replace such terms, and the functions that it then needs. With other types it does not compile. */
+export function quickDensities(model?: Block): { functions: string; edits: Edit[] } | undefined {
+  const terms = [...walk(model, isStatement)].flatMap(termOf);
   if (terms.length === 0) return undefined;
-  const prefixes = terms.map(({ start }) => ({ start, end: start, text: PREFIX }));
   return {
     functions: [...new Set(terms.map(({ name }) => name))].flatMap(overloadsOf).join("\n"),
-    model: applyEdits(code, prefixes, { start: block.bodyStart, end: block.bodyEnd }),
+    edits: terms.map(({ nameStart }) => insert(nameStart, PREFIX)),
   };
 }

@@ -1,120 +1,67 @@
-// What in a program changes from one evaluation to the next, and so cannot be settled as stanli loads it.
+// What stanli can settle from the data as it loads a program, and what it must leave to each evaluation.
+import { type Node, partsOf, type Tree } from "../../syntax/tree.ts";
+import { functionsReachedFrom, isStatement, type Visit, walk } from "../../syntax/walk.ts";
+import {
+  calleesOf,
+  conditionOf,
+  type Dependence,
+  dependenceIn,
+  isDraw,
+  isSizeQuery,
+  type Subject,
+} from "../dependence.ts";
 
-import { Unfollowable } from "../../syntax/parse-expression.ts";
-import { SIZE_QUERIES } from "../../syntax/shapes.ts";
-import { calls, type Expression, type FunctionDefinition, partsOf, type Statement } from "../../syntax/tree.ts";
-import { assignedNames, expressionsOf, namesIn, nodesOf, type Path, type Runtime } from "../../syntax/walk.ts";
+export type Variation = ReturnType<typeof variationIn>;
 
-/** Bounds the time that a very tangled program takes. */
-const MOST_ROUNDS = 12;
-
-export interface Assignment {
-  name: string;
-  /** The name and the offset of its declaration, since blocks and loops reuse names. */
-  key: string;
-  /** What the statement reads. */
-  inputs: Expression[];
-  /** The branches and loops around it, as far out as the variable's declaration. */
-  within: Statement[];
+/** What may hold a value, in any cell, that is known at loading. */
+function constantsIn({ nodes, assignments, spread }: Dependence, varying: Set<Subject>): Set<Subject> {
+  const isSettled = (node: Node) => node.kind !== "function" && !isStatement(node) && !varying.has(node);
+  // `x += 1` makes nothing constant that was not.
+  const updates = assignments.filter(({ visit: { node } }) => node.kind === "assign" && node.symbol !== "=");
+  const added = new Set<Subject>(updates.map(({ value }) => value));
+  return spread(
+    nodes.filter((node) => isSettled(node) || isSizeQuery(node)),
+    (from, to, reached) => {
+      if (!("kind" in to)) return !added.has(from);
+      if (to.kind === "function") return true;
+      if (isStatement(to) || isDraw(to)) return false;
+      if (to.kind === "operator" && to.symbol === "?") return from !== to.parts[0];
+      const passesCells = to.kind === "array" || to.kind === "row" || calleesOf(to).length > 0;
+      return passesCells || partsOf(to).every((part) => reached.has(part));
+    },
+  );
 }
 
-function readBy(statement: Statement): Expression[] {
-  if (statement.kind !== "assign" || statement.symbol !== "=") return expressionsOf(statement);
-  return [statement.value, ...nodesOf(statement.target).flatMap((node) => partsOf(node).slice(1))];
-}
+export function variationIn(tree: Tree) {
+  const dependence = dependenceIn(tree);
+  const { visits, nodes, spread } = dependence;
+  const { parameters, "transformed parameters": transformed, model } = tree.blocks;
+  const varying = spread([
+    ...(parameters?.statements.flatMap((each) => (each.kind === "declare" ? each.variables : [])) ?? []),
+    ...nodes.filter((node) => isDraw(node) || (node.kind === "call" && node.name === "target")),
+  ]);
+  const varies = (subject: Subject | undefined) => subject !== undefined && varying.has(subject);
+  const calls = visits.flatMap((visit) => calleesOf(visit.node).map((callee) => ({ callee, visit })));
+  const callers = Map.groupBy(calls, ({ callee }): Node => callee);
 
-/** Stan has no shadowing, so a name means its latest declaration. */
-function assignmentsIn(paths: Path[]): Assignment[] {
-  const declaredAt = new Map<string, number>();
-  return paths.flatMap((path) => {
-    const statement = path.at(-1) as Statement;
-    const assignment = (name: string, inputs: Expression[]): Assignment => {
-      const since = declaredAt.get(name) ?? 0;
-      const within = path.slice(0, -1).filter(({ kind, start }) => kind !== "block" && start > since);
-      return { name, key: `${name} ${since}`, inputs, within };
-    };
-    if (statement.kind === "assign") {
-      return assignedNames(statement.target).map((name) => assignment(name, readBy(statement)));
+  /** The nodes that pass `test`, with all that holds or calls them. */
+  function holdersOf(test: (node: Node) => boolean): Set<Node> {
+    const holders = new Set<Visit>(visits.filter(({ node }) => test(node)));
+    for (const { node, parent } of holders) {
+      if (parent) holders.add(parent);
+      for (const { visit } of callers.get(node) ?? []) holders.add(visit);
     }
-    const looped = statement.kind === "for" ? [{ name: statement.variable, value: statement.over }] : [];
-    return (statement.kind === "declare" ? statement.variables : looped).flatMap(({ name, value }) => {
-      declaredAt.set(name, statement.start);
-      return value ? assignment(name, [value]) : [];
-    });
-  });
-}
-
-export const stemOf = (name: string): string => name.replace(/_lu?p[dm]f$/, "_lpdf");
-
-/** The parameters of the program's own functions that a call gives a value which passes `test`. */
-function parametersGiven(
-  node: Expression,
-  overloads: Map<string, FunctionDefinition[]>,
-  test: (value: Expression) => boolean,
-): string[] {
-  // A function that is named and not called is passed to a solver.
-  const isGiven = (_: string, at: number) => node.kind === "name" || test(partsOf(node)[at] ?? node);
-  const called = "name" in node ? overloads.get(stemOf(node.name)) : undefined;
-  return called?.flatMap(({ parameters }) => [...parameters.keys()].filter(isGiven)) ?? [];
-}
-
-/** Adds to `names` until nothing more qualifies. `find` is lazy, so one round follows a whole chain of assignments. */
-function grow(names: Set<string>, find: () => Iterable<string>): void {
-  for (let [before, round] = [-1, 0]; before < names.size; round++) {
-    if (round > MOST_ROUNDS) throw new Unfollowable();
-    before = names.size;
-    for (const name of find()) names.add(name);
+    return new Set(holders.values().map(({ node }) => node));
   }
-}
 
-export interface Variation {
-  assignments: Assignment[];
-  /** The names that some statement reads. */
-  read: Set<string>;
-  /** The branches and loops that may be decided at run time. */
-  late: Set<Statement>;
-  mayVary(value: Expression): boolean;
-  mustVary(assignment: Assignment): boolean;
-}
-
-/** It goes by names, not by order. */
-export function variationOf({ functions, paths }: Runtime, parameters: string[]): Variation {
-  const assignments = assignmentsIn(paths);
-  const overloads = Map.groupBy(functions, ({ name }) => stemOf(name));
-  const reads = paths.flatMap((path) => path.slice(-1).flatMap(readBy));
-
-  const mayVary = new Set(parameters);
-  const may = (value: Expression) =>
-    calls(value, /_(rng|lp)$|^target$/) || namesIn(value).some((name) => mayVary.has(name));
-  const headVaries = (statement: Statement) => expressionsOf(statement).some(may);
-  /** The branches and loops that are decided at run time, as a loop is if a `break` or `continue` in it is. */
-  const lateStatements = () =>
-    new Set(
-      paths.flatMap((path) => {
-        const statement = path.at(-1) as Statement;
-        if (statement.kind === "jump") return path.some(headVaries) ? path : [];
-        return ["if", "for", "while"].includes(statement.kind) && headVaries(statement) ? statement : [];
-      }),
-    );
-  const nodes = reads.flatMap(nodesOf);
-  grow(mayVary, function* () {
-    const late = lateStatements();
-    for (const each of assignments) {
-      if (each.inputs.some(may) || each.within.some((branch) => late.has(branch))) yield each.name;
-    }
-    for (const node of nodes) yield* parametersGiven(node, overloads, may);
-  });
-
-  const mustVary = new Set(parameters);
-  const must = (value: Expression): boolean => {
-    if (value.kind === "name") return mustVary.has(value.name);
-    if (value.kind === "operator" && value.symbol === "?") return value.parts.slice(1).every(must);
-    if (value.kind === "call" && SIZE_QUERIES.includes(value.name)) return false;
-    return (value.kind === "call" && value.name.endsWith("_rng")) || partsOf(value).some(must);
+  const density = [transformed, model];
+  return {
+    ...dependence,
+    /** For a statement: whether it runs, or which cell it writes, is decided at each evaluation. */
+    varies,
+    isChoice: (node: Node) => varies(conditionOf(node)),
+    constants: constantsIn(dependence, varying),
+    holdersOf,
+    inDensity: new Set(walk([density, functionsReachedFrom(density)]).map(({ node }) => node)),
   };
-  const varies = ({ inputs }: Assignment) => inputs.some(must);
-  const byName = Map.groupBy(assignments, ({ name }) => name);
-  grow(mustVary, () => byName.entries().flatMap(([name, all]) => (all.every(varies) ? [name] : [])));
-
-  return { assignments, read: new Set(reads.flatMap(namesIn)), late: lateStatements(), mayVary: may, mustVary: varies };
 }

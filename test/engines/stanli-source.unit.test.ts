@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
-import { createLifter, stanliSource } from "../../compute-node/src/stan/engines/stanli/source.ts";
+import { liftedSource } from "../../compute-node/src/stan/engines/stanli/shortcuts.ts";
+import { stanliSource } from "../../compute-node/src/stan/engines/stanli/source.ts";
+import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
 
 function lifted(derived, transformed = "") {
   const code = `data { int N; vector[N] y; } transformed data { real m = 1; ${derived} }
     parameters { real a; } transformed parameters { ${transformed} } generated quantities { real q = a + z[1]; }`;
-  return createLifter({ code, generatedQuantities: { q: {} } })(["q"], [{ cells: [["y", 0, 1]] }]);
+  return liftedSource(parse(code), ["y"]);
 }
 
 test("transformed data that is derived from a label moves with it", () => {
@@ -36,5 +38,5 @@ test.each([
   ["target += log_sum_exp(0, weibull_lpdf(y | a, b));", false],
   ["target += weibull_lpdf(y | a, b) * 2;", false],
 ])("%s is computed in logs: %s", (model, expected) => {
-  expect(Boolean(stanliSource({ code: `model { ${model} }` }).quick)).toBe(expected);
+  expect(Boolean(stanliSource(parse(`model { ${model} }`)).quick)).toBe(expected);
 });
