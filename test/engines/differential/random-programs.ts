@@ -87,7 +87,7 @@ const GRAMMAR = {
       ...["v = smooth(v[order]) / 2;", "v += X * q + u[group];", "TOTAL += normal_lpdf(y | v, exp(b));"],
       ...[
         "if (a > 0.1234) { <part> }",
-        "if (b > 0.1234) { int n = 3; <step> <step> }",
+        "for (n in 3:3) if (b > 0.1234) { <step> <step> }",
         "for (n in 1:N) { int t = 0; while (t < count[n]) { t += 1; r = tanh(r + <atom>); } }",
       ],
     ],
