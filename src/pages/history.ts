@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { WITHDRAWN } from "../protocol/runs.ts";
 import type { HistoryView } from "../tools/workflow/views.ts";
 import { badge, type Markup, type Page } from "./layout.ts";
 import { type ScorePoint, scoreChart } from "./plots.ts";
@@ -8,7 +9,7 @@ const NOTE_CHARACTERS = 400;
 type Entry = HistoryView["entries"][number];
 
 function standing(entry: Entry, { version, best }: HistoryView): Markup {
-  if (entry.error) return badge("bad", "failed");
+  if (entry.error) return badge("bad", entry.error.code === WITHDRAWN ? "withdrawn" : "failed");
   if (entry.data_version !== version) return badge("plain", "earlier data");
   if (entry.converged === false) return badge("warn", "not converged");
   if (entry.converged === null) return badge("warn", "approximate");

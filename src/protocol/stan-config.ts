@@ -3,6 +3,8 @@ import { LIMITS } from "./limits.ts";
 
 export const ENGINES = ["cmdstan", "stanli"] as const;
 export type EngineName = (typeof ENGINES)[number];
+/** Each run on the second is checked against the first, and made again on it if they disagree. */
+export const [REFERENCE_ENGINE, CHECKED_ENGINE] = ENGINES;
 
 const initialValues = z.record(z.string(), z.unknown());
 

@@ -8,8 +8,15 @@ const FIRST_LEVEL_MS = 500;
 /** Paused processes hold memory, so a user may have only this many started for each core. */
 const STARTED_PER_CORE = 4;
 
+export interface CoreJob {
+  id: string;
+  user: string;
+  /** Nobody waits for it, so it gets only a core that no other work wants, and counts against nobody's share. */
+  background?: boolean;
+}
+
 export interface Claim {
-  job: { id: string; user: string };
+  job: CoreJob;
   signal: AbortSignal;
   /** Goes ahead of the job's other work. */
   urgent?: boolean;
@@ -42,7 +49,7 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
     accountedAt += elapsed;
     for (const [user, usage] of usageOfUser) usageOfUser.set(user, usage * 0.5 ** (elapsed / USAGE_HALF_LIFE_MS));
     for (const { job, state } of entries) {
-      if (state !== "running") continue;
+      if (state !== "running" || job.background) continue;
       workOfJob.set(job.id, (workOfJob.get(job.id) ?? 0) + elapsed);
       usageOfUser.set(job.user, (usageOfUser.get(job.user) ?? 0) + elapsed);
     }
@@ -59,13 +66,16 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
       .filter(({ state }) => state !== "waiting" || room-- > 0);
   }
 
+  const awaited = (): Entry[] => [...entries].filter(({ job }) => !job.background);
+
   /** Users take turns to pick, from the one who has had least of late. */
   function choose(): Set<Entry> {
-    const queues = [...Map.groupBy(entries, ({ job }) => job.user)]
+    const queues = [...Map.groupBy(awaited(), ({ job }) => job.user)]
       .sort(([a], [b]) => (usageOfUser.get(a) ?? 0) - (usageOfUser.get(b) ?? 0))
       .map(([user, own]) => rank(own).slice(0, coresOf(user)));
     const rounds = Array.from({ length: size }, (_, round) => queues.flatMap((queue) => queue[round] ?? []));
-    return new Set(rounds.flat().slice(0, size));
+    const background = [...entries].filter(({ job }) => job.background).slice(0, 1);
+    return new Set([...rounds.flat(), ...background].slice(0, size));
   }
 
   function rebalance(): void {
@@ -88,7 +98,7 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
   function leave(entry: Entry): void {
     account();
     if (!entries.delete(entry)) return;
-    changedAt = performance.now();
+    if (!entry.job.background) changedAt = performance.now();
     if (entry.state === "paused") entry.pause(false);
     if (!entries.values().some(({ job }) => job.id === entry.job.id)) workOfJob.delete(entry.job.id);
     rebalance();
@@ -110,12 +120,12 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
         const entry: Entry = { ...claim, state: "waiting", start };
         claim.signal.addEventListener("abort", giveUp, { once: true });
         entries.add(entry);
-        changedAt = performance.now();
+        if (!claim.job.background) changedAt = performance.now();
         rebalance();
       });
     },
 
     /** True when a core is free, and no work has come or gone for so long. */
-    isQuiet: (ms: number): boolean => entries.size < size && performance.now() - changedAt >= ms,
+    isQuiet: (ms: number): boolean => awaited().length < size && performance.now() - changedAt >= ms,
   };
 }

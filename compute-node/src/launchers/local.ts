@@ -1,10 +1,24 @@
+import { constants, setPriority } from "node:os";
 import { finished } from "node:stream/promises";
+import { processTree } from "../sandbox/process-tree.ts";
 import type { Sandboxed } from "../sandbox/sandbox.ts";
 import type { ComputeNode } from "../service.ts";
 import type { Claim } from "./cores.ts";
 import type { Launcher } from "./step.ts";
 
 const STARTING_MS = 100;
+
+/** Work that claims no core, such as a Python cell, then goes ahead of it too. */
+function lowerPriority({ child }: Sandboxed): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  for (const pid of processTree([child.pid])) {
+    try {
+      setPriority(pid, constants.priority.PRIORITY_LOW);
+    } catch {
+      // It has just ended.
+    }
+  }
+}
 
 /** Holds a core for a process that may be yet to start. */
 export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) {
@@ -22,6 +36,10 @@ export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) 
     give(started: Sandboxed): void {
       process = started;
       if (paused) pause(true);
+      if (!claim.job.background) return;
+      lowerPriority(started);
+      // A process that was being forked has missed it.
+      setTimeout(lowerPriority, STARTING_MS, started).unref();
     },
     [Symbol.dispose]: core[Symbol.dispose],
   };

@@ -1,10 +1,11 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import type { CoreJob } from "./cores.ts";
 import { type Inputs, type Limits, linkOrCopy, type Recipe } from "./recipe.ts";
 
 /** A build or a chain: heavy work that runs to its end with no further word from the node. */
 export interface Step extends Limits {
-  job: { id: string; user: string };
+  job: CoreJob;
   /** Says what it is, as in `chain-2`. */
   name: string;
   recipe: Recipe;

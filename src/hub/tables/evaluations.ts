@@ -2,7 +2,7 @@
 import type { DensityCheck } from "../../protocol/runs.ts";
 import type { Statistic } from "../../protocol/statistics.ts";
 import type { Table } from "./migrate.ts";
-import { hasRun } from "./runs.ts";
+import { hasRun, patchRun } from "./runs.ts";
 
 export const evaluationsTable: Table = {
   name: "evaluations",
@@ -118,4 +118,28 @@ export function closeEvaluation(
   if (improved)
     sql.exec("INSERT OR REPLACE INTO best_evaluations VALUES (?, ?, ?, ?, ?)", ...key, data_version, nlpd, run_id);
   return entry;
+}
+
+/** Takes an entry's score away, and ranks the others of its data as if it had failed. It stays counted. */
+export function withdrawEvaluation(sql: SqlStorage, key: HistoryKey, iter: number, error: Evaluation["error"]): void {
+  const patch = (entry: Evaluation, fields: Partial<Evaluation>) => {
+    const query = `UPDATE evaluations SET entry = ? ${OF_HISTORY} AND iter = ?`;
+    sql.exec(query, JSON.stringify(Object.assign(entry, fields)), ...key, entry.iter);
+  };
+  const entries = listEvaluations(sql, key, -1);
+  const withdrawn = entries.find((entry) => entry.iter === iter);
+  if (!withdrawn) return;
+  patch(withdrawn, { status: "error", nlpd: null, nlpd_se: null, converged: null, error });
+  const { data_version } = withdrawn;
+  sql.exec(`DELETE FROM best_evaluations ${OF_HISTORY} AND data_version = ?`, ...key, data_version);
+  let best: Evaluation | undefined;
+  for (const entry of entries.filter((each) => each.data_version === data_version)) {
+    const improved = isRanked(entry) && Number(entry.nlpd) < (best?.nlpd ?? Infinity);
+    if (improved) best = entry;
+    if (improved === entry.improved) continue;
+    patch(entry, { improved });
+    patchRun(sql, key[0], entry.run_id ?? "", { improved });
+  }
+  if (best)
+    sql.exec("INSERT INTO best_evaluations VALUES (?, ?, ?, ?, ?)", ...key, data_version, best.nlpd, best.run_id);
 }

@@ -60,6 +60,15 @@ export function saveRun(sql: SqlStorage, user: string, run: StoredRun): void {
   );
 }
 
+/** Merges `patch` into a run's record, as RFC 7396 does: null removes a field. */
+export function patchRun(sql: SqlStorage, user: string, runId: string, patch: object): void {
+  const query = "UPDATE runs SET record = json_patch(record, ?) WHERE user = ? AND id = ?";
+  sql.exec(query, JSON.stringify(patch), user, runId);
+}
+
+export const predictionsFrom = (sql: SqlStorage, user: string, runId: string): string[] =>
+  select(sql, "WHERE user = ? AND record ->> 'parent_run_id' = ?", user, runId).map(({ run_id }) => run_id);
+
 export const loadRun = (sql: SqlStorage, user: string, runId: string): StoredRun | undefined =>
   select(sql, "WHERE user = ? AND id = ?", user, runId)[0];
 

@@ -1,5 +1,6 @@
 // What the Hub does about engine checks: it hands them out, withdraws a run that fails one, has that run made again on
 // CmdStan, and tells its user.
+import { z } from "zod";
 import type { HubServices } from "../../hub/services.ts";
 import {
   argumentsKey,
@@ -20,7 +21,7 @@ import { loadRun, patchRun, predictionsFrom } from "../../hub/tables/runs.ts";
 import { nextCheckQuestion, verdictQuestion } from "../../protocol/engine-checks.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import type { Reply } from "../../protocol/replies.ts";
-import { type StoredRun, WITHDRAWN } from "../../protocol/runs.ts";
+import { type FailedRun, type Run, type StoredRun, WITHDRAWN } from "../../protocol/runs.ts";
 import { CHECKED_ENGINE, REFERENCE_ENGINE, type StanConfig } from "../../protocol/stan-config.ts";
 import { answer } from "../tool.ts";
 
@@ -67,7 +68,7 @@ export function followUpRun({ sql }: HubServices, job: JobRecord, run: StoredRun
   else if (run.engine_check === "pending") queueCheck(sql, job, run.run_id);
 }
 
-export const firstCheckState = (run: StoredRun): StoredRun["engine_check"] =>
+export const firstCheckState = (run: Run | FailedRun): StoredRun["engine_check"] =>
   "error" in run ? undefined : run.engine === CHECKED_ENGINE ? "pending" : "not_needed";
 
 /** Submits the job that made the run once more. It is no new evaluation, so it holds no place under a cap. */
@@ -77,7 +78,8 @@ function makeAgain(hub: HubServices, { job, run_id }: EngineCheck): string {
   ("config" in args ? args : args.run).config.engine = REFERENCE_ENGINE;
   const memo = { ...job.memo, replaces: run_id };
   const { user, tool, origin, needs, usesRuns } = job;
-  return hub.jobs.submit({ user, tool, origin }, job, args, { ...needs, memo, usesRuns, waitForNode: true });
+  const task = { kind: job.kind, durable: true, args: z.unknown(), result: z.unknown() };
+  return hub.jobs.submit({ user, tool, origin }, task, args, { ...needs, memo, usesRuns, waitForNode: true });
 }
 
 function disagree(hub: HubServices, check: EngineCheck, differs: string): void {

@@ -11,9 +11,11 @@ import {
   type RunPlace,
   type RunRecord,
   type StoredRun,
+  WITHDRAWN,
 } from "../../protocol/runs.ts";
 import { deleteAssets } from "../datasets/sweep.ts";
 import { answer } from "../tool.ts";
+import { firstCheckState, followUpRun } from "./engine-checks.ts";
 import { presentRun, type Viewer } from "./present.ts";
 
 export const unknownRun = (runId: string): FermiacError =>
@@ -33,7 +35,9 @@ export function findStoredRun({ sql }: HubServices, user: string, runId: string)
 export function findRun(hub: HubServices, user: string, runId: string): RunRecord {
   const run = findStoredRun(hub, user, runId);
   if (!("error" in run)) return run;
-  throw new FermiacError("run_failed", `Run ${runId} failed, so it has no draws: ${run.error.message}`, run.error.hint);
+  const { code, message, hint } = run.error;
+  if (code === WITHDRAWN) throw new FermiacError(code, `Run ${runId} is withdrawn. ${message}`, hint);
+  throw new FermiacError("run_failed", `Run ${runId} failed, so it has no draws: ${message}`, hint);
 }
 
 /** For a job-end hook: stores the run that the job made, and answers with it. */
@@ -43,8 +47,9 @@ export function recordRun(
   run: Run | FailedRun,
   place: Partial<RunPlace> = {},
 ): Reply {
-  const stored = { ...run, node_id: job.nodeId, ...place };
+  const stored = { ...run, node_id: job.nodeId, engine_check: firstCheckState(run), ...place };
   saveRun(hub.sql, job.user, stored);
+  followUpRun(hub, job, stored);
   return presentRun({ user: job.user, origin: job.origin, hub }, stored);
 }
 

@@ -1,3 +1,4 @@
+import { engineChecksTable } from "../../hub/tables/engine-checks.ts";
 import { evaluationsTable } from "../../hub/tables/evaluations.ts";
 import { deletedRuns, runsTable, saveResultsFolder } from "../../hub/tables/runs.ts";
 import { claimSharedAsset, sharedAssetsTable } from "../../hub/tables/shared-assets.ts";
@@ -5,6 +6,7 @@ import { findRunQuestion, resultsFolderQuestion, shareAssetQuestion } from "../.
 import { deletedRunsQuestion } from "../../protocol/stan.ts";
 import { answer, type Toolset } from "../tool.ts";
 import { checkModel } from "./check-model.ts";
+import { nextCheck, takeVerdict } from "./engine-checks.ts";
 import { evaluateEnd, fitAndEvaluate, unseal } from "./fit-and-evaluate.ts";
 import { getRun, summariseEnd } from "./get-run.ts";
 import { getRunHistory } from "./get-run-history.ts";
@@ -13,11 +15,13 @@ import { sample, sampleEnd } from "./sample.ts";
 
 export const stanToolset: Toolset = {
   tools: [checkModel, sample, fitAndEvaluate, getRun, getRunHistory],
-  tables: [runsTable, sharedAssetsTable, evaluationsTable],
+  tables: [runsTable, sharedAssetsTable, evaluationsTable, engineChecksTable],
   jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
   answers: [
     unseal,
     abandonRun,
+    nextCheck,
+    takeVerdict,
     answer(shareAssetQuestion, (claim, { sql }) => claimSharedAsset(sql, claim)),
     answer(findRunQuestion, ({ user, runId }, hub) => findRun(hub, user, runId)),
     answer(deletedRunsQuestion, (_, { sql }) => deletedRuns(sql)),

@@ -77,6 +77,10 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
   const canHandOver = (error: unknown, failed: Engine): error is FermiacError =>
     failed === quick && !signal.aborted && error instanceof FermiacError && ENGINE_FAULTS.includes(error.code);
 
+  function handOver(why: string): void {
+    [engine, reason] = [reference, why];
+  }
+
   async function fit(request: FitRequest) {
     await writeFile(request.logFile, "", { flag: "a" });
     const first = engine;
@@ -91,7 +95,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
         await tools.fit({ ...run, config: brief }, await hostFor(reference), request);
         throw unsupported(tools, failure);
       }
-      [engine, reason] = [reference, failure];
+      handOver(failure);
       return await tools.fit(run, await hostFor(reference), request);
     }
   }
@@ -112,7 +116,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
         return await work(await started);
       } catch (error) {
         signal.throwIfAborted();
-        if (!canHandOver(error, own)) throw request.sealed ? sealedFailure() : error;
+        if (request.pinned || !canHandOver(error, own)) throw request.sealed ? sealedFailure() : error;
         await end();
         [own, started] = [reference, undefined];
         return attempt(work);
@@ -152,6 +156,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
       return compileCached;
     },
     signal,
+    handOver,
     fit,
     generate,
     probe(request) {

@@ -1,5 +1,6 @@
 // What the rest of the node sees of the engines.
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { CoreJob } from "../../launchers/cores.ts";
 import type { Job } from "../../service.ts";
 import type { Program, VariableInfo } from "../syntax/program.ts";
 
@@ -17,7 +18,7 @@ export interface Engines {
   open(request: { job: RunJob; program: Program; config: StanConfig; folders?: string[] }): Model;
 }
 
-export type RunJob = Pick<Job, "id" | "user" | "signal" | "progress">;
+export type RunJob = CoreJob & Pick<Job, "signal" | "progress">;
 
 /** One run's use of a program. Disposing of it ends every process that it started. */
 export interface Model extends AsyncDisposable {
@@ -30,6 +31,8 @@ export interface Model extends AsyncDisposable {
   readonly compileCached: boolean;
   /** Aborted with a `FermiacError` by a cancel, the time limit (`timeout`) or a limit of the node. */
   readonly signal: AbortSignal;
+  /** Gives all further work to the reference engine. */
+  handOver(reason: string): void;
   /** Throws `sampling_failed` or `output_too_large`. The log is written whatever happens. */
   fit(request: FitRequest): Promise<Fit>;
   /** Generated quantities for each draw: one Stan CSV for each of `drawFiles`, with the same name. */
@@ -92,6 +95,8 @@ export interface ProbeRequest {
   drawFiles?: string[];
   /** For real labels: every error has one fixed text, and nothing is logged. Prints never leave any probe. */
   sealed?: boolean;
+  /** If its engine fails, so does the probe. Otherwise the reference engine takes over. */
+  pinned?: boolean;
 }
 
 export type Points =

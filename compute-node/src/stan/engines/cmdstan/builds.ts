@@ -61,7 +61,7 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
       onOutput,
     });
     signal.throwIfAborted();
-    const partial = `${library}.partial`;
+    const partial = `${library}.${job.background ? "background" : "awaited"}.partial`;
     rmSync(partial, { force: true });
     if (built.code === 0 && (await collect(built.folder, "model.so", partial))) return renameSync(partial, library);
     const cause = /error: (.*)/.exec(output)?.[1] ?? output;
@@ -69,17 +69,18 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
     throw new FermiacError("compile_failed", `The C++ compiler failed: ${cause.slice(0, 1000)}`, hint);
   }
 
-  /** A build goes on while anyone waits for it. */
+  /** A build goes on while anyone waits for it. No user waits behind one in the background, which may get no core. */
   async function share(job: Step["job"], source: string, library: string, signal: AbortSignal): Promise<void> {
     const stop = new AbortController();
-    const build = underWay.get(library) ?? { done: compile(job, source, library, stop.signal), waiting: 0, stop };
-    underWay.set(library, build);
+    const key = `${library} ${job.background ?? false}`;
+    const build = underWay.get(key) ?? { done: compile(job, source, library, stop.signal), waiting: 0, stop };
+    underWay.set(key, build);
     build.waiting++;
     try {
       await unlessAborted(build.done, signal);
     } finally {
       if (--build.waiting === 0) {
-        underWay.delete(library);
+        underWay.delete(key);
         build.stop.abort(signal.reason);
       }
     }

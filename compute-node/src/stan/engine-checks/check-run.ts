@@ -1,0 +1,110 @@
+// Compares a finished run's program on stanli and compiled, at the run's own draws.
+//
+// Everything is compared on stand-ins for held-out labels, except the score itself. So the verdict says no more about the
+// labels than the right score does.
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { DueCheck, Verdict } from "../../../../src/protocol/engine-checks.ts";
+import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { RUN_ASSETS } from "../../../../src/protocol/runs.ts";
+import { evaluateTask } from "../../../../src/protocol/stan.ts";
+import { CHECKED_ENGINE, REFERENCE_ENGINE, type StanConfig } from "../../../../src/protocol/stan-config.ts";
+import { bind } from "../binding/bind.ts";
+import { requestFor } from "../binding/requests.ts";
+import { type Comparison, compareProbes } from "../engines/compare.ts";
+import type { Model, ProbeRequest, RunJob } from "../engines/types.ts";
+import { countDraws } from "../runs/draws.ts";
+import type { LocalRun } from "../runs/run-store.ts";
+import { writeStandIns } from "../score/blind-fit.ts";
+import { planScoring } from "../score/scoring.ts";
+import { sealedPass } from "../score/sealed.ts";
+import type { StanServices } from "../stan-services.ts";
+import type { Program } from "../syntax/program.ts";
+
+/** It is paused for others' work, so its own time limit must not be short. */
+const LEAST_SECONDS = 1800;
+const SCORE_SLACK = 1e-4;
+
+interface Check {
+  stan: StanServices;
+  job: RunJob;
+  local: LocalRun;
+  program: Program;
+  reference: Model;
+  drawFiles: string[];
+  /** Where to write the data, if the run's own file lacks labels. */
+  scratchFile: string;
+  open(program: Program, engine: StanConfig["engine"]): Model;
+}
+
+const outputsOf = (program: Program): string[] =>
+  Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
+
+/** Compares the stored variables of `program`, or else `variables`, with those of the run's program compiled. */
+async function compare(check: Check, program: Program, request: ProbeRequest, variables?: string[]): Promise<Comparison> {
+  const { run } = check.local;
+  await using model = check.open(program, CHECKED_ENGINE);
+  await using seen = model.probe(request);
+  await using wanted = check.reference.probe(request);
+  // stanli waits for no build, and would hold its memory through one.
+  const refusal = await wanted.layout().catch((error: unknown) => {
+    if (error instanceof FermiacError && error.code === "sampling_failed") return error;
+    throw error;
+  });
+  await seen.layout();
+  if (refusal instanceof FermiacError) return { differs: "whether the data is valid" };
+  const stored = outputsOf(program).filter((name) => run.variables.includes(name));
+  return await compareProbes([seen, wanted], program, variables ?? stored, countDraws(run.config));
+}
+
+/** A fit, or a prediction from another run's draws. */
+async function checkUnscored(check: Check): Promise<Comparison> {
+  const { local, program, drawFiles, scratchFile } = check;
+  const [data, standIns] = [join(local.folder, RUN_ASSETS.data), join(local.folder, RUN_ASSETS.standIns)];
+  if (!local.run.assets.includes(RUN_ASSETS.standIns)) {
+    return compare(check, program, { dataFile: data, drawFiles, pinned: true });
+  }
+  const parts = await Promise.all([data, standIns].map(async (path) => JSON.parse(await readFile(path, "utf8"))));
+  await writeFile(scratchFile, JSON.stringify(Object.assign({}, ...parts)));
+  return compare(check, program, { dataFile: scratchFile, drawFiles, pinned: true });
+}
+
+/** A score on held-out rows. Its draws came from the program less what reads the labels, and its score from the whole. */
+async function checkScored(check: Check, given: unknown): Promise<Comparison> {
+  const { stan, job, local, program, reference, drawFiles, scratchFile: dataFile } = check;
+  const args = evaluateTask.args.parse(given);
+  const dataset = await stan.datasets.open(args.dataset, job.signal);
+  const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
+  const binding = await bind({ ...requestFor(stan, job, args, { program, dataset }), mode: "evaluate", heldOut });
+  const scoring = planScoring(program, binding);
+  const unlabelled = join(local.folder, RUN_ASSETS.data);
+  await writeStandIns(reference, scoring, { unlabelled, dataFile, seed: args.config.seed });
+
+  const sampled = await compare(check, scoring.flow.blind, { dataFile, drawFiles, pinned: true });
+  if (sampled !== "agreed") return sampled;
+  const withheld = await compare(check, program, { dataFile, drawFiles }, scoring.withheld);
+  if (withheld !== "agreed") return withheld;
+
+  const drawCount = countDraws(args.config);
+  const scored = await sealedPass(stan.node, { model: reference, program, binding, heldOut, unlabelled, drawFiles, drawCount });
+  reference.signal.throwIfAborted();
+  const gap = Math.abs(Number(scored?.score.nlpd) - Number(local.run.score?.nlpd));
+  return gap <= SCORE_SLACK * (1 + Math.abs(Number(local.run.score?.nlpd))) ? "agreed" : { differs: "the score" };
+}
+
+/** Throws if it could reach no verdict this time. */
+export async function checkRun(stan: StanServices, { user, run, kind, args }: DueCheck, job: RunJob): Promise<Verdict> {
+  const local = await stan.runs.open(user, run, job.signal);
+  const source = run.parent_run_id ? await stan.runs.open(user, run.parent_run_id, job.signal) : local;
+  const program = await stan.engines.check(user, await local.readCode(), { signal: job.signal });
+  const max_runtime_sec = Math.max(LEAST_SECONDS, run.config.max_runtime_sec);
+  const open: Check["open"] = (opened, engine) =>
+    stan.engines.open({ job, program: opened, config: { ...run.config, engine, max_runtime_sec } });
+  await using reference = open(program, REFERENCE_ENGINE);
+  await using scratch = await stan.node.folders.scratch();
+  const scratchFile = join(scratch.path, RUN_ASSETS.data);
+  const check = { stan, job, local, program, reference, drawFiles: source.sampleFiles, scratchFile, open };
+  const result = await (kind === evaluateTask.kind ? checkScored(check, args) : checkUnscored(check));
+  if (typeof result !== "string") return { state: "disagreed", differs: result.differs };
+  return { state: result === "agreed" ? result : "not_checked" };
+}
