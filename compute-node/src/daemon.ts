@@ -29,6 +29,8 @@ import type { ComputeNode, Service } from "./service.ts";
 import { type NodeSettings, servesScores } from "./settings.ts";
 import { checkInterface } from "./stan/binding/bind.ts";
 import { createFormulas } from "./stan/binding/formula-worker.ts";
+import { checkRun } from "./stan/engine-checks/check-run.ts";
+import { createCheckQueue } from "./stan/engine-checks/queue.ts";
 import { createEngineTools } from "./stan/engines/engine-tools.ts";
 import { createEngines } from "./stan/engines/engines.ts";
 import { readVersions } from "./stan/engines/versions.ts";
@@ -56,7 +58,7 @@ function profileOf(settings: NodeSettings): NodeProfile {
 }
 
 /** Makes each service once, and hands it the others that it uses. */
-function startServices(node: ComputeNode): Promise<Service[]> {
+async function startServices(node: ComputeNode): Promise<Service[]> {
   const uploads = createCachedUploads(node);
   const cache = createTableCache(node, uploads);
   const datasets = createDatasets(node, cache, uploads, checkInterface);
@@ -66,12 +68,14 @@ function startServices(node: ComputeNode): Promise<Service[]> {
   const workers = createStatisticsWorkers(node);
   const [statistics, formulas] = [createStatistics(workers), createFormulas(node)];
   const stan = { node, datasets, engines, runs, statistics, formulas, versions: readVersions(node) };
-  return Promise.all([
+  const checks = createCheckQueue(node, (due, job) => checkRun(stan, due, job));
+  const services = await Promise.all([
     startPythonService(node, { datasets, runs, libraries: createLibraries(node), packages: createUserPackages(node) }),
     startDatasetService(node, { uploads, cache, datasets }),
     startStanService(stan),
     startWorkflowService(stan, workers),
   ]);
+  return checks.around(services);
 }
 
 /** Runs until `stopping` aborts. `onReady` is called each time the Hub has taken the node on. */

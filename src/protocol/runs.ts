@@ -16,6 +16,8 @@ export const RUN_ASSETS = {
   data: "data.json",
   /** A `RunInputs`. */
   inputs: "inputs.json",
+  /** In a prediction: Stan JSON of the values that took the place of labels which the caller left out. */
+  standIns: "stand-ins.json",
   /** PSIS-LOO for each training row, when the run has `loo`. */
   looRows: "loo.f64",
   /** The folder of Stan CSV files. */
@@ -102,6 +104,11 @@ export type Run = z.infer<typeof runSchema>;
 export const failedRunSchema = runBaseSchema.extend({ error: errorResultSchema });
 export type FailedRun = z.infer<typeof failedRunSchema>;
 
+/** The error code of a run that has become a failed one, because the engines disagreed on it. */
+export const WITHDRAWN = "run_withdrawn";
+
+export const engineCheckSchema = z.enum(["pending", "agreed", "disagreed", "not_needed", "not_checked"]);
+
 /** What the Hub adds when it records a run. */
 export interface RunPlace {
   /** The node that made the run, and that alone has its held-out scores by row. */
@@ -110,6 +117,9 @@ export interface RunPlace {
   data_version?: string;
   iter?: number;
   improved?: boolean;
+  /** Absent from a run that failed by itself, or that was made before there were checks. */
+  engine_check?: z.infer<typeof engineCheckSchema>;
+  replaced_by?: string;
 }
 export type RunRecord = Run & RunPlace;
 export type StoredRun = (Run | FailedRun) & RunPlace;

@@ -11,6 +11,7 @@ import { shrink } from "../protocol/trim.ts";
 import { createUseLog } from "./account/usage.ts";
 import { parseArguments } from "./arguments.ts";
 import { hiddenTools, STAN_TOOLS } from "./availability.ts";
+import { withNotices } from "./stan/engine-checks.ts";
 import { exposedTools, operations, tools } from "./table.ts";
 import type { Call, Operation, Tool } from "./tool.ts";
 
@@ -105,7 +106,8 @@ export function createInvoker(hub: HubServices) {
     /** The reply, as JSON. */
     async invoke(request: CallRequest, listener: Listener): Promise<string> {
       const reply = await run(request, listener).catch(failure);
-      return JSON.stringify(request.scope === "tool" ? await withinLimit(reply, request).catch(failure) : reply);
+      if (request.scope !== "tool") return JSON.stringify(reply);
+      return JSON.stringify(await withinLimit(withNotices(hub, request.user, reply), request).catch(failure));
     },
 
     /** Two clients of one user can give their calls the same id, and then neither is cancelled. */

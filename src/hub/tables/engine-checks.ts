@@ -53,7 +53,11 @@ export function queueCheck(sql: SqlStorage, job: JobRecord, runId: string): void
 /** Counts a try of the node's oldest check among those tried least. */
 export function takeCheck(sql: SqlStorage, nodeId: string): EngineCheck | undefined {
   const next = "SELECT rowid FROM engine_checks WHERE node_id = ? AND replacing_job_id IS NULL ORDER BY tries, rowid";
-  return select(sql, `UPDATE engine_checks SET tries = tries + 1 WHERE rowid = (${next} LIMIT 1) RETURNING *`, nodeId)[0];
+  return select(
+    sql,
+    `UPDATE engine_checks SET tries = tries + 1 WHERE rowid = (${next} LIMIT 1) RETURNING *`,
+    nodeId,
+  )[0];
 }
 
 export const findCheck = (sql: SqlStorage, key: RunKey): EngineCheck | undefined =>

@@ -39,7 +39,12 @@ function withdraw(sql: SqlStorage, [user, runId]: RunKey, message: string, hint:
 }
 
 function withdrawPrediction(sql: SqlStorage, key: RunKey, parentId: string): void {
-  withdraw(sql, key, `Its draws came from run ${parentId}, which was withdrawn.`, "Predict from that run's replacement.");
+  withdraw(
+    sql,
+    key,
+    `Its draws came from run ${parentId}, which was withdrawn.`,
+    "Predict from that run's replacement.",
+  );
   patchRun(sql, ...key, { engine_check: "disagreed" });
   endCheck(sql, key);
 }

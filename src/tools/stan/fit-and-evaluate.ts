@@ -7,6 +7,7 @@ import {
   markUnsealed,
   openEvaluation,
 } from "../../hub/tables/evaluations.ts";
+import { findJob } from "../../hub/tables/jobs.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
 import { cancelledError, type ErrorResult, FermiacError } from "../../protocol/errors.ts";
 import { errorReply } from "../../protocol/replies.ts";
@@ -15,6 +16,7 @@ import { evaluateTask, LOG_LIK_EXAMPLE, unsealQuestion } from "../../protocol/st
 import { resolveStaged } from "../datasets/resolve.ts";
 import { ADDS, answer, defineTool } from "../tool.ts";
 import { configArgument, joinKeyOf, modelArguments } from "./arguments.ts";
+import { runReplacedBy } from "./engine-checks.ts";
 import { runResultSchema } from "./present.ts";
 import { recordRun } from "./runs.ts";
 
@@ -75,7 +77,7 @@ export const fitAndEvaluate = defineTool({
 });
 
 export const unseal = answer(unsealQuestion, ({ jobId }, { sql }) => {
-  if (!markUnsealed(sql, jobId)) throw cancelledError();
+  if (!markUnsealed(sql, jobId) && !runReplacedBy(findJob(sql, jobId))) throw cancelledError();
   return null;
 });
 

@@ -2,7 +2,15 @@ import { z } from "zod";
 import { jsonBytes, LIMITS } from "../../protocol/limits.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
-import { archiveContents, RUN_ASSETS, type RunRecord, runSchema, type StoredRun } from "../../protocol/runs.ts";
+import {
+  archiveContents,
+  engineCheckSchema,
+  RUN_ASSETS,
+  type RunRecord,
+  runSchema,
+  type StoredRun,
+  WITHDRAWN,
+} from "../../protocol/runs.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "../../protocol/statistics.ts";
 import { type Call, ok } from "../tool.ts";
 
@@ -15,6 +23,8 @@ export const runResultSchema = z.looseObject({
   ...heldOutScoreSchema.partial().shape,
   density_check: runSchema.shape.density_check,
   improved: z.boolean().optional(),
+  engine_check: engineCheckSchema.optional(),
+  replaced_by: z.string().optional(),
   logs_path: z.string(),
   samples_path: z.string(),
   logs_url: z.string(),
@@ -58,6 +68,18 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     logs_path: `${samples_path}/${RUN_ASSETS.logs}`,
     logs_url: origin + links.file(prefix + RUN_ASSETS.logs),
   };
+  if ("error" in run && run.error.code === WITHDRAWN) {
+    const { engine_check, replaced_by, error } = run;
+    return ok({
+      run_id,
+      withdrawn: true,
+      engine_check,
+      replaced_by,
+      message: error.message,
+      hint: error.hint,
+      ...logs,
+    });
+  }
   if ("error" in run) return errorReply({ ...run.error, run_id, ...logs });
 
   const { param_summary: _, param_summary_omitted: __, ...diagnostics } = run.statistics;
@@ -83,6 +105,7 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     runtime_sec: run.runtime_sec,
     engine: run.engine,
     engine_reason: run.engine_reason,
+    engine_check: run.engine_check,
     compile_cached: run.compile_cached,
     ...logs,
     samples_path,

@@ -12,7 +12,7 @@ import { CHECKED_ENGINE, REFERENCE_ENGINE, type StanConfig } from "../../../../s
 import { bind } from "../binding/bind.ts";
 import { requestFor } from "../binding/requests.ts";
 import { type Comparison, compareProbes } from "../engines/compare.ts";
-import type { Model, ProbeRequest, RunJob } from "../engines/types.ts";
+import type { Model, Probe, ProbeRequest, RunJob } from "../engines/types.ts";
 import { countDraws } from "../runs/draws.ts";
 import type { LocalRun } from "../runs/run-store.ts";
 import { writeStandIns } from "../score/blind-fit.ts";
@@ -40,19 +40,28 @@ interface Check {
 const outputsOf = (program: Program): string[] =>
   Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
 
-/** Compares the stored variables of `program`, or else `variables`, with those of the run's program compiled. */
-async function compare(check: Check, program: Program, request: ProbeRequest, variables?: string[]): Promise<Comparison> {
+const acceptsData = (probe: Probe): Promise<boolean> =>
+  probe.layout().then(
+    () => true,
+    (error: unknown) =>
+      error instanceof FermiacError && error.code === "sampling_failed" ? false : Promise.reject(error),
+  );
+
+/** Compares `program` on stanli with `check.reference`: in `variables`, or else in those that the run stored. */
+async function compare(
+  check: Check,
+  program: Program,
+  request: ProbeRequest,
+  variables?: string[],
+): Promise<Comparison> {
   const { run } = check.local;
   await using model = check.open(program, CHECKED_ENGINE);
   await using seen = model.probe(request);
   await using wanted = check.reference.probe(request);
-  // stanli waits for no build, and would hold its memory through one.
-  const refusal = await wanted.layout().catch((error: unknown) => {
-    if (error instanceof FermiacError && error.code === "sampling_failed") return error;
-    throw error;
-  });
-  await seen.layout();
-  if (refusal instanceof FermiacError) return { differs: "whether the data is valid" };
+  // The reference is asked first, so that stanli holds no memory through the build.
+  if (!(await acceptsData(wanted))) {
+    return (await acceptsData(seen)) ? { differs: "whether the data is valid" } : "undecided";
+  }
   const stored = outputsOf(program).filter((name) => run.variables.includes(name));
   return await compareProbes([seen, wanted], program, variables ?? stored, countDraws(run.config));
 }
@@ -80,13 +89,27 @@ async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   const unlabelled = join(local.folder, RUN_ASSETS.data);
   await writeStandIns(reference, scoring, { unlabelled, dataFile, seed: args.config.seed });
 
-  const sampled = await compare(check, scoring.flow.blind, { dataFile, drawFiles, pinned: true });
+  const [{ blind }, files] = [scoring.flow, { dataFile, drawFiles }];
+  let sampled = await compare(check, blind, { ...files, pinned: true });
+  if (sampled !== "agreed") {
+    // The whole program may only have refused the stand-ins. That is rare enough to be worth a second build.
+    await using blindReference = check.open(blind, REFERENCE_ENGINE);
+    sampled = await compare({ ...check, reference: blindReference }, blind, { ...files, pinned: true });
+  }
   if (sampled !== "agreed") return sampled;
-  const withheld = await compare(check, program, { dataFile, drawFiles }, scoring.withheld);
-  if (withheld !== "agreed") return withheld;
+  const withheld = await compare(check, program, files, scoring.withheld);
+  if (typeof withheld !== "string") return withheld;
 
   const drawCount = countDraws(args.config);
-  const scored = await sealedPass(stan.node, { model: reference, program, binding, heldOut, unlabelled, drawFiles, drawCount });
+  const scored = await sealedPass(stan.node, {
+    model: reference,
+    program,
+    binding,
+    heldOut,
+    unlabelled,
+    drawFiles,
+    drawCount,
+  });
   reference.signal.throwIfAborted();
   const gap = Math.abs(Number(scored?.score.nlpd) - Number(local.run.score?.nlpd));
   return gap <= SCORE_SLACK * (1 + Math.abs(Number(local.run.score?.nlpd))) ? "agreed" : { differs: "the score" };

@@ -1,8 +1,13 @@
 // Works through this node's runs that wait for their engine check, one at a time, while users leave it room.
 // The Hub holds the queue, so a check that a restart cut short is simply handed out again.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type DueCheck, nextCheckQuestion, type Verdict, verdictQuestion } from "../../../../src/protocol/engine-checks.ts";
-import type { ComputeNode, TaskHandler } from "../../service.ts";
+import {
+  type DueCheck,
+  nextCheckQuestion,
+  type Verdict,
+  verdictQuestion,
+} from "../../../../src/protocol/engine-checks.ts";
+import type { ComputeNode, Service, TaskHandler } from "../../service.ts";
 import type { RunJob } from "../engines/types.ts";
 
 /** A check starts once no fit has run for this long, so that a series of fits has the machine to itself. */
@@ -51,7 +56,7 @@ export function createCheckQueue(node: ComputeNode, check: (due: DueCheck, job: 
 
   function wake(): void {
     fitsEnded++;
-    if (isWorking) return;
+    if (isWorking || !node.settings.stan) return;
     isWorking = true;
     work()
       .catch((err: unknown) => signal.aborted || node.log.warn({ err }, "The engine checks stopped"))
@@ -60,22 +65,24 @@ export function createCheckQueue(node: ComputeNode, check: (due: DueCheck, job: 
       });
   }
 
+  /** Only a durable job can make a run. */
+  function watch(handler: TaskHandler): TaskHandler {
+    if (!handler.task.durable) return handler;
+    const run: TaskHandler["run"] = (args, job) => {
+      fitsRunning++;
+      return handler.run(args, job).finally(() => {
+        fitsRunning--;
+        wake();
+      });
+    };
+    return { task: handler.task, run };
+  }
+
   return {
-    /** Call it on each connection: a result may have reached the Hub only then. */
-    wake,
-    /** Makes the queue give way to the handler's jobs, and look for work after each, if they can make runs. */
-    watching: (handler: TaskHandler): TaskHandler =>
-      handler.task.durable
-        ? {
-            task: handler.task,
-            run(args, job) {
-              fitsRunning++;
-              return handler.run(args, job).finally(() => {
-                fitsRunning--;
-                wake();
-              });
-            },
-          }
-        : handler,
+    /** The services, such that the queue gives way to their fits, and looks for work after each and on each connection. */
+    around: (services: Service[]): Service[] => [
+      ...services.map((service) => ({ ...service, handlers: service.handlers.map(watch) })),
+      { handlers: [], announce: async () => wake() },
+    ],
   };
 }

@@ -50,5 +50,9 @@ export async function fitBlind(
   await using sampler = engines.open({ job: withinRun, program: blind, config, folders: [request.outputFolder] });
   const outputs = { ...blind.transformedParameters, ...blind.generatedQuantities };
   const omit = withheld.filter((name) => Object.hasOwn(outputs, name));
-  return await sampleWith(sampler, { ...request, omit, silencePrints: flow.mayPrint && flow.mayAffectPosterior });
+  const silencePrints = flow.mayPrint && flow.mayAffectPosterior;
+  const fit = await sampleWith(sampler, { ...request, omit, silencePrints });
+  // A run that names the reference engine is never checked, so its score must come from that engine too.
+  if (sampler.compiles) model.handOver(sampler.engineReason);
+  return fit;
 }

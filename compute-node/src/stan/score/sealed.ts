@@ -23,7 +23,8 @@ export interface SealedRequest {
   unlabelled: string;
   drawFiles: string[];
   drawCount: number;
-  finding: Finding;
+  /** Without it there is no audit, and only the score as a whole holds. */
+  finding?: Finding;
 }
 
 /** Undefined after any failure. Its cause is neither returned nor logged, since it may tell of the labels. */
@@ -40,9 +41,9 @@ export async function sealedPass(node: ComputeNode, request: SealedRequest): Pro
       rows,
       entries: rows * responses.length,
       draws: drawCount,
-      rowOf: (entry) => rowOfEntry(finding.arrangement, rows, entry),
+      rowOf: (entry) => (finding ? rowOfEntry(finding.arrangement, rows, entry) : entry % rows),
     });
-    if (!scored || !finding.needsAudit) return scored;
+    if (!scored || !finding?.needsAudit) return scored;
 
     const labels = createLabels(binding.labelSlots, rows, responses);
     const subject = createSubject(probe, labels, labels.read(data));
