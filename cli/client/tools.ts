@@ -324,6 +324,8 @@ export interface Tools {
         total?: number;
       };
       improved?: boolean;
+      engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
+      replaced_by?: string;
       logs_path: string;
       samples_path: string;
       logs_url: string;
@@ -469,6 +471,8 @@ export interface Tools {
         total?: number;
       };
       improved?: boolean;
+      engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
+      replaced_by?: string;
       logs_path: string;
       samples_path: string;
       logs_url: string;
@@ -543,6 +547,8 @@ export interface Tools {
         total?: number;
       };
       improved?: boolean;
+      engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
+      replaced_by?: string;
       logs_path: string;
       samples_path: string;
       logs_url: string;
@@ -698,6 +704,8 @@ export interface Tools {
         total?: number;
       };
       improved?: boolean;
+      engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
+      replaced_by?: string;
       logs_path: string;
       samples_path: string;
       logs_url: string;

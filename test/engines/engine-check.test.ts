@@ -11,21 +11,17 @@ model { b ~ normal(1, 1); s ~ lognormal(0, 0.1); if (s > 0) for (n in 1:N) g_lp(
 generated quantities { real shifted = b + shift; real noisy = normal_rng(b, 1); }`;
 /** stanli keeps the first value of `offsets`, which is the true one, and so scores better than it should. */
 const WRONG_SCORE = program({
-  generated: `vector[2] offsets = rep_vector(0, 2); if (s > 0) offsets[1] = s; real first = s * offsets[1];
-    ${entry("normal_lpdf(y_test[i] | a + first + b * x_test[i], s)")}`,
+  generated: `vector[2] offsets = rep_vector(0, 2); if (s > 0) offsets[1] = 1;
+    vector[N_test] log_lik = -square((y_test - a - s * offsets[1] - b * x_test) / s) / 2 - log(s * sqrt(2 * pi()));`,
 });
-const FAIR = program({ generated: `${entry(NORMAL.replace("a +", "a + 0.1 +"))} real y_new = normal_rng(a, s);` });
+const FAIR = program({
+  generated: `${entry(NORMAL.replace("a +", "a + 0.2 +"))} vector[N_test] mu = a + b * x_test;
+    array[N_test] real y_new = normal_rng(mu, s);`,
+});
 const FORCED = { engine: "stanli" };
 
-const [datasetsDir, stateDir] = [temporaryFolder(), temporaryFolder()];
+const datasetsDir = temporaryFolder();
 const dataset = stage(datasetsDir, "line", { ...split(makeRows(160, 1, lineRow), 100), notes: "max_evaluations: 2\n" });
-const start = (delay) =>
-  startProduct({
-    stateDir,
-    args: ["--datasets-dir", datasetsDir],
-    env: { ...process.env, FERMIAC_CHECK_DELAY_MS: String(delay) },
-  });
-
 let [product, other] = [null, null];
 const runs = {};
 const notices = [];
@@ -41,7 +37,8 @@ const settled = ({ run_id }) =>
   }, 100_000);
 
 beforeAll(async () => {
-  product = await start(3_600_000);
+  const env = { ...process.env };
+  product = await startProduct({ args: ["--datasets-dir", datasetsDir], env });
   const data = { N: 12, shift: 0 };
   runs.density = await call("sample", { stan_code: WRONG_DENSITY, data, config: FORCED });
   runs.prediction = await call("predict", { run_id: runs.density.run_id, data: { shift: 1 } });
@@ -49,8 +46,7 @@ beforeAll(async () => {
   runs.fair = await call("fit_and_evaluate", { stan_code: FAIR, dataset });
   runs.fairPrediction = await call("predict", { run_id: runs.fair.run_id, data: { x_test: [1, 2] } });
   runs.before = await call("get_run_history", { dataset });
-  await product.halt();
-  product = await start(100);
+  product = await product.restart(() => Object.assign(env, { FERMIAC_CHECK_DELAY_MS: "100" }));
   other = await product.addUser("other");
 });
 afterAll(async () => {
@@ -81,9 +77,7 @@ test("a wrong posterior is withdrawn, made again on CmdStan, and announced once"
   const { run_id } = runs.density;
   expect(await call("predict", { run_id, data: { shift: 2 } })).toMatchObject({ code: "run_withdrawn" });
   expect(await settled(runs.prediction)).toMatchObject({ engine_check: "disagreed", withdrawn: true });
-  expect(
-    await (await fetch(runs.density.report_url.replace(/:\d+/, `:${new URL(product.url).port}`))).text(),
-  ).toContain("withdrawn");
+  expect(await (await fetch(runs.density.report_url)).text()).toContain("withdrawn");
   expect(announced()).toHaveLength(1);
 });
 

@@ -46,8 +46,7 @@ export function createEngines(node: ComputeNode, tools: EngineTools, fit: Fitter
     },
 
     open({ job, program, config, folders = [] }) {
-      if (config.engine === reference.name) asksForReference.add(job.user);
-      else asksForReference.delete(job.user);
+      if (!job.background) asksForReference[config.engine === reference.name ? "add" : "delete"](job.user);
       return openModel({ node, job, program, config }, { ...tools, fit }, folders);
     },
   };
