@@ -27,6 +27,8 @@ describe("the examples", () => {
       properties: { weight_kg: { type: "number", description: "Weight in kilograms." } },
       required: ["weight_kg", "height_m"],
     });
+    // The first call also says that it created the workspace.
+    await succeed(product, "pass");
     const result = await product.call("calculate_bmi", { weight_kg: 70, height_m: 1.75 });
     expect(result).toEqual({ status: "ok", success: true, data: { bmi: 70 / 1.75 ** 2, category: "normal" } });
   });

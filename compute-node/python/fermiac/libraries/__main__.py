@@ -43,7 +43,9 @@ def describe(request: Json) -> Json:
     for entry in catalog.entries:
         shown_as = entry.path.removeprefix(f"{name}.")
         if not path and len(tools) >= request["maxTools"]:
-            unlisted[shown_as] = f"score {entry.score}, below the best {len(tools)}"
+            # Submodules have hundreds more, which inspect_library can search.
+            if entry.module == name:
+                unlisted[shown_as] = f"score {entry.score}, below the best {len(tools)}"
             continue
         try:
             tools.append({**tool_of(entry, name, bool(path)), "score": entry.score})

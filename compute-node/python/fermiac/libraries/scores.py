@@ -12,7 +12,7 @@ DEPRECATED = re.compile(r"\A[^\n]*\bdeprecated\b|^\.\. deprecated::", re.IGNOREC
 ENTRY_POINT = re.compile(r"(read|load|open|connect|create|parse|new)(s?$|_)")
 HOUSEKEEPING = re.compile(r"^(test|main|register|show_|assert|check_|_)|option|config|version|[Dd]type|Base|Mixin")
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-POINTS = {"readme": 12, "docs": 18, "names": 10, "tests": 12, "code": 4, "module": 12, "readme_module": 6}
+POINTS = {"readme": 12, "docs": 18, "names": 10, "tests": 12, "code": 3, "module": 12, "readme_module": 6}
 # What an entry loses for each better one of its family or module, so that twenty `read_*` do not fill the list.
 SIBLING_PENALTY = 3
 
@@ -41,11 +41,11 @@ class Evidence:
 
 
 def own_points(entry: Entry) -> float:
-    """Documentation 20 and being a way in 6, less what long names, deprecation and housekeeping lose."""
+    """Documentation 20 and being a way in 7, less what long names, deprecation and housekeeping lose."""
     points = 4 * bool(entry.doc) + 3 * (">>>" in entry.doc or "Example" in entry.doc)
     documented = points + 13 * min(1, math.sqrt(len(entry.doc) / 16_000))
     is_namesake = len(entry.name) > 2 and entry.module.lower().endswith(entry.name.lower())
-    role = 6 * bool(is_namesake or ENTRY_POINT.match(entry.name)) - 25 * bool(HOUSEKEEPING.search(entry.name))
+    role = 7 * bool(is_namesake or ENTRY_POINT.match(entry.name)) - 25 * bool(HOUSEKEEPING.search(entry.name))
     # As in any language, what is said most has the shortest name.
     wordiness = 2 * min(3, len(WORD.findall(entry.name)[1 + bool(ENTRY_POINT.match(entry.name)) :]))
     return documented + role - wordiness - 40 * ("eprecated" in entry.doc and bool(DEPRECATED.search(entry.doc)))
