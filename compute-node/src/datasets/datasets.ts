@@ -49,12 +49,12 @@ function heldOutRules(ref: DatasetRef): Rules {
   return header === 0 ? { ...rules, header } : rules;
 }
 
-/** Says where notes that the user did not send came from. */
-export function blameKeptNotes(error: unknown): never {
-  if (!(error instanceof FermiacError) || error.code !== "invalid_dataset_md") throw error;
-  const hint = `${error.hint} These notes were kept from the earlier upload of this name: send new ones, or use another name.`;
-  throw new FermiacError(error.code, error.message, hint, error.details);
-}
+const isBadNotes = (error: unknown): error is FermiacError =>
+  error instanceof FermiacError && error.code === "invalid_dataset_md";
+
+/** The Hub keeps no such file to be read again. */
+const incomplete = (message: string, hint: string) =>
+  new FermiacError("invalid_table", message, hint, { incomplete: true });
 
 export type Datasets = ReturnType<typeof createDatasets>;
 
@@ -140,22 +140,39 @@ export function createDatasets(
   /** Checks a table that a user has sent. */
   async function admit(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
     if (expected.sha256 && expected.sha256 !== ref.sha256) {
-      throw badTable(
+      throw incomplete(
         "The file that arrived is not the one that was announced.",
         "It changed while it was being sent. Upload it again.",
       );
     }
     const dataset = await open(ref, signal);
-    const { rows } = dataset.train;
+    const { rows, remarks } = dataset.train;
     if (expected.rows !== undefined && expected.rows !== rows) {
-      throw badTable(
-        `The table has ${rows} rows, but expected_rows is ${expected.rows}.`,
+      throw incomplete(
+        [`The table has ${rows} rows, but expected_rows is ${expected.rows}.`, ...remarks].join(" "),
         "Send all the rows; the header is not counted. For a long table, use get_upload_instructions.",
       );
     }
     const fault = await notesFault(dataset);
     if (fault) throw fault;
     return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
+  }
+
+  /** The notes are those of the upload that this table replaces, so their responses may no longer be among its columns. */
+  async function admitWithKeptNotes(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
+    try {
+      return await admit(ref, expected, signal);
+    } catch (fault) {
+      if (!isBadNotes(fault)) throw fault;
+      const amended = refOf(ref.name, ref, ref.key, withResponses(ref.notes, []).trim(), ref.read);
+      const read = await admit(amended, expected, signal).catch((error) => {
+        if (!isBadNotes(error)) throw error;
+        const hint = `${error.hint} The notes were kept from the earlier upload: send new ones, or use another name.`;
+        throw new FermiacError(error.code, error.message, hint, error.details);
+      });
+      read.profile.remarks.push(`The response was taken out of the notes of the earlier upload: ${fault.message}`);
+      return read;
+    }
   }
 
   /** The user's upload of this name, if there is one. */
@@ -191,7 +208,7 @@ export function createDatasets(
     const notes = responses ? withResponses(kept, responses) : kept;
     const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, notes);
     using _ = uploads.hold(ref);
-    const read = await admit(ref, {}, signal).catch(kept ? blameKeptNotes : undefined);
+    const read = await (kept && !responses ? admitWithKeptNotes : admit)(ref, {}, signal);
     const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;
     await Promise.all([node.hub.putFile(ref.key, cache.fileOf(ref), signal), isSmall && storeCsv(ref, signal)]);
     return node.hub.ask(commitUploadQuestion, read, signal);
@@ -201,7 +218,19 @@ export function createDatasets(
   const parquetFile = async (user: string, name: string, signal?: AbortSignal): Promise<string> =>
     fileAs("parquet", await node.hub.ask(resolveDatasetQuestion, { user, name }, signal), signal);
 
-  return { open, openTest, openShadow, notesFault, admit, findUpload, fileAs, save, storeCsv, parquetFile };
+  return {
+    open,
+    openTest,
+    openShadow,
+    notesFault,
+    admit,
+    admitWithKeptNotes,
+    findUpload,
+    fileAs,
+    save,
+    storeCsv,
+    parquetFile,
+  };
 }
 
 export interface DatasetServices {

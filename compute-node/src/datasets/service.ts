@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
-import { blameKeptNotes, type DatasetServices, refOf } from "./datasets.ts";
+import { type DatasetServices, refOf } from "./datasets.ts";
 import { createWatcher } from "./watcher.ts";
 
 /** Large datasets appear as they are read, rather than keep the node from all other work. */
@@ -18,7 +18,7 @@ export async function startDatasetService(node: ComputeNode, services: DatasetSe
     const hasStaleLines = areNotesKept && /(drop|keep)_rows/.test(notes);
     const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [] }), ...args.read };
     const ref = refOf(UPLOADED + name, await cache.download(user, key, signal), key, notes, options);
-    const read = await datasets.admit(ref, expected, signal).catch(areNotesKept ? blameKeptNotes : undefined);
+    const read = await (areNotesKept ? datasets.admitWithKeptNotes : datasets.admit)(ref, expected, signal);
     // Test rows that were placed first are checked once the Hub has the upload.
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;

@@ -30,7 +30,7 @@ export const emptyDone = (): Done => doneSchema.parse({ type: "done" });
 
 const questionSchema = z.discriminatedUnion("name", [
   z.object({ name: z.literal("load_dataset"), dataset: z.string() }),
-  z.object({ name: z.literal("save_dataset"), dataset: z.string(), file: filePath }),
+  z.object({ name: z.literal("save_dataset"), dataset: z.string(), file: filePath, responses: z.string() }),
   z.object({ name: z.literal("load_run"), run: z.string() }),
   z.object({ name: z.literal("history") }),
   z.object({ name: z.literal("install_packages"), request: z.string() }),

@@ -1,7 +1,8 @@
 // Answers `load_dataset`, `save_dataset`, `load_run`, `%pip` and `%history`.
 import { link, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { datasetNameSchema } from "../../../src/protocol/datasets.ts";
+import { z } from "zod";
+import { datasetNameSchema, type UploadResult } from "../../../src/protocol/datasets.ts";
 import { FermiacError, toErrorResult } from "../../../src/protocol/errors.ts";
 import { parseMessage } from "../../../src/protocol/messages.ts";
 import { randomHex, runIdSchema } from "../../../src/protocol/names.ts";
@@ -16,6 +17,18 @@ import { openWorkspaceFile } from "./workspace-files.ts";
 
 /** The kernel reads the file at once. After this, the link would only keep an evicted copy on the disk. */
 const READ_WITHIN_MS = 600_000;
+const responsesSchema = z.array(z.string().max(300)).min(1).max(100).nullable();
+
+/** What `save_dataset` prints. Nothing, unless it replaced a dataset. */
+function replacementIn({ dataset, replaced, response_cols, remarks = [] }: UploadResult): string {
+  if (!replaced) return "";
+  const [before, now] = [replaced.response_cols.join(", "), response_cols.join(", ")];
+  const changes = [
+    replaced.notes_kept && "Its notes are kept.",
+    before !== now && `The response was ${before}, and is now ${now}.`,
+  ];
+  return [`Replaced ${dataset}, which had ${replaced.n_train} rows.`, ...changes.filter(Boolean), ...remarks].join(" ");
+}
 
 export interface Asker {
   user: string;
@@ -50,7 +63,11 @@ async function respond(
   }
   if (question.name === "save_dataset") {
     await using file = await openWorkspaceFile(workspace, question.file);
-    return (await datasets.save(user, question.dataset, file, signal)).dataset;
+    const responses = parseMessage(responsesSchema, question.responses);
+    if (responses instanceof Error)
+      throw new FermiacError("invalid_arguments", "response must name 1 to 100 columns.", "");
+    const saved = await datasets.save(user, question.dataset, file, signal, responses ?? undefined);
+    return JSON.stringify({ dataset: saved.dataset, message: replacementIn(saved) });
   }
   if (question.name === "history") return JSON.stringify((await record.cells()).map(({ code }) => code));
   if (question.name === "install_packages") {

@@ -1,6 +1,7 @@
 """The functions that every workspace has."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +13,46 @@ if TYPE_CHECKING:
     import pandas
 
 
+def _with_text_levels(table: "pandas.DataFrame") -> "pandas.DataFrame":
+    """Parquet keeps a categorical's order only if its levels are text. Numbers that ascend need none kept."""
+    import pandas
+
+    for at, kind in enumerate(table.dtypes):
+        if not isinstance(kind, pandas.CategoricalDtype):
+            continue
+        levels = kind.categories
+        if isinstance(levels, pandas.IntervalIndex) or (kind.ordered and not levels.is_monotonic_increasing):
+            table.isetitem(at, table.iloc[:, at].cat.rename_categories(str).array)
+    return table
+
+
 def create_helpers(channel: Channel, outbox: Outbox, frontend: Frontend) -> dict[str, Callable[..., Any]]:
     def load_dataset(name: str) -> "pandas.DataFrame":
         """The training rows of a dataset."""
-        import pandas
+        import pyarrow.parquet
 
-        return pandas.read_parquet(channel.ask("load_dataset", dataset=str(name)))
+        path = channel.ask("load_dataset", dataset=str(name))
+        return pyarrow.parquet.read_table(path).to_pandas(date_as_object=False)
 
-    def save_dataset(name: str, df: "pandas.DataFrame") -> str:
-        """Stores a table as the dataset `_uploaded/name`, and returns that name. A named index becomes columns."""
+    def save_dataset(name: str, df: "pandas.DataFrame", response: str | Iterable[str] | None = None) -> str:
+        """Stores a table as the dataset `_uploaded/name`, and returns that name. A named index becomes columns.
+
+        `response` names the column or columns to model. The notes of a dataset that it replaces are kept.
+        """
         import pandas
 
         table = pandas.DataFrame(df)
         if any(level is not None for level in table.index.names):
             table = table.reset_index()
         relative, path = outbox.reserve("train.parquet")
-        table.rename(columns=str).to_parquet(path, index=False)
-        return channel.ask("save_dataset", dataset=str(name), file=relative)
+        _with_text_levels(table.rename(columns=str)).to_parquet(path, index=False)
+        responses = None if response is None else [response] if isinstance(response, str) else list(map(str, response))
+        saved = json.loads(
+            channel.ask("save_dataset", dataset=str(name), file=relative, responses=json.dumps(responses))
+        )
+        if saved["message"]:
+            print(saved["message"])
+        return str(saved["dataset"])
 
     def load_run(run_id: str) -> Any:
         """The draws of a run, as labelled ArviZ data."""

@@ -33,9 +33,9 @@ export class ColumnReader {
   readonly absentTexts = new Set<string>();
   /** How many decimals its numbers were written with, and whether a fraction ended in 0. */
   readonly decimals = { least: Infinity, most: 0, arePadded: false };
+  /** Of its values, which in a text column are codes. */
   readonly moments = new Moments();
   rows = 0;
-  #missing = 0;
   readonly #codes = new Map<string, number>();
   readonly #missingTexts: Set<string>;
   readonly #missingNumbers: number[];
@@ -60,8 +60,7 @@ export class ColumnReader {
     if (notation === "text" || keeps) this.#addTexts(rows, from, column, out);
     else this.#addValues(rows, from, column, out);
     this.rows += out.length;
-    for (let at = 0; at < out.length; at++) if (Number.isNaN(out[at])) this.#missing++;
-    if (!this.isText) this.moments.add(keeps ? out.map((code) => this.numbers[code] ?? NaN) : out);
+    this.moments.add(keeps === "spelling" ? out.map((code) => this.numbers[code] ?? NaN) : out);
   }
 
   #sight(kind: Kind, cell: Cell, at: number, line: number | undefined): void {
@@ -72,7 +71,9 @@ export class ColumnReader {
     const { notation } = this.plan;
     const takesNumbers = notation === "point" || notation === "comma" || notation === "either";
     const grouped = takesNumbers ? groupedKind(notation) : undefined;
-    const [counts, decimals, scanned, missing] = [this.counts, this.decimals, this.#scanned, this.#missingNumbers];
+    const { counts, decimals } = this;
+    const scanned = this.#scanned;
+    const missing = this.#missingNumbers;
     for (let at = 0; at < out.length; at++) {
       const index = (firsts[from + at] as number) + column;
       let kind = index < (ends[from + at] as number) ? batch.scan(index, scanned) : KIND.empty;
@@ -107,9 +108,9 @@ export class ColumnReader {
   }
 
   #kindOf(text: string): Kind {
-    const kind = this.absentTexts.has(text) ? KIND.absent : kindOf(text);
+    const kind = text === "NA" ? KIND.absent : kindOf(text);
     if (kind === KIND.absent) this.absentTexts.add(text);
-    return this.#missingTexts.has(text) ? KIND.empty : kind;
+    return this.#missingTexts.size > 0 && this.#missingTexts.has(text) ? KIND.empty : kind;
   }
 
   #valueOf(text: string, kind: Kind): number {
@@ -153,7 +154,7 @@ export class ColumnReader {
   }
 
   summarize(levelsShown: number, order?: string[]): ColumnSummary {
-    const [name, n_missing, { notation }] = [this.name, this.#missing, this.plan];
+    const [name, n_missing, { notation }] = [this.name, this.moments.missing, this.plan];
     if (this.isText) {
       const all = order ?? this.texts.toSorted();
       const levels = all.slice(0, levelsShown).map((level) => clip(level));

@@ -30,7 +30,9 @@ const monthOf = (text: string): number =>
   Number(text) || MONTHS.findIndex((name) => text.length > 2 && name.startsWith(text.toLowerCase())) + 1;
 
 function daysOf(yearText: string, monthText: string, dayText: string): number {
-  const [short, month, day] = [Number(yearText), monthOf(monthText), Number(dayText || 1)];
+  const short = Number(yearText);
+  const month = monthOf(monthText);
+  const day = Number(dayText || 1);
   const year = yearText.length > 2 ? short : short + (short < FIRST_OLD_YEAR ? 2000 : 1900);
   const ms = Date.UTC(year, month - 1, day);
   const exists = year >= 1000 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || ms < Date.UTC(year, month, 1));
@@ -40,10 +42,10 @@ function daysOf(yearText: string, monthText: string, dayText: string): number {
 /** In days, and in UTC if the text has an offset. */
 function timeOf(match: RegExpExecArray): number {
   if (!match[4]) return 0;
-  const [hour, minute, second = 0, half, offset = "0", offsetMinutes = 0] = match.slice(4);
+  const { 4: hour, 5: minute, 6: second = 0, 7: half, 8: offset, 9: offsetMinutes = 0 } = match;
   if (Number(hour) > (half ? 12 : 24)) return NaN;
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-  const ahead = Number(offset) * 60 + (offset.startsWith("-") ? -1 : 1) * Number(offsetMinutes);
+  const ahead = offset ? Number(offset) * 60 + (offset.startsWith("-") ? -1 : 1) * Number(offsetMinutes) : 0;
   return ((hours * 60 + Number(minute) - ahead) * 60 + Number(second)) / 86_400;
 }
 
@@ -56,7 +58,7 @@ function read(text: string): typeof last {
   for (const { pattern, parts } of text.length < 6 ? [] : SPELLINGS) {
     const match = pattern.exec(text);
     if (!match) continue;
-    const [a = "", b = "", c = ""] = [match[1], match[2], match[3]];
+    const { 1: a = "", 2: b = "", 3: c = "" } = match;
     const time = timeOf(match);
     last.dmy = time + (parts === "ymd" ? daysOf(a, b, c) : parts === "mdy" ? daysOf(c, a, b) : daysOf(c, b, a));
     last.mdy = parts === "??y" ? time + daysOf(c, a, b) : last.dmy;

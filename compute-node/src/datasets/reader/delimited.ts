@@ -6,11 +6,12 @@ import { createGunzip } from "node:zlib";
 import { formatBytes, LIMITS } from "../../../../src/protocol/limits.ts";
 import { chunksOf, isGzipped, startOf } from "../file-chunks.ts";
 import { type Batch, badTable, quote, type Rules, rowOf, type Source } from "./source.ts";
-import { createSplitter } from "./split-fields.ts";
+import { createSplitter, type Dialect } from "./split-fields.ts";
 
 /** Among equals the first wins: a comma may be a decimal mark, and the others never are. */
 const DELIMITERS = ["\t", ";", ",", "|"];
 const SAMPLE_ROWS = 50;
+const SAMPLE_BYTES = 64 * 1024;
 const LONGEST_ROW = 8 * 1024 * 1024;
 const LINE_END = Buffer.from("\n");
 const UTF16_MARKS: Record<string, string> = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" };
@@ -72,13 +73,13 @@ async function* linesOf(path: string, { encoding }: Rules): AsyncGenerator<Buffe
   if (rest?.length) yield checked(Buffer.concat([rest, LINE_END]));
 }
 
-async function* batchesOf(path: string, delimiter: string, rules: Rules): AsyncGenerator<Batch> {
-  const split = createSplitter(delimiter.charCodeAt(0), new Set(rules.drop_rows));
+async function* batchesOf(path: string, dialect: Dialect, rules: Rules): AsyncGenerator<Batch> {
+  const split = createSplitter(dialect, new Set(rules.drop_rows));
   let [line, rest]: [number, Buffer] = [1, Buffer.alloc(0)];
   function* take(bytes: Buffer, isLast: boolean): Generator<Batch> {
-    const batch = split({ bytes, line, isLast });
-    [line, rest] = [batch.nextLine, bytes.subarray(batch.used)];
-    if (batch.brokenLine) {
+    const { batch, nextLine, used, brokenLine } = split({ bytes, line, isLast });
+    [line, rest] = [nextLine, bytes.subarray(used)];
+    if (brokenLine) {
       const message = `A quoted field on line ${line} is not closed properly.`;
       throw badTable(message, 'Close it and double any " inside it, or leave the line out.', { drop_rows: [line] });
     }
@@ -92,8 +93,8 @@ async function* batchesOf(path: string, delimiter: string, rules: Rules): AsyncG
 }
 
 /** How many rows have the commonest number of fields. A header that is not split disqualifies the delimiter. */
-function evenness(head: Buffer, delimiter: string): number {
-  const batch = createSplitter(delimiter.charCodeAt(0))({ bytes: head, line: 1, isLast: false });
+function evenness(head: Buffer, dialect: Dialect): number {
+  const { batch } = createSplitter(dialect)({ bytes: head, line: 1, isLast: false });
   const widths = batch.lines
     .keys()
     .map((at) => rowOf(batch, at).cells.map(String))
@@ -106,24 +107,35 @@ function evenness(head: Buffer, delimiter: string): number {
   return widths[0] === 1 && (groups.get(1)?.length ?? 0) * 2 > widths.length ? 0 : Math.max(0, ...split);
 }
 
-function findDelimiter(head: Buffer): string {
+function findDelimiter(head: Buffer, endsAtCr: boolean): string {
   const stated = head.toString("latin1", 0, 10).match(/^"?sep=([^\r\n"])"?[\r\n]/i)?.[1];
   if (stated) return stated;
-  const scores = DELIMITERS.map((delimiter) => evenness(head, delimiter));
+  const scores = DELIMITERS.map((delimiter) => evenness(head, { delimiter, endsAtCr }));
   const best = Math.max(...scores);
   return (best > 0 && DELIMITERS[scores.indexOf(best)]) || ",";
 }
 
 export async function openDelimited(path: string, rules: Rules): Promise<Source> {
   let head: Buffer = Buffer.alloc(0);
-  for await (head of linesOf(path, rules)) break;
+  for await (const bytes of linesOf(path, rules)) {
+    head = Buffer.concat([head, bytes]);
+    if (head.length > SAMPLE_BYTES) break;
+  }
   if (/^\s*(\[\s*[[{]|\{\s*"|<!doctype|<html|<\?xml)/i.test(head.toString("latin1", 0, 1000))) {
     throw badTable("The file is JSON, HTML or XML, not a table.", "Send CSV, TSV, .xlsx or Parquet.");
   }
-  const delimiter = rules.delimiter ?? findDelimiter(head);
+  const firstLine = head.toString("latin1", 0, head.indexOf("\n") + 1 || undefined);
+  const endsAtCr = /\r(?!\r?\n)/.test(firstLine);
+  const delimiter = rules.delimiter ?? findDelimiter(head, endsAtCr);
   const remarks = [
     ...(isGzipped(path) ? ["The file was unpacked from gzip."] : []),
     ...(delimiter === "," ? [] : [`Fields are separated by ${delimiter === "\t" ? "tabs" : `"${delimiter}"`}.`]),
   ];
-  return { format: "csv", remarks, delimiter, batches: () => batchesOf(path, delimiter, rules) };
+  return {
+    format: "csv",
+    remarks,
+    delimiter,
+    quotesTexts: firstLine.startsWith('"'),
+    batches: () => batchesOf(path, { delimiter, endsAtCr }, rules),
+  };
 }

@@ -75,7 +75,8 @@ function unnamedEnd(header: Row, rows: Row[], source: Source, rules: Rules): "fi
   if (!rows.some((row) => extentOf(row) > width)) return undefined;
   const firsts = rows.map(({ cells }) => String(cells[0]));
   const isCounted = width > 1 && firsts.every((first, at) => Number(first) === at + 1);
-  const mayBeDecimals = rows.every(({ cells }) => /^-?\d+,\d+$/.test(cells.slice(-2).join()));
+  // A file that quotes its texts would quote a decimal comma too.
+  const mayBeDecimals = !source.quotesTexts && rows.every(({ cells }) => /^-?\d+,\d+$/.test(cells.slice(-2).join()));
   if (!isCounted && source.delimiter === "," && mayBeDecimals && rules.header === undefined) return undefined;
   return isCounted || (!firsts.some(isNumber) && new Set(firsts).size === firsts.length) ? "first" : "last";
 }

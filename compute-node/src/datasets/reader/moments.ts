@@ -1,6 +1,7 @@
 /** Running statistics of the finite values among those added. */
 export class Moments {
   count = 0;
+  missing = 0;
   sum = 0;
   /** The sum of squared distances from the mean. */
   squares = 0;
@@ -16,7 +17,8 @@ export class Moments {
     for (let at = 0; at < values.length; at++) {
       const value = values[at] as number;
       if (!Number.isFinite(value)) {
-        isWhole &&= Number.isNaN(value);
+        if (Number.isNaN(value)) this.missing++;
+        else isWhole = false;
         continue;
       }
       count++;

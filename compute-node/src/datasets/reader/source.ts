@@ -29,6 +29,8 @@ export interface Source {
   format: Profile["format"];
   remarks: string[];
   delimiter?: string;
+  /** The file starts with a quoted field, as those of R do. */
+  quotesTexts?: boolean;
   /** For a format that states its columns, so that neither the header nor text has to be recognised. */
   schema?: { name: string; isText: boolean; order?: string[] }[];
   /** Starts from the top each time. */
@@ -59,9 +61,13 @@ export const clip = (text: string, most = 60): string => cutText(text, most);
 
 export const quote = (text: string): string => JSON.stringify(clip(text));
 
-export function rowOf({ lines, firsts, cell }: Batch, at: number): Row {
+export function rowOf(batch: Batch, at: number): Row {
+  const { lines, firsts } = batch;
   const [first = 0, end = 0] = [firsts[at], firsts[at + 1]];
-  return { cells: Array.from({ length: end - first }, (_, column) => cell(first + column)), line: lines[at] ?? 0 };
+  return {
+    cells: Array.from({ length: end - first }, (_, column) => batch.cell(first + column)),
+    line: lines[at] ?? 0,
+  };
 }
 
 /** For the formats whose cells are already values. */

@@ -1,7 +1,7 @@
 // Splits delimited text into fields. It marks where they lie in the bytes, since making a string of each would take
 // most of the time that a large file needs.
 import { isAscii } from "node:buffer";
-import { KIND, scanNumber } from "./cells.ts";
+import { KIND, type Kind, type Scanned, scanNumber } from "./cells.ts";
 import type { Batch } from "./source.ts";
 
 const LF = 10;
@@ -10,7 +10,46 @@ const SPACE = 32;
 const QUOTE = 34;
 const BACKTICK = 96;
 
-export interface Split extends Batch {
+/** A class, since V8 inlines its methods into the loop over cells, which it does not do for a new closure per batch. */
+class Fields implements Batch {
+  readonly lines: number[];
+  readonly firsts: number[];
+  readonly #bytes: Buffer;
+  readonly #spans: Int32Array;
+  readonly #isAscii: boolean;
+  #latin1: string | undefined;
+
+  constructor(bytes: Buffer, spans: Int32Array, lines: number[], firsts: number[]) {
+    this.lines = lines;
+    this.firsts = firsts;
+    this.#bytes = bytes;
+    this.#spans = spans;
+    this.#isAscii = isAscii(bytes);
+  }
+
+  readonly #slice = (start: number, end: number): string => {
+    this.#latin1 ??= this.#bytes.toString("latin1");
+    return this.#latin1.slice(start, end);
+  };
+
+  cell(index: number): string {
+    const start = this.#spans[2 * index] as number;
+    const end = this.#spans[2 * index + 1] as number;
+    if (start < 0) return this.#bytes.toString("utf8", ~start, end).replaceAll('""', '"');
+    return this.#isAscii ? this.#slice(start, end) : this.#bytes.toString("utf8", start, end);
+  }
+
+  scan(index: number, into: Scanned): Kind | undefined {
+    let start = this.#spans[2 * index] as number;
+    const end = this.#spans[2 * index + 1] as number;
+    if (start < 0) return undefined;
+    while (start < end && this.#bytes[start] === SPACE) start++;
+    return start === end ? KIND.empty : scanNumber(this.#bytes, start, end, into, this.#slice);
+  }
+}
+
+export interface Split {
+  batch: Batch;
   /** How many bytes the rows took. */
   used: number;
   nextLine: number;
@@ -32,12 +71,25 @@ function pastLineEnd(bytes: Buffer, at: number): number {
   return at + (bytes[at + 1] === LF ? 2 : bytes[at + 1] === CR && bytes[at + 2] === LF ? 3 : 1);
 }
 
-function endOfField(bytes: Buffer, start: number, delimiter: number): number {
+/** Where lines end in LF, a CR alone is part of its field. */
+function isLineEnd(bytes: Buffer, at: number, endsAtCr: boolean): boolean {
+  if (bytes[at] !== CR) return bytes[at] === LF;
+  return endsAtCr || at + 1 === bytes.length || pastLineEnd(bytes, at) > at + 1;
+}
+
+function endOfField(bytes: Buffer, start: number, delimiter: number, endsAtCr: boolean): number {
   let at = start;
   for (let code = bytes[at] as number; code !== delimiter; code = bytes[++at] as number) {
-    if (code <= CR && (code === LF || code === CR)) break;
+    if (code <= CR && isLineEnd(bytes, at, endsAtCr)) break;
   }
   return at;
+}
+
+export interface Dialect {
+  /** A space stands for any run of spaces. */
+  delimiter: string;
+  /** A CR alone ends a line too, as on old Macs. */
+  endsAtCr: boolean;
 }
 
 const pastSpaces = (bytes: Buffer, start: number): number => {
@@ -46,11 +98,9 @@ const pastSpaces = (bytes: Buffer, start: number): number => {
   return at;
 };
 
-/**
- * A space as the delimiter stands for any run of spaces. The `skipped` lines give empty rows, so that even a line with
- * a broken quote can be left out.
- */
-export function createSplitter(delimiter: number, skipped: ReadonlySet<number> = new Set()) {
+/** A broken quote on one of the `skipped` lines gives an empty row, so that such a line can be left out. */
+export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = new Set()) {
+  const [delimiter, endsAtCr] = [dialect.delimiter.charCodeAt(0), dialect.endsAtCr];
   /** The start and end of each field. The start of a field that holds doubled quotes is stored as its complement. */
   let bounds = new Int32Array(0);
 
@@ -83,11 +133,11 @@ export function createSplitter(delimiter: number, skipped: ReadonlySet<number> =
               isEscaped = true;
               closing++;
             } else if (code === delimiter) isOneField = false;
-            else if (code === LF || (code === CR && bytes[closing + 1] !== LF)) wraps++;
+            else if (code === LF || (endsAtCr && code === CR && bytes[closing + 1] !== LF)) wraps++;
           }
           if (closing >= bytes.length && !isLast) break rows;
           const next = delimiter === SPACE ? closing + 1 : pastSpaces(bytes, closing + 1);
-          if (bytes[next] === delimiter || bytes[next] === LF || bytes[next] === CR) {
+          if (bytes[next] === delimiter || isLineEnd(bytes, next, endsAtCr)) {
             start = isEscaped ? ~(opening + 1) : opening + 1;
             end = closing;
             at = next;
@@ -99,41 +149,19 @@ export function createSplitter(delimiter: number, skipped: ReadonlySet<number> =
             break rows;
           }
         }
-        if (end < 0) end = at = endOfField(bytes, at, delimiter);
+        if (end < 0) end = at = endOfField(bytes, at, delimiter, endsAtCr);
         spans[2 * count] = start;
         spans[2 * count++ + 1] = end;
         if (bytes[at] !== delimiter) break;
         at = delimiter === SPACE ? pastSpaces(bytes, at) : at + 1;
       }
-      if (isBlank) [at, wraps, count] = [endOfField(bytes, used, LF), 0, firsts.at(-1) ?? 0];
+      if (isBlank) [at, wraps, count] = [endOfField(bytes, used, LF, endsAtCr), 0, firsts.at(-1) ?? 0];
       lines.push(line);
       firsts.push(count);
       line += 1 + wraps;
       used = pastLineEnd(bytes, at);
     }
 
-    let whole: string | undefined;
-    const isPlain = isAscii(bytes);
-    const latin1 = (start: number, end: number): string => {
-      whole ??= bytes.toString("latin1");
-      return whole.slice(start, end);
-    };
-    return {
-      ...{ lines, firsts, used, brokenLine },
-      nextLine: line,
-      cell(index) {
-        const start = spans[2 * index] as number;
-        const end = spans[2 * index + 1] as number;
-        if (start < 0) return bytes.toString("utf8", ~start, end).replaceAll('""', '"');
-        return isPlain ? latin1(start, end) : bytes.toString("utf8", start, end);
-      },
-      scan(index, into) {
-        let start = spans[2 * index] as number;
-        const end = spans[2 * index + 1] as number;
-        if (start < 0) return undefined;
-        while (start < end && bytes[start] === SPACE) start++;
-        return start === end ? KIND.empty : scanNumber(bytes, start, end, into, latin1);
-      },
-    };
+    return { batch: new Fields(bytes, spans, lines, firsts), used, nextLine: line, brokenLine };
   };
 }

@@ -39,10 +39,12 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
         const cell = cells[at] ?? NaN;
         if (place < moments.length) row.values.push(reader.plan.keeps ? (reader.numbers[cell] ?? NaN) : cell);
         const isGap = Number.isNaN(cell) && count(reader, KIND.empty) <= Math.max(1, rows / 3);
+        row.isSetApart ||= isGap;
+        if (!reader.isText || Number.isNaN(cell)) continue;
         const isOnlyWord =
           reader.textKinds[cell] === KIND.text && count(reader, KIND.text) * 2 < rows && (uses[cell] ?? 0) < 2;
         const isOwnLabel = uses[cell] === 1 && uses.length <= 0.7 * rows;
-        row.isSetApart ||= isGap || (reader.isText && (isOnlyWord || isOwnLabel));
+        row.isSetApart ||= isOnlyWord || isOwnLabel;
         row.isNamed ||= SUMMARY_WORD.test(reader.texts[cell] ?? "") && (uses[cell] ?? 0) * 2 < rows;
       }
       return isKept(line) ? { ...row, isSetApart: false, isNamed: false } : row;

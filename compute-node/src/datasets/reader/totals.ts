@@ -40,6 +40,12 @@ function columnBits(value: number, { count, sum, squares }: Stats, takesMeans: b
   if (!Number.isFinite(value) || count < 2) return 0;
   const [mean, sd] = [sum / count, Math.sqrt(Math.max(0, squares) / (count - 1))];
   if (value === 0) return sum === 0 ? 0 : MISMATCH_BITS;
+  const distance = Math.min(
+    Math.abs(value - sum) - 0.002 * Math.abs(sum),
+    Math.abs(value - mean),
+    Math.abs(value - sd),
+  );
+  if (distance > 1) return MISMATCH_BITS;
   const digit = lastDigitOf(value);
   const matches = (statistic: number) => Math.abs(value - statistic) <= 0.501 * Math.min(1, digit);
   const spreadBits = Math.max(0, Math.log2((2 * sd) / digit));
