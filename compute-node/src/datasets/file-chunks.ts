@@ -9,9 +9,9 @@ export function openForReading(path: string) {
   const descriptor = openSync(path, "r");
   return {
     size: fstatSync(descriptor).size,
-    /** Resolves to the number of bytes read. */
-    read: (into: NodeJS.ArrayBufferView, position: number): Promise<number> =>
-      setImmediate(readSync(descriptor, into, 0, into.byteLength, position)),
+    /** Gives the number of bytes read. */
+    read: (into: NodeJS.ArrayBufferView, position: number): number =>
+      readSync(descriptor, into, 0, into.byteLength, position),
     [Symbol.dispose]: () => closeSync(descriptor),
   };
 }
@@ -31,7 +31,7 @@ export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   using file = openForReading(path);
   const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, file.size));
   for (let position = 0; ; ) {
-    const length = await file.read(chunk, position);
+    const length = await setImmediate(file.read(chunk, position));
     if (length === 0) return;
     position += length;
     yield chunk.subarray(0, length);

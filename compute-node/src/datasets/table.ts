@@ -1,6 +1,7 @@
 // A parsed table on disk: the one form in which the rest of the node sees any file.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { ColumnSummary, Profile } from "../../../src/protocol/datasets.ts";
 import { openForReading } from "./file-chunks.ts";
 
@@ -95,11 +96,12 @@ export async function readCells(
     const top = row - (row % blockRows);
     const height = Math.min(blockRows, rows - top);
     const part = values.subarray(row - first, top + height - first);
-    const bytesRead = await cells.read(part, 8 * (top * width + column * height + row - top));
+    const bytesRead = cells.read(part, 8 * (top * width + column * height + row - top));
     if (bytesRead < part.byteLength) throw new Error(`The cached table at ${path} is cut short.`);
     row += part.length;
   }
-  return values;
+  // Other work gets its turn between columns.
+  return await setImmediate(values);
 }
 
 const readJsonFile = async <Value>(path: string): Promise<Value> => JSON.parse(readFileSync(path, "utf8"));
@@ -114,9 +116,12 @@ export async function openTable(folder: string): Promise<Table> {
     width: names.length,
   };
 
+  const indices = new Map(names.map((name, index) => [name, index]));
+
   function indexOf(name: string): number {
-    if (!names.includes(name)) throw new Error("The table has no such column.");
-    return names.indexOf(name);
+    const index = indices.get(name);
+    if (index === undefined) throw new Error("The table has no such column.");
+    return index;
   }
 
   /** The number of each text, in a column that keeps both. */
