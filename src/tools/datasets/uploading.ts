@@ -238,7 +238,9 @@ export const readUploadEnd = onJobEnd(readUploadTask, (outcome, { user, memo, cr
   if (!(result instanceof FermiacError)) return { result };
   const current = findUpload(hub.sql, { owner: user, name });
   const isCurrent = current?.ref?.key === key;
-  const isKept = /^invalid_(table|dataset_md)$/.test(result.code) && (current?.sentAt ?? 0) <= createdAt;
+  const isLatest = /^invalid_(table|dataset_md)$/.test(result.code) && (current?.sentAt ?? 0) <= createdAt;
+  const isKept = isLatest && !result.details.incomplete;
+  if (isLatest) forgetRefusedFile(hub.sql, user, name);
   if (isKept && sent && !isCurrent)
     saveRefusedFile(hub.sql, { owner: user, name, key, refused_at: Date.now(), sent: JSON.stringify(sent) });
   retireUnlessCurrent(hub, { owner: user, name }, key);
