@@ -124,11 +124,12 @@ test("a file that needs too much memory ends its own process alone", async () =>
 });
 
 test("Parquet goes to and from pandas exactly", async () => {
-  const { dataset } = await open("n,x,site,flag,gap\n1,0.1,007a,true,\n2,1e-300,NA,false,3\n");
+  const { dataset } = await open("n,x,site,flag,gap,on\n1,0.1,007a,true,,2024-01-31\n2,1e-300,NA,false,3,\n");
   const script = `
 import sys, decimal, pandas as pd
 got = pd.read_parquet(sys.argv[1])
-want = pd.DataFrame({"n": [1, 2], "x": [0.1, 1e-300], "site": ["007a", "NA"], "flag": [True, False], "gap": [None, 3.0]})
+want = pd.DataFrame({"n": [1, 2], "x": [0.1, 1e-300], "site": ["007a", "NA"], "flag": [True, False], "gap": [None, 3.0],
+  "on": pd.to_datetime(["2024-01-31", None]).as_unit("ms")})
 pd.testing.assert_frame_equal(got, want, check_exact=True)
 pd.DataFrame({"code": ["001", "002"], "kind": pd.Categorical(["b", None]), "day": pd.to_datetime(["2024-01-31", "2024-02-01"]),
   "price": [decimal.Decimal("0.57"), decimal.Decimal("1.15")], "y": [2**40, -1]}).set_index("day").to_parquet(sys.argv[2], compression="zstd", row_group_size=1)`;
@@ -204,6 +205,13 @@ describe("test rows that were saved in another way", () => {
     const { heldOut } = await open(train, { test: '"","Y","Body.mass","Site","SITE"\n"1",7,5,a,b\n' });
     expect(heldOut.names).toEqual(["y", "Body mass"]);
     expect([...(await heldOut.unseal("y")).values]).toEqual([7]);
+  });
+
+  test("never have their day and month guessed", async () => {
+    const [iso, slashed] = ["day,y\n2024-01-31,1\n", "day,y\n01/02/2024,3\n"];
+    expect(await refusalOf(open(iso, { test: slashed }))).toMatch(/day or the month may come first/);
+    const { heldOut } = await open(iso, { test: slashed, notes: 'read: {"dates": "mdy"}' });
+    expect([...(await heldOut.feature("day")).values]).toEqual([19724]);
   });
 
   test("are not scored with their row of totals", async () => {

@@ -74,7 +74,7 @@ export function createDatasets(
     const train = await cache.table(ref, { rules: rulesOf(ref) }, signal);
     const notes = readNotes(ref.notes, train.names);
     async function labelsFor(responses: string[]): Promise<Dataset["labels"]> {
-      const key = JSON.stringify([ref.sha256, ref.version, responses]);
+      const key = JSON.stringify([train.folder, ref.version, responses]);
       const labels = labelsByVersion.get(key) ?? (await findLabels(train, { ...notes, responses }));
       labelsByVersion.set(key, labels);
       return labels;
@@ -87,10 +87,12 @@ export function createDatasets(
     content: Content,
     signal?: AbortSignal,
   ): Promise<HeldOut> {
-    const like = train.columns.map(({ summary, notation, keeps, missing, isVerbatim }): [string, ColumnPlan] => [
-      summary.name,
-      { notation, keeps, missing, isVerbatim },
-    ]);
+    const like = train.columns.map(
+      ({ summary, notation, keeps, missing, isVerbatim, showsNoOrder }): [string, ColumnPlan] => [
+        summary.name,
+        { notation, keeps, missing, isVerbatim, showsNoOrder },
+      ],
+    );
     const table = await cache.table(content, { rules: heldOutRules(ref), like }, signal);
     const lacking = responses.filter((name) => !table.names.includes(name));
     if (lacking.length > 0)

@@ -25,6 +25,8 @@ export interface ColumnPlan {
   keeps?: "text" | "spelling";
   /** Texts that mean a missing value. */
   missing?: string[];
+  /** Dates such as 2024-01-31, which do not tell how to read 01/02/2024 in the held-out rows. */
+  showsNoOrder?: boolean;
   /** Not even spaces are trimmed. */
   isVerbatim?: boolean;
 }

@@ -141,6 +141,7 @@ export function commitUpload(hub: HubServices, read: ReadUpload, sentAt: number)
     );
   const replaced =
     old?.ref && old.ref.key !== ref.key ? { ref: old.ref, profile: loadProfile(hub.sql, ref) } : undefined;
+  if (old?.ref?.key === ref.key) hub.bucket.delete(csvKeyOf(ref.key)).catch(logDefect);
   saveUpload(hub.sql, read, sentAt);
   forgetRetired(hub.sql, owner, ref.key);
   forgetRefusedFile(hub.sql, owner, ref.name);

@@ -4,7 +4,7 @@ import type { ColumnPlan, Notation } from "../table.ts";
 import { KIND, type Kind } from "./cells.ts";
 import type { ColumnReader, Sighting } from "./column-reader.ts";
 import { DATE_KINDS, NUMBER_KINDS } from "./kinds.ts";
-import type { Rules, Source } from "./source.ts";
+import { badTable, quote, type Rules, type Source } from "./source.ts";
 
 /** Past this many cells, numbers such as 1.10 beside 1.2 are measurements, and their texts would cost too much to keep. */
 const MOST_SPELLED_CELLS = 2_000_000;
@@ -113,7 +113,11 @@ export function decidePlans(columns: ColumnReader[], source: Source, rules: Rule
     const isNumbers = notation === "point" || notation === "comma" || notation === "either";
     const keeps = isNumbers ? textToKeep(column, spelled.length * column.rows, source, rules) : undefined;
     const isVerbatim = rules.text?.includes(column.name) || undefined;
-    return { plan: { notation, keeps, isVerbatim, missing: missing.length > 0 ? missing : undefined }, guess };
+    const showsNoOrder = (own[at] === "dates" && !column.first[KIND.dayOrMonthFirst]) || undefined;
+    return {
+      plan: { notation, keeps, isVerbatim, showsNoOrder, missing: missing.length > 0 ? missing : undefined },
+      guess,
+    };
   });
 }
 
@@ -128,7 +132,16 @@ export function heldOutPlan(
   const lead = (first: Kind, second: Kind) => Math.sign(count(column, first) - count(column, second));
   if (notation === "dmy" || notation === "mdy") {
     const byDay = lead(KIND.dayFirst, KIND.monthFirst);
-    return { ...training, notation: byDay > 0 ? "dmy" : byDay < 0 ? "mdy" : notation };
+    if (byDay === 0 && training.showsNoOrder && !rules.dates && column.first[KIND.dayOrMonthFirst]) {
+      throw badTable(
+        `In the dates of ${quote(column.name)}, the day or the month may come first.`,
+        "Write them as 2024-01-31, or give dates in the read line of dataset.md.",
+      );
+    }
+    return {
+      ...training,
+      notation: byDay > 0 ? "dmy" : byDay < 0 ? "mdy" : (training.showsNoOrder && rules.dates) || notation,
+    };
   }
   if (notation !== "point" && notation !== "comma") return training;
   const byComma = lead(KIND.comma, KIND.point);

@@ -1,6 +1,8 @@
-import { type ColumnSource, parquetWriteFile } from "hyparquet-writer";
+import { type ColumnSource, parquetWriteFile, schemaFromColumnData } from "hyparquet-writer";
 import { DAY_MS } from "../column.ts";
 import { type Column, openTable } from "../table.ts";
+
+const LOCAL_TIME = { type: "TIMESTAMP", unit: "MILLIS", isAdjustedToUTC: false } as const;
 
 function sourceOf({ name, values, texts, summary }: Column): ColumnSource {
   const cells = <Value>(convert: (value: number) => Value) =>
@@ -20,5 +22,19 @@ export async function writeParquet({ folder, path }: { folder: string; path: str
   const table = await openTable(folder);
   const columnData: ColumnSource[] = [];
   for (const name of table.names) columnData.push(sourceOf(await table.read(name)));
-  parquetWriteFile({ filename: path, columnData, codec: "UNCOMPRESSED", statistics: false, rowGroupSize: 100_000 });
+  // By default a timestamp is in UTC, and pandas will not compare such a one with a plain date.
+  const schema = schemaFromColumnData({ columnData }).map((element) =>
+    element.converted_type === "TIMESTAMP_MILLIS"
+      ? { ...element, converted_type: undefined, logical_type: LOCAL_TIME }
+      : element,
+  );
+  const columns = columnData.map(({ name, data, encoding }) => ({ name, data, encoding }));
+  parquetWriteFile({
+    filename: path,
+    schema,
+    columnData: columns,
+    codec: "UNCOMPRESSED",
+    statistics: false,
+    rowGroupSize: 100_000,
+  });
 }
