@@ -34,7 +34,11 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
     }
     return (at) => {
       const line = lineOf(first + at);
-      const row: Candidate = { line, values: [], isSetApart: false, isNamed: false };
+      const isCommon = (place: number) => {
+        const cells = columns[place]?.cells ?? new Float64Array();
+        return cells.filter((cell) => cell === cells[at]).length > 2;
+      };
+      const row: Candidate = { line, values: [], isSetApart: false, isNamed: false, isCommon };
       for (const [place, { reader, cells, uses }] of columns.entries()) {
         const cell = cells[at] ?? NaN;
         if (place < moments.length) row.values.push(reader.plan.keeps ? (reader.numbers[cell] ?? NaN) : cell);

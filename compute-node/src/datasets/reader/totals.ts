@@ -22,6 +22,8 @@ export interface Candidate {
   isSetApart: boolean;
   /** Its label has a word such as "total". That only corroborates the arithmetic. */
   isNamed: boolean;
+  /** Whether the value in this column is also that of several other rows. */
+  isCommon(column: number): boolean;
 }
 
 export interface Summaries {
@@ -63,8 +65,12 @@ function columnBits(value: number, { count, sum, squares }: Stats, takesMeans: b
   return takesMeans && (matches(mean) || matches(sd)) ? Math.max(0.01, spreadBits) : MISMATCH_BITS;
 }
 
-function rowBits({ values, isSetApart, isNamed }: Candidate, stats: Stats[], takesMeans = true): number {
-  const bits = stats.map((each, at) => columnBits(values[at] ?? NaN, each, takesMeans));
+function rowBits({ values, isSetApart, isNamed, isCommon }: Candidate, stats: Stats[], takesMeans = true): number {
+  const bits = stats.map((each, at) => {
+    const own = columnBits(values[at] ?? NaN, each, takesMeans);
+    // Among counts and ratings, many an ordinary row lies at the rounded mean.
+    return own > 0 && takesMeans && !isSetApart && !isNamed && isCommon(at) ? 0 : own;
+  });
   if (!bits.some((each) => each > 0)) return 0;
   const isSmall = Math.max(...stats.map(({ count }) => count)) < 3;
   // 1, 2, 3 is far more often a count than a total.

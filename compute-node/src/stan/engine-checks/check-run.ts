@@ -84,7 +84,11 @@ async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   const args = evaluateTask.args.parse(given);
   const dataset = await stan.datasets.open(args.dataset, job.signal);
   const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
-  const binding = await bind({ ...requestFor(stan, job, args, { program, dataset }), mode: "evaluate", heldOut });
+  const binding = await bind({
+    ...(await requestFor(stan, job, args, { program, dataset })),
+    mode: "evaluate",
+    heldOut,
+  });
   const scoring = planScoring(program, binding);
   const unlabelled = join(local.folder, RUN_ASSETS.data);
   await writeStandIns(reference, scoring, { unlabelled, dataFile, seed: args.config.seed });
