@@ -29,10 +29,10 @@ def _with_text_levels(table: "pandas.DataFrame") -> "pandas.DataFrame":
 def create_helpers(channel: Channel, outbox: Outbox, frontend: Frontend) -> dict[str, Callable[..., Any]]:
     def load_dataset(name: str) -> "pandas.DataFrame":
         """The training rows of a dataset."""
-        import pyarrow.parquet
+        import pandas
 
         path = channel.ask("load_dataset", dataset=str(name))
-        return pyarrow.parquet.read_table(path).to_pandas(date_as_object=False)
+        return pandas.read_parquet(path, engine="pyarrow", to_pandas_kwargs={"date_as_object": False})
 
     def save_dataset(name: str, df: "pandas.DataFrame", response: str | Iterable[str] | None = None) -> str:
         """Stores a table as the dataset `_uploaded/name`, and returns that name. A named index becomes columns.

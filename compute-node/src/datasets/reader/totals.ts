@@ -69,7 +69,7 @@ function rowBits({ values, isSetApart, isNamed, isCommon }: Candidate, stats: St
   const bits = stats.map((each, at) => {
     const own = columnBits(values[at] ?? NaN, each, takesMeans);
     // Among counts and ratings, many an ordinary row lies at the rounded mean.
-    return own > 0 && takesMeans && !isSetApart && !isNamed && isCommon(at) ? 0 : own;
+    return own > 0 && takesMeans && !isNamed && isCommon(at) ? 0 : own;
   });
   if (!bits.some((each) => each > 0)) return 0;
   const isSmall = Math.max(...stats.map(({ count }) => count)) < 3;
