@@ -146,7 +146,10 @@ export interface Tools {
         converged?: boolean | null;
         nlpd?: number;
         runtime_sec?: number;
+        engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
+        replaced_by?: string;
         error?: string;
+        bytes?: number;
       }[];
       next: number | null;
     };
@@ -156,7 +159,6 @@ export interface Tools {
     input: {id: string};
     output: {id: string; title: string; url: string; text: string; metadata: {[k: string]: unknown}};
   };
-  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
   check_model: {
     input: {
       stan_code: string;
@@ -953,4 +955,5 @@ export interface Tools {
     };
     output: {status: "ok"; url: string; cells: number; note?: string};
   };
+  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
 }

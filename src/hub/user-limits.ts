@@ -6,7 +6,7 @@ import { runPrefix, runsPrefix, sharedAssetsPrefix } from "../protocol/names.ts"
 import type { NodeAllowance } from "../protocol/usage.ts";
 import { listObjects } from "../storage/objects.ts";
 import type { HubServices } from "./services.ts";
-import { limitedUsers, loadAccount, nodeUsageOf, saveMeasures } from "./tables/accounts.ts";
+import { limitedUsers, loadAccount, markMeasured, nodeUsageOf, saveMeasures } from "./tables/accounts.ts";
 import { retiredKeys } from "./tables/datasets.ts";
 import { runsUseDatasetKey, runTotals, saveRunSize, unmeasuredRuns } from "./tables/runs.ts";
 
@@ -48,6 +48,7 @@ export function storageOf(sql: SqlStorage, user: string, exceptNode?: string) {
 }
 
 export async function measureStorage(hub: Services, user: string): Promise<void> {
+  markMeasured(hub.sql, user);
   const [uploadBytes, sharedAssets] = await Promise.all([
     measureUploads(hub, user),
     listObjects(hub.bucket, sharedAssetsPrefix(user)),

@@ -14,11 +14,12 @@ export const toolsets: Toolset[] = [
   coreToolset,
   datasetToolset,
   searchToolset,
-  accountToolset,
   stanToolset,
   workflowToolset,
   pythonToolset,
   fileToolset,
+  // Last, since its tables watch those of the others.
+  accountToolset,
 ];
 
 const byName = <Named extends { name: string }>(items: Named[]) => new Map(items.map((item) => [item.name, item]));

@@ -7,6 +7,8 @@ import { removeUnusedBlobs } from "../../cli/local/worker-storage.ts";
 import { DATASET } from "../faults/fits.ts";
 import { stage } from "../stan/fixtures.ts";
 import { connectAs, eventually, fermiac, startProduct, temporaryFolder } from "../support/product.ts";
+import { copyRun } from "./many-runs.ts";
+import { signIn } from "./session.ts";
 
 const MEAN = "data { int N; vector[N] y; } parameters { real mu; } model { y ~ normal(mu, 1); }";
 const CSV = "y\n1.5\n2\n0.5\n";
@@ -192,4 +194,26 @@ test("a backup taken during uploads and deletes restores whole, and only into an
   expect((await python(again, "import os; open('notes.txt').read(), os.path.islink('outside')")).result).toBe(
     "('kept', True)",
   );
+});
+
+test("list_runs and the page of runs go through many, each once", async () => {
+  const { run_id } = (await (await product.addUser("lister")).call("list_runs")).runs[0];
+  product = await product.restart(() => copyRun(product.stateDir, { run_id, notes: "another", iter: 3 }, 120));
+  const user = await product.addUser("lister");
+  const listed = [];
+  for (let next = null, isDone = false; !isDone; isDone = next === null) {
+    const page = await user.call("list_runs", { query: "model", before: next });
+    listed.push(...page.runs.map(({ notes }) => notes));
+    next = page.next;
+  }
+  expect(listed).toEqual(Array.from({ length: 120 }, (_, index) => `model ${120 - index}`));
+
+  const browser = await signIn(product.url, user.key);
+  const shown = [];
+  for (let path = "/home/runs?q=model"; path; ) {
+    const { text } = await browser.get(path);
+    shown.push(...Array.from(text.matchAll(/<bdi>(.*?)</g), ([, title]) => title));
+    path = text.match(/rel="next" href="([^"]+)"/)?.[1].replaceAll("&amp;", "&");
+  }
+  expect(shown).toEqual(listed);
 });

@@ -3,19 +3,29 @@ import type { NodeProfile } from "../../protocol/messages.ts";
 import type { UserLimits } from "../../protocol/usage.ts";
 import type { Table } from "./migrate.ts";
 
+/** A trigger by which a change to what a user stores makes their measured sizes out of date. */
+const staleAfter = (change: string, user: string): string =>
+  `CREATE TRIGGER "stale after ${change}" AFTER ${change}
+   BEGIN UPDATE accounts SET is_measured = 0 WHERE user = ${user} AND is_measured; END;`;
+
 export const accountsTable: Table = {
   name: "accounts",
   migrations: [
     `CREATE TABLE accounts (
        user TEXT PRIMARY KEY, storage_limit INTEGER, memory_limit INTEGER, core_limit INTEGER, used_at INTEGER,
        upload_bytes INTEGER NOT NULL DEFAULT 0, shared_asset_bytes INTEGER NOT NULL DEFAULT 0,
-       measured_at INTEGER NOT NULL DEFAULT 0
+       is_measured INTEGER NOT NULL DEFAULT 0
      ) WITHOUT ROWID;
      CREATE TABLE node_usage (
        user TEXT NOT NULL, node TEXT NOT NULL, bytes INTEGER NOT NULL, boot TEXT NOT NULL, boot_seconds REAL NOT NULL,
        earlier_seconds REAL NOT NULL, PRIMARY KEY (user, node)
      ) WITHOUT ROWID;
-     CREATE TABLE known_nodes (id TEXT PRIMARY KEY, name TEXT NOT NULL, cores INTEGER NOT NULL, connected_at INTEGER NOT NULL);`,
+     CREATE TABLE known_nodes (id TEXT PRIMARY KEY, name TEXT NOT NULL, cores INTEGER NOT NULL, connected_at INTEGER NOT NULL);
+     ${staleAfter("INSERT ON uploads", "new.owner")}
+     ${staleAfter("UPDATE ON uploads", "new.owner")}
+     ${staleAfter("DELETE ON retired_files", "old.owner")}
+     ${staleAfter("INSERT ON runs", "new.user")}
+     ${staleAfter("DELETE ON runs", "old.user")}`,
   ],
 };
 
@@ -26,7 +36,7 @@ type AccountRow = {
   used_at: number | null;
   upload_bytes: number;
   shared_asset_bytes: number;
-  measured_at: number;
+  is_measured: number;
 };
 
 export function loadAccount(sql: SqlStorage, user: string) {
@@ -41,7 +51,7 @@ export function loadAccount(sql: SqlStorage, user: string) {
     usedAt: row?.used_at ?? null,
     uploadBytes: row?.upload_bytes ?? 0,
     sharedAssetBytes: row?.shared_asset_bytes ?? 0,
-    measuredAt: row?.measured_at ?? 0,
+    isMeasured: row?.is_measured === 1,
   };
 }
 
@@ -60,8 +70,11 @@ export const saveLimits = (sql: SqlStorage, user: string, limits: UserLimits): v
 
 export const saveLastUse = (sql: SqlStorage, user: string, time: number): void => update(sql, user, { used_at: time });
 
+/** Call it before measuring, so that a change made meanwhile is not missed. */
+export const markMeasured = (sql: SqlStorage, user: string): void => update(sql, user, { is_measured: 1 });
+
 export const saveMeasures = (sql: SqlStorage, user: string, uploadBytes: number, sharedAssetBytes: number): void =>
-  update(sql, user, { upload_bytes: uploadBytes, shared_asset_bytes: sharedAssetBytes, measured_at: Date.now() });
+  update(sql, user, { upload_bytes: uploadBytes, shared_asset_bytes: sharedAssetBytes });
 
 const usersIn = (sql: SqlStorage, query: string): string[] =>
   Array.from(sql.exec<{ user: string }>(query), ({ user }) => user);

@@ -20,6 +20,8 @@ export const runsTable: Table = {
      DROP INDEX runs_by_dataset;
      CREATE INDEX runs_by_dataset_key ON runs (dataset_key, user);
      CREATE INDEX runs_by_dataset ON runs (user, dataset, serial);
+     DROP INDEX runs_by_user;
+     CREATE INDEX runs_by_user ON runs (user, serial, words);
      CREATE INDEX runs_by_size ON runs (user, bytes);`,
   ],
 };
@@ -97,15 +99,15 @@ export interface RunFilter {
 }
 
 /** Newest first. `serial` is what `before` takes. */
-export function pageOfRuns(sql: SqlStorage, user: string, filter: RunFilter): { serial: number; run: StoredRun }[] {
+export function pageOfRuns(sql: SqlStorage, user: string, filter: RunFilter) {
   const { dataset, before = Number.MAX_SAFE_INTEGER, most } = filter;
   const words = filter.words.slice(0, MOST_WORDS).map((word) => word.toLowerCase());
-  const query = `SELECT serial, record FROM runs
+  const query = `SELECT serial, bytes, record FROM runs
                  WHERE user = ? AND serial < ? ${dataset === undefined ? "" : "AND dataset = ?"}
                  ${"AND instr(words, ?) ".repeat(words.length)} ORDER BY serial DESC LIMIT ?`;
   const values = [user, before, ...(dataset === undefined ? [] : [dataset]), ...words, most];
-  const rows = sql.exec<{ serial: number; record: string }>(query, ...values).toArray();
-  return rows.map(({ serial, record }) => ({ serial, run: JSON.parse(record) }));
+  const rows = sql.exec<{ serial: number; bytes: number | null; record: string }>(query, ...values).toArray();
+  return rows.map(({ record, ...row }) => ({ ...row, run: JSON.parse(record) as StoredRun }));
 }
 
 /** The runs whose size in R2 has yet to be looked up. */

@@ -1,5 +1,6 @@
 // What every signed-in page has around it, and the small parts that they share.
 import { html } from "hono/html";
+import { formatBytes } from "../../protocol/limits.ts";
 import type { Markup, Page } from "../layout.ts";
 import { HOME_STYLES } from "./styles.ts";
 
@@ -44,6 +45,8 @@ export const heading = (title: string, links: Link[] = []): Markup =>
 
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const sizeText = (bytes: number): string => (bytes < 1024 ? count(bytes, "byte") : formatBytes(bytes));
 
 const AGES: [seconds: number, unit: string][] = [
   [24 * 3600, "day"],

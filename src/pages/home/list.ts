@@ -31,16 +31,25 @@ export const searchForm = (label: string, query: string, kept: Record<string, st
 ${Object.entries(kept).map(([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}">`)}
 <input type="search" name="q" value="${query}" maxlength="300" aria-label="${label}" placeholder="${label}"><button>Search</button></form>`;
 
-export interface ListView {
+/** The addresses of other pages of a list. */
+export interface OtherPages {
+  first?: string;
+  next?: string;
+}
+
+export const pager = ({ first, next }: OtherPages): Markup | undefined =>
+  first || next
+    ? html`<nav class="actions" aria-label="Pages">${first && html`<a class="button" href="${first}">First page</a>`}
+${next && html`<a class="button" rel="next" href="${next}">Next page</a>`}</nav>`
+    : undefined;
+
+export interface ListView extends OtherPages {
   title: string;
   intro?: string;
   links?: Link[];
   search: { label: string; query: string; kept?: Record<string, string | undefined> };
   rows: Row[];
   empty: string;
-  /** The addresses of other pages of this list. */
-  first?: string;
-  next?: string;
 }
 
 export function listPage({ title, intro, links, search, rows, empty, first, next }: ListView): Page {
@@ -48,10 +57,6 @@ export function listPage({ title, intro, links, search, rows, empty, first, next
   const body = html`${heading(title, links)}${intro && html`<p class="muted">${intro}</p>`}
 ${(rows.length > 0 || query !== "") && searchForm(label, query, kept)}
 ${rowList(rows, query ? `Nothing matches “${query}”.` : first ? "There are no more." : empty)}
-${
-  (first || next) &&
-  html`<nav class="actions" aria-label="Pages">${first && html`<a class="button" href="${first}">First page</a>`}
-${next && html`<a class="button" rel="next" href="${next}">Next page</a>`}</nav>`
-}`;
+${pager({ first, next })}`;
   return { title, body };
 }

@@ -7,7 +7,7 @@ import type { LabUsage, NodeLoad, Usage, UserLimits } from "../../protocol/usage
 import { badge, type Markup, type Page } from "../layout.ts";
 import { type Refusal, refusalNotice } from "./forms.ts";
 import { count, heading, tokenField, when } from "./frame.ts";
-import { type Row, rowList, searchForm } from "./list.ts";
+import { type OtherPages, pager, type Row, rowList, searchForm } from "./list.ts";
 import { usageFigures } from "./overview.ts";
 
 export const OPERATOR_PATHS = {
@@ -50,13 +50,15 @@ const keyRow = ({ id, user, kind, created_at }: KeyListing): Row => ({
   links: [{ label: "Revoke", href: OPERATOR_PATHS.revoke(id), tone: "danger" }],
 });
 
-export function labPage({ users, nodes }: LabUsage, query: string): Page {
-  const shown = users.filter(({ user }) => user.toLowerCase().includes(query.toLowerCase()));
+/** One page of a list, after its search. */
+type Shown<Item> = OtherPages & { items: Item[]; query: string };
+
+export function labPage({ users, nodes }: LabUsage, shown: Shown<Usage>): Page {
   const stored = users.reduce((sum, { storage_bytes }) => sum + storage_bytes, 0);
   const body = html`${heading("Your lab", [{ label: "Add a user or a node", href: OPERATOR_PATHS.keys, tone: "primary" }])}
 <h2>Nodes</h2>${rowList(nodes.map(nodeRow), "No node has connected yet. Make a node key, and run fermiac node with it.")}
 <div class="heading"><h2>Users</h2><span class="muted">${count(users.length, "user")}, ${formatBytes(stored)} in all</span></div>
-${searchForm("Search users", query)}${rowList(shown.map(userRow), `Nothing matches “${query}”.`)}`;
+${searchForm("Search users", shown.query)}${rowList(shown.items.map(userRow), "No user matches.")}${pager(shown)}`;
   return { title: "Your lab", body };
 }
 
@@ -69,7 +71,7 @@ export interface FormState {
 
 const NO_KEYS = "No key has been made here. The owner's key and the first node's are in the state folder.";
 
-export function keysPage(keys: KeyListing[], { formToken, typed, refusal }: FormState): Page {
+export function keysPage(shown: Shown<KeyListing>, { formToken, typed, refusal }: FormState): Page {
   const body = html`${heading("Keys")}${refusalNotice(refusal)}
 <form method="post" class="card">${tokenField(formToken)}
 <div><strong>Make a key.</strong> A new name makes a new user.</div>
@@ -78,7 +80,7 @@ export function keysPage(keys: KeyListing[], { formToken, typed, refusal }: Form
 <label class="choice"><input type="radio" name="kind" value="user" checked> For a user</label>
 <label class="choice"><input type="radio" name="kind" value="node"> For a node, which can read every user's data</label>
 <div class="actions"><button class="primary">Make key</button></div></form>
-${rowList(keys.toReversed().map(keyRow), NO_KEYS)}`;
+${searchForm("Search keys", shown.query)}${rowList(shown.items.map(keyRow), shown.query ? "No key matches." : NO_KEYS)}${pager(shown)}`;
   return { title: "Keys", body };
 }
 

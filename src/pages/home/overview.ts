@@ -6,7 +6,7 @@ import { formatDuration } from "../../protocol/sizes.ts";
 import type { Usage } from "../../protocol/usage.ts";
 import type { Markup, Page } from "../layout.ts";
 import { keyFigure } from "../report-parts.ts";
-import { count, heading } from "./frame.ts";
+import { count, heading, sizeText } from "./frame.ts";
 import { type Row, rowList, searchForm } from "./list.ts";
 
 export function connectSteps(origin: string): Markup {
@@ -39,9 +39,9 @@ export function usageFigures(usage: Usage): Markup {
   return html`${isFull && html`<p class="notice bad">Over the storage limit. No new upload or fit is accepted until something is deleted.</p>`}
 <div class="totals">
 ${keyFigure("Storage", formatBytes(usage.storage_bytes), storage_bytes ? `of ${formatBytes(storage_bytes)}` : "no limit")}
-${keyFigure("Uploads", usage.datasets.toLocaleString("en"), formatBytes(usage.upload_bytes))}
-${keyFigure("Runs", usage.runs.toLocaleString("en"), formatBytes(usage.run_bytes))}
-${keyFigure("Workspace files", formatBytes(usage.workspace_bytes), "with installed packages")}
+${keyFigure("Uploads", usage.datasets.toLocaleString("en"), sizeText(usage.upload_bytes))}
+${keyFigure("Runs", usage.runs.toLocaleString("en"), sizeText(usage.run_bytes))}
+${keyFigure("Workspace files", formatBytes(usage.workspace_bytes), "with packages")}
 ${keyFigure("Compute time", formatDuration(usage.compute_seconds), computeLimits.length > 0 ? `up to ${computeLimits.join(", ")}` : "in all")}
 </div>`;
 }

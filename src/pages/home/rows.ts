@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { HOME_PATHS } from "../../protocol/home-paths.ts";
 import type { ConnectedApp } from "../../protocol/keys.ts";
-import { cutText, formatBytes } from "../../protocol/limits.ts";
+import { cutText } from "../../protocol/limits.ts";
 import { formatDuration } from "../../protocol/sizes.ts";
 import type { FileEntry } from "../../protocol/workspace-files.ts";
 import type { ListedDataset, ListedWorkspace } from "../../tools/account/lists.ts";
@@ -10,7 +10,7 @@ import type { ListedJob } from "../../tools/core/list-jobs.ts";
 import type { ListedRun } from "../../tools/search/list-runs.ts";
 import { displayName } from "../consent.ts";
 import { badge, type Markup, type Tone } from "../layout.ts";
-import { count, type Link, when } from "./frame.ts";
+import { count, type Link, sizeText, when } from "./frame.ts";
 import type { Row } from "./list.ts";
 
 const TITLE_CHARACTERS = 160;
@@ -36,7 +36,8 @@ export function datasetRow({ name, owner, isOwn, isStaged, rows, columns, reader
   };
 }
 
-function runBadge({ status, converged }: ListedRun): Markup {
+function runBadge({ status, converged, engine_check }: ListedRun): Markup {
+  if (engine_check === "disagreed") return badge("bad", "withdrawn");
   if (status === "error") return badge("bad", "failed");
   return converged ? badge("good", "converged") : badge("warn", converged === false ? "not converged" : "approximate");
 }
@@ -52,6 +53,7 @@ export function runRow(run: ListedRun): Row {
       notes && name,
       dataset,
       nlpd !== undefined && `NLPD ${nlpd.toFixed(4)}`,
+      run.bytes !== undefined && sizeText(run.bytes),
       when(created_at),
       error && cutText(error, TITLE_CHARACTERS),
     ],
@@ -73,7 +75,7 @@ export function fileRow(workspace: string, { path, bytes, modified_at, url }: Fi
   return {
     title: path,
     href: url,
-    facts: [bytes < 1024 ? count(bytes, "byte") : formatBytes(bytes), when(modified_at)],
+    facts: [sizeText(bytes), when(modified_at)],
     links: [deleteLink("file", { workspace, path })],
   };
 }

@@ -9,6 +9,7 @@ body > header { padding-top: 1rem; font-weight: 400; letter-spacing: 0; }
 .tabs a:hover, .tabs a[aria-current] { color: var(--text); }
 .tabs a[aria-current] { border-color: var(--accent); font-weight: 600; }
 .heading { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; gap: 0 1rem; }
+.heading + .muted { margin-top: 0; }
 .heading > * { min-width: 0; }
 .heading .actions { margin: 0 0 0.75rem; }
 .inline { display: flex; gap: 0.5rem; margin: 0.75rem 0; }
@@ -31,6 +32,10 @@ body > header { padding-top: 1rem; font-weight: 400; letter-spacing: 0; }
 .text { white-space: pre-wrap; }
 .choice { display: inline-block; margin: 0.75rem 1.25rem 0 0; font-weight: 400; }
 .fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(11rem, 100%), 1fr)); gap: 0 0.75rem; }
-tbody th { font-weight: 580; min-width: 7rem; overflow-wrap: anywhere; }
-@media (max-width: 30rem) { .tabs { column-gap: 0.85rem; font-size: 0.9rem; } }
+tbody th { max-width: 20rem; font-weight: 580; }
+@media (max-width: 30rem) {
+  .tabs { column-gap: 0.85rem; font-size: 0.9rem; }
+  h1 { font-size: 1.35rem; }
+  th, td { padding-inline: 0.35rem; }
+}
 `;

@@ -14,12 +14,23 @@ import {
 import { FermiacError } from "../../protocol/errors.ts";
 import { parseSize } from "../../protocol/sizes.ts";
 import type { UserLimits } from "../../protocol/usage.ts";
+import { pageOf } from "../../tools/account/paging.ts";
 import { type App, originOf } from "../context.ts";
 import { createKey, labUsage, revokeKey, setLimits } from "../operator.ts";
+import { listRequestOf, otherPages } from "./paging.ts";
 import { formOf, goOn, refusalOf, sessionOf, show } from "./signed-in.ts";
-import { queryOf } from "./user-pages.ts";
 
-export const showLab = async (c: Context<App>): Promise<Response> => show(c, labPage(await labUsage(c), queryOf(c)));
+export async function showLab(c: Context<App>): Promise<Response> {
+  const [lab, request] = [await labUsage(c), listRequestOf(c)];
+  const { items, next } = pageOf(lab.users, request, ({ user }) => user);
+  return show(c, labPage(lab, { items, query: request.query, ...otherPages(c, next) }));
+}
+
+async function showKeys(c: Context<App>, state?: Partial<FormState>, status?: number): Promise<Response> {
+  const [keys, request] = [await authOf(c.env).listKeys(), listRequestOf(c)];
+  const { items, next } = pageOf(keys.toReversed(), request, ({ id, user }) => `${id} ${user}`);
+  return show(c, keysPage({ items, query: request.query, ...otherPages(c, next) }, stateOf(c, state)), status);
+}
 
 const stateOf = (c: Context<App>, more?: Partial<FormState>): FormState => ({
   ...more,
@@ -61,14 +72,14 @@ export const operatorPages = new Hono<App>()
       return showUser(c, user, { typed, refusal }, status);
     }
   })
-  .get("/keys", async (c) => show(c, keysPage(await authOf(c.env).listKeys(), stateOf(c))))
+  .get("/keys", (c) => showKeys(c))
   .post("/keys", async (c) => {
     const typed = await formOf(c);
     try {
       return await show(c, newKeyPage(await createKey(c, { user: typed.user, kind: typed.kind }), originOf(c)));
     } catch (error) {
       const { refusal, status } = await refusalOf(c, error);
-      return show(c, keysPage(await authOf(c.env).listKeys(), stateOf(c, { typed, refusal })), status);
+      return showKeys(c, { typed, refusal }, status);
     }
   })
   .get("/keys/:id/revoke", async (c) => {

@@ -4,7 +4,7 @@ import { signIn, signOut } from "../../auth/session.ts";
 import { signInPage } from "../../pages/home/forms.ts";
 import type { App } from "../context.ts";
 import { operatorPages, showLab } from "./operator-pages.ts";
-import { checkRequest, formOf, refusalOf, requireSignIn, sessionOf, show, showError } from "./signed-in.ts";
+import { checkRequest, formOf, noSuchPage, refusalOf, requireSignIn, sessionOf, show, showError } from "./signed-in.ts";
 import { showOverview, userPages } from "./user-pages.ts";
 
 /** Signing in leads only to these pages, so it cannot be used to send someone to another site. */
@@ -13,7 +13,7 @@ const OWN_PAGE = /^\/(home|operator)\/[!-~]*$/;
 export const homeRoutes = new Hono<App>()
   .onError(showError)
   .get("/", requireSignIn("either"), (c) => (sessionOf(c).isOperator ? showLab(c) : showOverview(c)))
-  .get("/sign-in", (c) => c.redirect("/", 303))
+  .on("GET", ["/sign-in", "/home", "/operator"], (c) => c.redirect("/", 303))
   .post("/sign-in", checkRequest, async (c) => {
     const { key = "", next = "/" } = await formOf(c);
     try {
@@ -31,4 +31,5 @@ export const homeRoutes = new Hono<App>()
   .use("/home/*", requireSignIn("user"))
   .route("/home", userPages)
   .use("/operator/*", requireSignIn("operator"))
-  .route("/operator", operatorPages);
+  .route("/operator", operatorPages)
+  .on("GET", ["/home/*", "/operator/*"], () => Promise.reject(noSuchPage()));

@@ -68,6 +68,8 @@ export async function show(c: Context<App>, page: Page, status = 200): Promise<R
 
 export const goOn = (c: Context<App>, path: string, done: Notice): Response => c.redirect(`${path}?done=${done}`, 303);
 
+export const noSuchPage = () => new FermiacError("not_found", "There is no such page.", "Start from the overview.");
+
 /** What a route threw, as the API would report it. */
 export async function refusalOf(c: Context<App>, error: unknown): Promise<{ refusal: ErrorResult; status: number }> {
   const response = httpError(error as Error, c);

@@ -3,7 +3,7 @@ import { type Context, Hono } from "hono";
 import { html } from "hono/html";
 import { datasetPage, type ShareForm } from "../../pages/home/dataset.ts";
 import { confirmPage, messagePage, refusalNotice } from "../../pages/home/forms.ts";
-import { buttons, count, type Link } from "../../pages/home/frame.ts";
+import { buttons, count, type Link, sizeText } from "../../pages/home/frame.ts";
 import { listPage } from "../../pages/home/list.ts";
 import { connectSteps, overviewPage } from "../../pages/home/overview.ts";
 import { deleteLink, fileRow } from "../../pages/home/rows.ts";
@@ -11,7 +11,6 @@ import type { Page } from "../../pages/layout.ts";
 import type { StoredDataset } from "../../protocol/datasets.ts";
 import { errorResultSchema, FermiacError } from "../../protocol/errors.ts";
 import { HOME_PATHS, withQuery } from "../../protocol/home-paths.ts";
-import { formatBytes } from "../../protocol/limits.ts";
 import type { Usage } from "../../protocol/usage.ts";
 import type { FileEntry } from "../../protocol/workspace-files.ts";
 import type { DatasetView } from "../../tools/account/lists.ts";
@@ -21,22 +20,13 @@ import { serveObject } from "../file-routes.ts";
 import { loadHistory, loadReport } from "../workflow-routes.ts";
 import { CONFIRMATIONS } from "./confirmations.ts";
 import { type HomeList, LISTS } from "./lists.ts";
-import { formOf, goOn, sessionOf, show } from "./signed-in.ts";
+import { listRequestOf, otherPages } from "./paging.ts";
+import { formOf, goOn, noSuchPage, sessionOf, show } from "./signed-in.ts";
 
-const ROWS_ON_A_PAGE = 50;
 const ROWS_IN_OVERVIEW = 5;
 
-export const queryOf = (c: Context<App>): string => c.req.query("q")?.trim().slice(0, 300) ?? "";
-const fromOf = (c: Context<App>): number => Number(c.req.query("from")?.match(/^\d{1,15}$/) ?? 0);
-
-/** The links to the first page of this list, and to the one that starts at `next`. */
-function otherPages(c: Context<App>, path: string, next: number | undefined) {
-  const at = (from?: number) => withQuery(path, { q: queryOf(c), dataset: c.req.query("dataset"), from });
-  return { first: fromOf(c) > 0 ? at() : undefined, next: next === undefined ? undefined : at(next) };
-}
-
 export async function showOverview(c: Context<App>): Promise<Response> {
-  const query = queryOf(c);
+  const { query } = listRequestOf(c);
   const section = async ({ name, title, load }: HomeList) => {
     const { items } = await load(c, { query, from: 0, most: ROWS_IN_OVERVIEW });
     return { title, href: withQuery(HOME_PATHS.list(name), { q: query }), rows: items.slice(0, ROWS_IN_OVERVIEW) };
@@ -53,10 +43,10 @@ export async function showOverview(c: Context<App>): Promise<Response> {
 }
 
 async function showList(c: Context<App>, { name, title, empty, links, load }: HomeList): Promise<Response> {
-  const [query, dataset] = [queryOf(c), name === "runs" ? c.req.query("dataset") : undefined];
-  const { items, next } = await load(c, { query, from: fromOf(c), most: ROWS_ON_A_PAGE });
-  const search = { label: `Search ${title.toLowerCase()}`, query, kept: { dataset } };
-  const pages = otherPages(c, HOME_PATHS.list(name), next);
+  const [request, dataset] = [listRequestOf(c), name === "runs" ? c.req.query("dataset") : undefined];
+  const { items, next } = await load(c, request);
+  const search = { label: `Search ${title.toLowerCase()}`, query: request.query, kept: { dataset } };
+  const pages = otherPages(c, next);
   return show(
     c,
     listPage({ title: dataset ? `${title} on ${dataset}` : title, links, search, rows: items, empty, ...pages }),
@@ -125,8 +115,8 @@ interface FileList {
 }
 
 async function showWorkspace(c: Context<App>, workspace: string): Promise<Response> {
-  const query = queryOf(c);
-  const args = { workspace, offset: fromOf(c), contains: query };
+  const { query, from } = listRequestOf(c);
+  const args = { workspace, offset: from, contains: query };
   const {
     files = [],
     total_files,
@@ -135,16 +125,17 @@ async function showWorkspace(c: Context<App>, workspace: string): Promise<Respon
   } = await ask<Partial<FileList>>(c, "list_files", args, { waitMs: 10_000 });
   const isOnline = total_files !== undefined;
   const upload: Link = { label: "Upload files", href: HOME_PATHS.upload({ workspace }), tone: "primary" };
+  const notebook: Link = { label: "Download as a notebook", href: `${HOME_PATHS.workspace(workspace)}/notebook` };
   const page = listPage({
     title: `Workspace ${workspace}`,
-    intro: total_files ? `${count(total_files, "file")}, ${formatBytes(total_bytes)}` : undefined,
-    links: isOnline ? [upload, deleteLink("workspace", { workspace })] : [],
+    intro: total_files ? `${count(total_files, "file")}, ${sizeText(total_bytes)}` : undefined,
+    links: isOnline ? [upload, notebook, deleteLink("workspace", { workspace })] : [],
     search: { label: "Search file names", query: isOnline ? query : "" },
     rows: files.map((file) => fileRow(workspace, file)),
     empty: isOnline
       ? "It has no files."
       : "The computer that holds it is offline. Its files are kept there, and will be listed when it is back.",
-    ...otherPages(c, HOME_PATHS.workspace(workspace), next),
+    ...otherPages(c, next),
   });
   return show(c, page);
 }
@@ -161,7 +152,7 @@ async function openUploadPage(c: Context<App>): Promise<Response> {
 function confirmationOf(c: Context<App>) {
   const confirmation = CONFIRMATIONS.get(c.req.param("action") ?? "");
   if (confirmation) return { ...confirmation, subject: c.req.query() };
-  throw new FermiacError("not_found", "There is no such page.", "Start from the overview.");
+  throw noSuchPage();
 }
 
 export const userPages = new Hono<App>()
@@ -170,6 +161,10 @@ export const userPages = new Hono<App>()
   .get("/runs/:id", (c) => showRun(c, c.req.param("id")))
   .get("/jobs/:id", (c) => showJob(c, c.req.param("id")))
   .get("/workspaces/:name", (c) => showWorkspace(c, c.req.param("name")))
+  .get("/workspaces/:name/notebook", async (c) => {
+    const { url } = await ask(c, "export_notebook", { workspace: c.req.param("name") });
+    return c.redirect(String(url), 303);
+  })
   .get("/datasets/:name{.+}", (c) => showDataset(c, c.req.param("name")))
   .post("/datasets/:name{.+}", (c) => share(c, c.req.param("name")))
   .get("/history/:name{.+}", async (c) => {

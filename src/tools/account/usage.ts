@@ -54,12 +54,8 @@ function usageOf({ sql, jobs }: HubServices, user: string): Usage {
   };
 }
 
-/** Only a call or a job changes what a user stores, so one who has had neither since they were measured is not again. */
 async function currentUsage(hub: HubServices, user: string): Promise<Usage> {
-  const { usedAt, measuredAt } = loadAccount(hub.sql, user);
-  const [job] = hub.jobs.list(user, 1);
-  const activeUntil = Math.max((usedAt ?? 0) + NOTE_USE_EVERY_MS, job ? (job.endedAt ?? Infinity) : 0);
-  if (measuredAt <= activeUntil) await measureStorage(hub, user);
+  if (!loadAccount(hub.sql, user).isMeasured) await measureStorage(hub, user);
   return usageOf(hub, user);
 }
 

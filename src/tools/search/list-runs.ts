@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { pageOfRuns } from "../../hub/tables/runs.ts";
 import { cutText, LIMITS } from "../../protocol/limits.ts";
-import type { StoredRun } from "../../protocol/runs.ts";
+import { engineCheckSchema, type StoredRun } from "../../protocol/runs.ts";
 import { firstThatFit } from "../../protocol/trim.ts";
 import { resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, ok, READS } from "../tool.ts";
@@ -20,7 +20,10 @@ const listedRunSchema = z.object({
   converged: z.boolean().nullable().optional(),
   nlpd: z.number().optional(),
   runtime_sec: z.number().optional(),
+  engine_check: engineCheckSchema.optional(),
+  replaced_by: z.string().optional(),
   error: z.string().optional(),
+  bytes: z.number().optional().describe("Its size in storage, once that has been measured"),
 });
 export type ListedRun = z.infer<typeof listedRunSchema>;
 
@@ -31,18 +34,28 @@ const outputSchema = z.object({
 });
 export type RunList = z.infer<typeof outputSchema>;
 
-function listed(run: StoredRun): ListedRun {
+function listed({ run, bytes }: { run: StoredRun; bytes: number | null }): ListedRun {
   const { run_id, kind, created_at, dataset, notes } = run;
   const common = {
     run_id,
     kind,
     created_at,
     dataset: dataset?.name ?? null,
+    bytes: bytes ?? undefined,
     notes: notes ? cutText(notes, NOTE_CHARACTERS) : undefined,
   };
   if ("error" in run) return { ...common, status: "error", error: cutText(run.error.message, NOTE_CHARACTERS) };
-  const { parent_run_id, statistics, score, runtime_sec } = run;
-  return { ...common, status: "ok", parent_run_id, converged: statistics.converged, nlpd: score?.nlpd, runtime_sec };
+  const { parent_run_id, statistics, score, runtime_sec, engine_check, replaced_by } = run;
+  return {
+    ...common,
+    status: "ok",
+    parent_run_id,
+    converged: statistics.converged,
+    nlpd: score?.nlpd,
+    runtime_sec,
+    engine_check,
+    replaced_by,
+  };
 }
 
 export const listRuns = defineTool({
@@ -62,10 +75,7 @@ export const listRuns = defineTool({
     // Runs outlive their dataset; without any, a mistyped name is an error.
     if (dataset !== undefined && found.length === 0 && words.length === 0 && !before)
       resolveDataset(hub, user, dataset);
-    const runs = firstThatFit(
-      found.slice(0, RUNS_ON_A_PAGE).map(({ run }) => listed(run)),
-      LIMITS.resultBytes - 500,
-    );
+    const runs = firstThatFit(found.slice(0, RUNS_ON_A_PAGE).map(listed), LIMITS.resultBytes - 500);
     return ok({ runs, next: runs.length < found.length ? found[runs.length - 1]?.serial : null });
   },
 });
