@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { writeEvents } from "./hub/event-stream.ts";
 import { createJobs } from "./hub/jobs/dispatch.ts";
 import { createLedger } from "./hub/jobs/ledger.ts";
 import { createRecovery } from "./hub/jobs/recovery.ts";
@@ -10,6 +11,7 @@ import { noteNodeKey, retireNodesOfKey } from "./hub/tables/datasets.ts";
 import { migrate } from "./hub/tables/migrate.ts";
 import { logDefect } from "./log.ts";
 import { FermiacError, toErrorResult } from "./protocol/errors.ts";
+import { CALL_WAIT_MS } from "./protocol/limits.ts";
 import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "./protocol/messages.ts";
 import { type Settings, uploadOrigin } from "./settings.ts";
 import { isDiskFull } from "./storage/disk.ts";
@@ -48,6 +50,7 @@ export class Hub extends DurableObject<Settings> {
       links: createLinks(settings.LINK_SECRET),
       nodes: createNodes(state),
       relays: createRelays(),
+      callWaitMs: Number(settings.CALL_WAIT_SECONDS) * 1000 || CALL_WAIT_MS,
       makeRoom: () => isDiskFull(settings),
       uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
     };
@@ -80,8 +83,13 @@ export class Hub extends DurableObject<Settings> {
     if (!isBusy) await sweepEveryone(this.#services);
   }
 
-  invoke(request: CallRequest, onProgress?: Listener["onProgress"], onEvent?: Listener["onEvent"]): Promise<string> {
-    return this.#invoker.invoke(request, { onProgress, onEvent });
+  async invoke(request: CallRequest, onProgress?: Listener["onProgress"], events?: WritableStream): Promise<string> {
+    using writer = events && writeEvents(events);
+    return await this.#invoker.invoke(request, { onProgress, onEvent: writer?.write });
+  }
+
+  requestClosed(requestId: string): void {
+    this.#invoker.requestClosed(requestId);
   }
 
   cancelCall(user: string, callId: string): void {

@@ -12,6 +12,8 @@ export interface Settings {
   UPLOAD_PORT?: string;
   /** Set when a local Worker listens beyond loopback, where any name may lead to it. */
   ANY_HOST?: string;
+  /** How long a call waits before it answers with a job id, if not the usual 45 s. */
+  CALL_WAIT_SECONDS?: string;
   /** The launcher of a local Worker, which answers whether its disk is full. */
   DISK?: Fetcher;
 }

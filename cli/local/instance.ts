@@ -12,6 +12,8 @@ export interface InstanceOptions extends NodeOptions {
   /** Any free one if 0 or left out. */
   port?: number;
   uploadPort?: number;
+  /** In seconds. */
+  callWait?: number;
   token?: string;
   libraries?: string[];
   /** For commands that need only the Worker. */
@@ -52,7 +54,7 @@ export async function startInstance(options: InstanceOptions, signal: AbortSigna
     host,
     port,
     uploadPort: uploadPort === port ? undefined : uploadPort,
-    secrets,
+    secrets: { ...secrets, ...(options.callWait && { CALL_WAIT_SECONDS: String(options.callWait) }) },
   });
   started.defer(async () => {
     await node?.stop();

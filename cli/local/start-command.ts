@@ -1,6 +1,13 @@
 // `start`, and the commands that are `start` with other defaults.
 import { type Command, Option } from "commander";
-import { addNodeOptions, DEFAULT_PORT, DEFAULT_UPLOAD_PORT, portNumber, tokenFromEnvironment } from "../options.ts";
+import {
+  addNodeOptions,
+  DEFAULT_PORT,
+  DEFAULT_UPLOAD_PORT,
+  portNumber,
+  tokenFromEnvironment,
+  wholeNumber,
+} from "../options.ts";
 import { aborted, stopSignal } from "../signals.ts";
 import { type Instance, type InstanceOptions, startInstance } from "./instance.ts";
 
@@ -37,6 +44,7 @@ export function registerStart(command: Command, defaults: { port?: number; trans
         .choices(["streamable-http", "stdio"])
         .default(defaults.transport ?? "streamable-http"),
     )
+    .option("--call-wait <seconds>", "before a call answers with a job id (default: 45)", wholeNumber(1, 45))
     .option("--token <key>", "the key of the user `owner` (default: FERMIAC_TOKEN, STAN_MCP_TOKEN, or a kept one)")
     .action(async (libraries: string[], flags: InstanceOptions & { transport: Transport }) => {
       const options = { ...flags, libraries, token: flags.token ?? tokenFromEnvironment() };

@@ -15,6 +15,8 @@ export interface HubServices {
   links: Links;
   nodes: Nodes;
   relays: Relays;
+  /** How long a call waits before it answers with a job id, unless its route says otherwise. */
+  callWaitMs: number;
   jobs: Jobs;
   /** Deleting is itself a write. On a local disk that is full, this frees enough room for it. */
   makeRoom(): Promise<unknown>;
@@ -31,6 +33,8 @@ export interface Placement extends NodeNeeds {
   onAccept?(jobId: string): void;
   /** With no node online, store a durable job for later instead of refusing it. */
   waitForNode?: boolean;
+  /** The job is cancelled if an MCP 2026-07-28 client closes its request before it has been given the job's id. */
+  stopsOnClose?: boolean;
   usesRuns?: JobRecord["usesRuns"];
 }
 

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { type App, originOf } from "../auth/request.ts";
 import type { Env } from "../env.ts";
+import { readEvents } from "../hub/event-stream.ts";
 import type { Listener } from "../hub/services.ts";
 import { logDefect } from "../log.ts";
 import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
@@ -18,8 +19,17 @@ export interface CallOptions extends Listener {
   waitMs?: number;
   /** Names this call, so that a cancel sent separately can find it. */
   callId?: string;
+  /** Aborted when the client closes the request, if that is its way to cancel. */
+  closed?: AbortSignal;
   /** For a route that a signed link opens, where no guard has set the user. */
   user?: string;
+}
+
+/** Returns the id by which the Hub will hear of it. */
+function reportClosing(c: Context<App>, closed: AbortSignal): string {
+  const requestId = crypto.randomUUID();
+  closed.addEventListener("abort", () => c.executionCtx.waitUntil(hubOf(c.env).requestClosed(requestId)));
+  return requestId;
 }
 
 async function callHub(
@@ -29,10 +39,13 @@ async function callHub(
   args: unknown,
   options: CallOptions,
 ) {
-  const { user = c.get("user"), waitMs, callId, onProgress, onEvent } = options;
-  const request = { scope, name, args, user, origin: originOf(c), waitMs, callId };
+  const { user = c.get("user"), waitMs, callId, closed, onProgress, onEvent } = options;
+  const requestId = closed && reportClosing(c, closed);
+  const request = { scope, name, args, user, origin: originOf(c), waitMs, callId, requestId };
+  const events = onEvent && readEvents(onEvent);
   try {
-    const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, onEvent));
+    const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, events?.writable));
+    await events?.ended;
     // A failed write resets the Hub, which drops its nodes.
     const isUnexplained = reply.isError && ["internal_error", "no_node"].includes(String(reply.result.code));
     return isUnexplained && (await isDiskFull(c.env)) ? errorReply(diskFull().toResult()) : reply;

@@ -9,8 +9,10 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { requireUser } from "../auth/guards.ts";
 import { type App, callTool } from "./context.ts";
+import { withHeartbeat } from "./heartbeat.ts";
 import {
   callIdOf,
+  cancelsByClosing,
   createMcpServer,
   jsonRpcError,
   passOnCancellation,
@@ -31,6 +33,12 @@ const plainCallSchema = z.strictObject({
     arguments: z.record(z.string(), z.unknown()).default({}),
     _meta: z.object({ progressToken: absent, [PROTOCOL_VERSION_META_KEY]: absent }).optional(),
   }),
+});
+
+/** The SDK answers it in JSON, and writes nothing until then. */
+const callWithoutProgressSchema = z.object({
+  method: z.literal("tools/call"),
+  params: z.object({ _meta: z.object({ progressToken: absent }) }),
 });
 
 /**
@@ -61,6 +69,8 @@ export const mcpRoutes = new Hono<App>()
     const message = await readMessage(c);
     const session = c.req.header(SESSION_HEADER) ?? c.get("keyId");
     if (await passOnCancellation(c, session, message)) return c.body(null, 202);
+    if (cancelsByClosing(c) && callWithoutProgressSchema.safeParse(message).success)
+      return withHeartbeat(answerWithSdk(c, session, message));
     const call = asPlainCall(c, message);
     if (!call) return answerWithSdk(c, session, message);
     const reply = await callTool(c, call.params.name, call.params.arguments, { callId: callIdOf(session, call.id) });

@@ -69,6 +69,10 @@ function progressSender({ mcpReq }: ServerContext): (Disposable & { send(progres
   return { send, [Symbol.dispose]: () => clearTimeout(repeat) };
 }
 
+/** Closing the request is how a 2026-07-28 client cancels. For an earlier one it is only a lost connection. */
+export const cancelsByClosing = (c: Context<App>): boolean =>
+  (c.req.header("mcp-protocol-version") ?? "") >= "2026-07-28";
+
 /** Each client counts its requests from the same start, so `session` tells one user's clients apart. */
 export const callIdOf = (session: string, requestId: unknown): string => JSON.stringify([session, requestId]);
 
@@ -86,7 +90,8 @@ export function createMcpServer(c: Context<App>, session: string): Server {
   server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(c)) as ListToolsResult["tools"] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     using progress = progressSender(context);
-    const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progress?.send };
+    const closed = cancelsByClosing(c) ? c.req.raw.signal : undefined;
+    const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progress?.send, closed };
     const reply = await callTool(c, params.name, params.arguments ?? {}, options);
     const error = protocolErrorOf(reply);
     if (error) throw new ProtocolError(error.code, error.message, error.data);

@@ -3,7 +3,7 @@ import type { HubServices, Listener } from "../hub/services.ts";
 import { hasStorageLimit, requireStorage } from "../hub/user-limits.ts";
 import { logDefect } from "../log.ts";
 import { FermiacError, toErrorResult } from "../protocol/errors.ts";
-import { byteLength, CALL_WAIT_MS, LIMITS } from "../protocol/limits.ts";
+import { byteLength, LIMITS } from "../protocol/limits.ts";
 import { type FileSource, newFileKey, OPERATOR } from "../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../protocol/replies.ts";
 import { didYouMean } from "../protocol/suggest.ts";
@@ -26,6 +26,8 @@ export interface CallRequest {
   origin: string;
   waitMs?: number;
   callId?: string;
+  /** Unique to the HTTP request, if closing that is its client's way to cancel. */
+  requestId?: string;
 }
 
 /** These are the tools that a user past their storage limit cannot call. They can still read and delete. */
@@ -39,7 +41,7 @@ function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
 
 export function createInvoker(hub: HubServices) {
   /** The job that each waiting call started. */
-  const waiting = new Set<{ user: string; callId?: string; jobId: string }>();
+  const waiting = new Set<{ user: string; callId?: string; requestId?: string; jobId: string }>();
   const noteUse = createUseLog(hub.sql);
   const toolNames = () => [
     ...new Set(tools.keys()).difference(new Set(hiddenTools(hub))),
@@ -57,7 +59,8 @@ export function createInvoker(hub: HubServices) {
     throw new FermiacError("unknown_tool", message, "get_capabilities lists the tools.");
   }
 
-  function callFor({ name, user, origin, callId, waitMs = CALL_WAIT_MS }: CallRequest, listener: Listener): Call {
+  function callFor(request: CallRequest, listener: Listener): Call {
+    const { name, user, origin, callId, waitMs = hub.callWaitMs } = request;
     const deadline = Date.now() + waitMs;
     const follow = (jobId: string) => hub.jobs.wait(user, jobId, deadline - Date.now(), listener);
     return {
@@ -68,7 +71,8 @@ export function createInvoker(hub: HubServices) {
       follow,
       async submit(task, args, given) {
         const placement = STAN_TOOLS.has(name) ? { ...given, serves: given?.serves ?? ("stan" as const) } : given;
-        const started = { user, callId, jobId: hub.jobs.submit({ user, tool: name, origin }, task, args, placement) };
+        const jobId = hub.jobs.submit({ user, tool: name, origin }, task, args, placement);
+        const started = { user, callId, jobId, requestId: placement?.stopsOnClose ? request.requestId : undefined };
         waiting.add(started);
         try {
           return await follow(started.jobId);
@@ -108,6 +112,10 @@ export function createInvoker(hub: HubServices) {
       const reply = await run(request, listener).catch(failure);
       if (request.scope !== "tool") return JSON.stringify(reply);
       return JSON.stringify(await withinLimit(withNotices(hub, request.user, reply), request).catch(failure));
+    },
+
+    requestClosed(requestId: string): void {
+      for (const call of waiting) if (call.requestId === requestId) hub.jobs.cancel(call.user, call.jobId);
     },
 
     /** Two clients of one user can give their calls the same id, and then neither is cancelled. */

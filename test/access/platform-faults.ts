@@ -40,6 +40,16 @@ export class Hub extends RealHub {
   constructor(state, env) {
     super(state, { ...env, BUCKET: faulty(env.BUCKET, () => {}) });
   }
+
+  // A call of one of the Worker's callbacks is a subrequest too.
+  invoke(...args) {
+    let made = 0;
+    const limited = (callback) => async (...values) => {
+      if (++made > faults.subrequests) throw new Error("Too many subrequests.");
+      return callback(...values);
+    };
+    return super.invoke(...args.map((arg) => (typeof arg === "function" ? limited(arg) : arg)));
+  }
 }
 
 export default {

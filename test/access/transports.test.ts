@@ -78,25 +78,20 @@ describe.each(Object.keys(WAYS))("%s", (way) => {
     await startWaiting(client, "default", { signal: stop.signal });
     const [{ job_id }] = await runningJobs(1);
     stop.abort();
-    // Here a cancel is a closed connection, which must lose no work.
-    if (way === "2026-07-28") await client.callTool({ name: "cancel_job", arguments: { job_id } });
     await runningJobs(0);
     expect((await jobs()).find((job) => job.job_id === job_id).status).toBe("cancelled");
   });
 });
 
-test.each(["2026-07-28", "2025 Streamable HTTP", "legacy SSE"])(
-  "a dropped %s connection loses nothing",
-  async (way) => {
-    const client = await connect(way);
-    const newestJob = async () => (await jobs())[0]?.job_id;
-    const before = await newestJob();
-    python(client, "import time; time.sleep(0.7); 'kept'", "default", { onprogress() {} }).catch(() => {});
-    const job_id = await eventually(async () => (await newestJob()) !== before && newestJob());
-    await client.transport.close();
-    expect(await product.call("wait_job", { job_id })).toMatchObject({ result: "'kept'" });
-  },
-);
+test.each(["2025 Streamable HTTP", "legacy SSE"])("a dropped %s connection loses nothing", async (way) => {
+  const client = await connect(way);
+  const newestJob = async () => (await jobs())[0]?.job_id;
+  const before = await newestJob();
+  python(client, "import time; time.sleep(0.7); 'kept'", "default", { onprogress() {} }).catch(() => {});
+  const job_id = await eventually(async () => (await newestJob()) !== before && newestJob());
+  await client.transport.close();
+  expect(await product.call("wait_job", { job_id })).toMatchObject({ result: "'kept'" });
+});
 
 test("of two clients whose requests have the same id, only the one that cancels is cancelled", async () => {
   const [stops, clients] = [[new AbortController(), new AbortController()], []];

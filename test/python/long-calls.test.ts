@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { eventually, startProduct } from "../support/product.ts";
 import { download, isPng, post, run, sleepers, startJob, succeed } from "./support.ts";
 
-const product = await startProduct();
+const product = await startProduct({ args: ["--call-wait", "2"] });
 afterAll(() => product.stop());
 
 const fresh = { reset_env: true };

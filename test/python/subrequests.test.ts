@@ -26,12 +26,13 @@ test("a stream delivers more events than a request may make subrequests", async 
     limits: {},
   };
   send({ type: "hello", boot: "1", stoppedBoot: null, profile, jobs: [] });
-  await once(node, "message");
+  expect(JSON.parse((await once(node, "message"))[0])).toEqual({ type: "welcome" });
 
   const { subrequests } = await worker.setFaults({});
   const lines = Array.from({ length: subrequests + 500 }, (_, n) => `${n} é\n`);
-  node.once("message", (frame) => {
-    const { id } = JSON.parse(frame).job;
+  node.on("message", (frame) => {
+    const id = JSON.parse(frame).job?.id;
+    if (!id) return;
     for (const output of lines) send({ type: "event", id, event: { name: "stdout", data: { output } } });
     send({ type: "done", id, outcome: { ok: true, value: { result: { execution_status: "success" }, kernel: "1" } } });
   });

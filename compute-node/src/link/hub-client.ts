@@ -1,9 +1,8 @@
 // The node's HTTPS side: bytes to and from R2, and questions for the Hub. Each is retried until its signal aborts.
 import { createWriteStream } from "node:fs";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
-import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -23,7 +22,7 @@ const OVERLOADED_WAIT_MS = 10_000;
 
 interface Body {
   length: number;
-  /** Called anew for each try. */
+  /** Called anew for each try. A chunk may be overwritten once the next is asked for. */
   chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
 
@@ -32,9 +31,9 @@ const jsonBody = (value: unknown): Body => bytesBody(Buffer.from(JSON.stringify(
 
 function fileBody(file: FileHandle, start: number, length: number): Body {
   async function* chunks() {
+    const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, length));
     for (let done = 0; done < length; ) {
-      const buffer = Buffer.allocUnsafe(Math.min(READ_BYTES, length - done));
-      const { bytesRead } = await file.read({ buffer, position: start + done });
+      const { bytesRead } = await file.read(buffer, 0, Math.min(buffer.length, length - done), start + done);
       if (bytesRead === 0) {
         throw new FermiacError("file_changed", "A file shrank while it was being stored.", "Finish writing it first.");
       }
@@ -43,6 +42,13 @@ function fileBody(file: FileHandle, start: number, length: number): Body {
     }
   }
   return { length, chunks };
+}
+
+async function writeBody(outgoing: ClientRequest, body: Body): Promise<void> {
+  for await (const chunk of body.chunks()) {
+    await new Promise<void>((resolve, reject) => outgoing.write(chunk, (error) => (error ? reject(error) : resolve())));
+  }
+  outgoing.end();
 }
 
 export const nodeHeaders = (token: string, nodeId: string): Record<string, string> => ({
@@ -81,7 +87,7 @@ export function createHubClient(url: string, headers: Record<string, string>, st
         };
         const outgoing = transport.request(new URL(`/node/${path}`, url), options, resolve);
         outgoing.on("error", reject).on("timeout", () => outgoing.destroy(new Error("The Worker went silent.")));
-        pipeline(Readable.from(body.chunks(), { objectMode: false }), outgoing).catch(reject);
+        writeBody(outgoing, body).catch((error) => outgoing.destroy(error));
       });
       if (response.statusCode === 200) return read(response);
       const failure = await failureOf(response, (status) => status < 500);

@@ -1,10 +1,8 @@
 // Receives a file for a workspace. It is written outside the workspace, and moved in only once it is whole.
 import { hash } from "node:crypto";
-import { createWriteStream, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { lstat, rename } from "node:fs/promises";
 import { join } from "node:path";
-import type { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { formatBytes, LIMITS } from "../../../src/protocol/limits.ts";
 import {
@@ -17,13 +15,12 @@ import {
 import { diskBytes } from "../sandbox/disk-bytes.ts";
 import { storageLimitError } from "../sandbox/user-limits.ts";
 import type { ComputeNode, Job } from "../service.ts";
+import { appendStream } from "./append-stream.ts";
 import { atPath } from "./workspace-files.ts";
 import type { WorkspaceFolders } from "./workspace-folders.ts";
 
 /** How long an unfinished transfer can be resumed. */
 const KEEP_PARTS_MS = 24 * 3600_000;
-/** The socket's small chunks are gathered into few writes. */
-const WRITE_BYTES = 4 * 1024 * 1024;
 
 interface Transfer {
   incoming: string;
@@ -108,20 +105,15 @@ export function createFileReceiver({
 
     // A sender that gave no length is stopped when it passes a limit.
     let received = before;
-    async function* counted(chunks: Readable) {
-      for await (const chunk of chunks) {
-        received += chunk.length;
-        if (size !== undefined) transfer.awaited -= chunk.length;
-        else if (received > LIMITS.resumableUploadBytes) throw fileTooLarge();
-        else if (received > room) throw refusal();
-        yield chunk;
-      }
+    function count(bytes: number): void {
+      received += bytes;
+      if (size !== undefined) transfer.awaited -= bytes;
+      else if (received > LIMITS.resumableUploadBytes) throw fileTooLarge();
+      else if (received > room) throw noRoom(room);
     }
     const signal = AbortSignal.any([job.signal, transfer.abort.signal]);
-    const save = (body: Readable) =>
-      pipeline(counted(body), createWriteStream(partial, { flags: "a", highWaterMark: WRITE_BYTES }));
     void job.emit({ name: RELAY_READY, data: { relay } });
-    await hub.readRelay(relay, save, signal);
+    await hub.readRelay(relay, (body) => appendStream(body, partial, count), signal);
     if (length !== undefined && received !== before + length) throw transferBroken();
     if (resume && received < resume.size) return { received, isWhole: false };
 

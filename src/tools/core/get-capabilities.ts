@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CALL_WAIT_MS, LIMITS } from "../../protocol/limits.ts";
+import { LIMITS } from "../../protocol/limits.ts";
 import { PRODUCT } from "../../protocol/product.ts";
 import { LOG_LIK_CONTRACT } from "../../protocol/stan.ts";
 import { DEFAULT_STAN_CONFIG } from "../../protocol/stan-config.ts";
@@ -39,7 +39,7 @@ export const getCapabilities = defineTool({
       default_sampling_config: DEFAULT_STAN_CONFIG,
       log_lik_contract: LOG_LIK_CONTRACT,
       http_upload_url: uploads && `${uploads}/dataset/{name}`,
-      limits: snakeCased({ ...LIMITS, callWaitSeconds: CALL_WAIT_MS / 1000 }),
+      limits: snakeCased({ ...LIMITS, callWaitSeconds: hub.callWaitMs / 1000 }),
       nodes: hub.nodes.online().map(({ id, profile }) => ({ id, ...profile, limits: snakeCased(profile.limits) })),
       recommended_call_order: CALL_ORDER,
     });

@@ -89,5 +89,5 @@ export function submitToWorkspace(call: Call, args: WorkspaceArgs, among?: strin
     else memo.creation = createWorkspace(hub.sql, { user, name, node_id }, 1);
     needs.among = [node_id];
   }
-  return call.submit(workspaceTask, args, { ...needs, memo });
+  return call.submit(workspaceTask, args, { ...needs, memo, stopsOnClose: makesState(request.op) });
 }
