@@ -62,12 +62,25 @@ export const looSchema = z.object({
   /** The Monte Carlo error of `elpd`. */
   mcse: z.number(),
   max_k: statisticSchema,
+  // Runs of version 0.1 lack the rest.
+  /** How many rows or groups were left out, one at a time. */
+  n: z.number().optional(),
+  /** Rows whose high Pareto k was repaired. They do not count in `n_high_k`. */
+  n_moment_matched: z.number().optional(),
+  /** False unless `log_lik` is known to be a density of the response. */
+  comparable: z.boolean().optional(),
+  /** `log_lik` has other entries than one for each row. */
+  by_group: z.boolean().optional(),
+  /** The column by which the rows are in time order. */
+  time_column: z.string().optional(),
 });
 
 export const runStatisticsSchema = z.object({
   ...summarySchema.shape,
   ...diagnosticsSchema.shape,
   loo: looSchema.optional(),
+  /** Why a program that has `log_lik` has no `loo`. */
+  no_loo: z.string().optional(),
 });
 export type RunStatistics = z.infer<typeof runStatisticsSchema>;
 

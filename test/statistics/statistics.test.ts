@@ -184,17 +184,17 @@ describe("summaries", () => {
   });
 });
 
-test("LOO leaves out the responses of a row together, and needs a finite log_lik of the right size", async () => {
+test("LOO leaves out the responses of a row together, or else each entry, and names an entry that is not finite", async () => {
   const path = join(folder, "rows.bin");
   const loo = async (last: number, entries: number) => {
     const twoRows = { "log_lik.1.1": -1, "log_lik.2.1": -3, "log_lik.1.2": -2, "log_lik.2.2": -4 };
     const { files } = writeRun(folder, () => ({ mu: normal(), ...twoRows, "log_lik.1.3": -900, "log_lik.2.3": last }));
-    return (await describeRun(files, ["mu"], { loo: { rows: 3, entries, path } })).loo;
+    return describeRun(files, ["mu"], { loo: { rows: 3, entries, path } });
   };
-  expect(await loo(-902, 6)).toMatchObject({ elpd: -1812, n_high_k: 0 });
+  expect(await loo(-902, 6)).toMatchObject({ loo: { elpd: -1812, n: 3, n_high_k: 0 } });
   expect(readDoubles(path)).toEqual([-4, -6, -1802].map((row) => expect.closeTo(row, 9)));
-  expect(await loo(Number.NaN, 6)).toBeUndefined();
-  expect(await loo(-902, 3)).toBeUndefined();
+  expect((await loo(Number.NaN, 6)).no_loo).toMatch(/^log_lik\[2,3\] is NaN in 4000 of 4000 draws/);
+  expect(await loo(-902, 3)).toMatchObject({ loo: { elpd: -1812, n: 6 } });
 });
 
 describe("workers", () => {

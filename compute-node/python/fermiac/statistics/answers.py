@@ -1,10 +1,14 @@
 """What the worker's functions return and raise."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 type Statistic = float | str
 type Fields = dict[str, object]
+# Puts a question to the node in the middle of a call, once the files have been read.
+type Ask = Callable[[Fields], Any]
 
 LEAST_DIGITS = 4
 EXACT_DIGITS = 10

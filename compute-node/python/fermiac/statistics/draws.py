@@ -37,7 +37,8 @@ class Draws:
         return self.values[positions]
 
 
-def _content(lines: Lines) -> Iterator[bytes]:
+def content(lines: Lines) -> Iterator[bytes]:
+    """The header, then the draws."""
     return (line for line in lines if not line.startswith(b"#") and not line.isspace())
 
 
@@ -45,7 +46,7 @@ class ChainFiles:
     """The header is known at once, and the draws can be read once."""
 
     def __init__(self, files: Sequence[Lines]) -> None:
-        self._first = _content(files[0])
+        self._first = content(files[0])
         self._others = files[1:]
         self.header = next(self._first, b"").decode().strip().split(",")
         self.variables: dict[str, list[int]] = {}
@@ -72,7 +73,7 @@ class ChainFiles:
         chosen = sorted(set(columns)) or [0]
         reach = (chosen[-1] + 1) * WIDEST_CELL
         values = np.empty((0, 0, 0))
-        for index, rows in enumerate([self._first, *(islice(_content(lines), 1, None) for lines in self._others)]):
+        for index, rows in enumerate([self._first, *(islice(content(lines), 1, None) for lines in self._others)]):
             starts = (row[:reach] for row in islice(rows, 0, None, every))
             first = next(starts, None)
             if first is None:

@@ -1,6 +1,7 @@
 """Answers the node's calls, one at a time.
 
-A call is a line of JSON and then the bytes of its files. An answer is a line of JSON.
+A call is a line of JSON and then the bytes of its files. An answer is a line of JSON. A call that allows it may
+ask questions first, each a line that the node answers with another.
 """
 
 import base64
@@ -54,12 +55,16 @@ def _call(name: str, files: list[PipedFile], args: Fields) -> str:
 
 
 def serve(pipe: BinaryIO) -> None:
+    def ask(question: Fields) -> object:
+        print(json.dumps({"question": question}), flush=True)
+        return json.loads(pipe.readline())
+
     while line := pipe.readline():
         request = json.loads(line)
         files: list[PipedFile] = []
         for size in request["sizes"]:
             files.append(PipedFile(pipe, size, files[-1] if files else None))
-        answer = _call(request["name"], files, request["args"])
+        answer = _call(request["name"], files, request["args"] | ({"ask": ask} if request["mayAsk"] else {}))
         if files:
             files[-1].skip()
         print(answer, flush=True)

@@ -1,9 +1,11 @@
 import {
+  diagnosticsSchema,
   type RunStatistics,
   runStatisticsSchema,
   type Summary,
   summarySchema,
 } from "../../../../src/protocol/statistics.ts";
+import type { WorkerCall } from "./worker.ts";
 import type { DrawFiles, StatisticsWorkers } from "./workers.ts";
 
 export interface SummaryRequest extends DrawFiles {
@@ -13,24 +15,27 @@ export interface SummaryRequest extends DrawFiles {
   summaryBytes: number;
 }
 
-/** Where to keep one log density for each row, as little-endian doubles. */
-export interface RowScores {
+export interface LooRequest {
+  /** With another number of entries than this, each entry is left out on its own. */
+  entries: number;
+  /** An entry's row is the index that runs to `rows`, or its position modulo `rows` in a flat vector. */
   rows: number;
+  /** Where to write each row's ELPD, as little-endian doubles. */
   path: string;
-  /**
-   * The row (from 0) of each `log_lik` column, when there are several responses. Without it, the row is the index that
-   * runs to `rows`, or the position modulo `rows` in a flat vector.
-   */
-  rowOfEntry?: number[];
+  /** Evaluates the model for moment matching. */
+  answer?: WorkerCall["answer"];
 }
 
-export interface RunRequest extends SummaryRequest {
+interface FitRequest extends DrawFiles {
   method: "nuts" | "optimize" | "laplace" | "pathfinder";
   /** The variables of the `parameters` block. */
   parameters: string[];
   maxTreedepth: number;
-  /** Asks for PSIS-LOO. There is none unless `log_lik` has `entries` columns, all finite. */
-  loo?: RowScores & { entries: number };
+}
+
+export interface RunRequest extends SummaryRequest, FitRequest {
+  /** Asks for `loo`, or else `no_loo`. */
+  loo?: LooRequest;
   /** Where to write the run's `TRACES_ASSET`. */
   tracesPath?: string;
 }
@@ -49,13 +54,21 @@ export function createStatistics(workers: StatisticsWorkers) {
         method,
         parameters,
         max_treedepth: maxTreedepth,
-        loo: loo && { rows: loo.rows, entries: loo.entries, row_of_entry: loo.rowOfEntry },
+        loo: loo && { rows: loo.rows, entries: loo.entries },
       };
       const saveAs = { rows: loo?.path, traces: tracesPath };
       return workers.call(
-        { user, files, signal, name: "statistics.run.describe_run", args, saveAs },
+        { user, files, signal, name: "statistics.run.describe_run", args, saveAs, answer: loo?.answer },
         runStatisticsSchema,
       );
+    },
+
+    /** Diagnoses a fit, and writes one draw in `keepEvery` to `keptPath` as a Stan CSV. */
+    ofFold({ keepEvery, keptPath, ...request }: FitRequest & { keepEvery: number; keptPath: string }) {
+      const { method, parameters, maxTreedepth, ...draws } = request;
+      const args = { method, parameters, max_treedepth: maxTreedepth, keep_every: keepEvery };
+      const call = { ...draws, name: "statistics.run.describe_fold", args, saveAs: { draws: keptPath } };
+      return workers.call(call, diagnosticsSchema);
     },
 
     summary({ report, summaryBytes, ...draws }: SummaryRequest): Promise<Summary> {
