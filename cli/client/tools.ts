@@ -314,7 +314,13 @@ export interface Tools {
         n_high_k: number;
         mcse: number;
         max_k: number | "NaN" | "Infinity" | "-Infinity";
+        n?: number;
+        n_moment_matched?: number;
+        comparable?: boolean;
+        by_group?: boolean;
+        time_column?: string;
       };
+      no_loo?: string;
       nlpd?: number;
       nlpd_se?: number | null;
       nlpd_mcse?: number;
@@ -324,6 +330,16 @@ export interface Tools {
         reason?: string;
         row?: number;
         total?: number;
+      };
+      validation?: {
+        scheme: "random" | "group" | "time" | "fold_col";
+        column?: string;
+        horizon?: number;
+        n_folds: number;
+        n_units: number;
+        folds_id: string;
+        time_column?: string;
+        folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -355,7 +371,10 @@ export interface Tools {
           | {formula: string; column?: never; levels?: never};
       };
       drop_missing?: boolean;
+      data_from?: string;
+      workspace?: string;
       dataset: string;
+      validation?: {folds?: number; group?: string; time?: string; horizon?: number; fold_col?: string};
       /**
        * @default {}
        */
@@ -461,7 +480,13 @@ export interface Tools {
         n_high_k: number;
         mcse: number;
         max_k: number | "NaN" | "Infinity" | "-Infinity";
+        n?: number;
+        n_moment_matched?: number;
+        comparable?: boolean;
+        by_group?: boolean;
+        time_column?: string;
       };
+      no_loo?: string;
       nlpd?: number;
       nlpd_se?: number | null;
       nlpd_mcse?: number;
@@ -471,6 +496,16 @@ export interface Tools {
         reason?: string;
         row?: number;
         total?: number;
+      };
+      validation?: {
+        scheme: "random" | "group" | "time" | "fold_col";
+        column?: string;
+        horizon?: number;
+        n_folds: number;
+        n_units: number;
+        folds_id: string;
+        time_column?: string;
+        folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -537,7 +572,13 @@ export interface Tools {
         n_high_k: number;
         mcse: number;
         max_k: number | "NaN" | "Infinity" | "-Infinity";
+        n?: number;
+        n_moment_matched?: number;
+        comparable?: boolean;
+        by_group?: boolean;
+        time_column?: string;
       };
+      no_loo?: string;
       nlpd?: number;
       nlpd_se?: number | null;
       nlpd_mcse?: number;
@@ -547,6 +588,16 @@ export interface Tools {
         reason?: string;
         row?: number;
         total?: number;
+      };
+      validation?: {
+        scheme: "random" | "group" | "time" | "fold_col";
+        column?: string;
+        horizon?: number;
+        n_folds: number;
+        n_units: number;
+        folds_id: string;
+        time_column?: string;
+        folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -694,7 +745,13 @@ export interface Tools {
         n_high_k: number;
         mcse: number;
         max_k: number | "NaN" | "Infinity" | "-Infinity";
+        n?: number;
+        n_moment_matched?: number;
+        comparable?: boolean;
+        by_group?: boolean;
+        time_column?: string;
       };
+      no_loo?: string;
       nlpd?: number;
       nlpd_se?: number | null;
       nlpd_mcse?: number;
@@ -704,6 +761,16 @@ export interface Tools {
         reason?: string;
         row?: number;
         total?: number;
+      };
+      validation?: {
+        scheme: "random" | "group" | "time" | "fold_col";
+        column?: string;
+        horizon?: number;
+        n_folds: number;
+        n_units: number;
+        folds_id: string;
+        time_column?: string;
+        folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";

@@ -1,14 +1,18 @@
 // The top of a report: whether the run can be trusted, and its main figures.
 import { html } from "hono/html";
 import type { RunRecord } from "../protocol/runs.ts";
+import { foldTrouble } from "../protocol/validation.ts";
 import type { Markup, Tone } from "./layout.ts";
 import { fixed, keyFigure } from "./report-parts.ts";
 
-function judge({ statistics, score, density_check, config }: RunRecord): [Tone, string, string] {
+function judge({ statistics, score, validation, density_check, config }: RunRecord): [Tone, string, string] {
   if (statistics.converged === false) return ["bad", "Did not converge.", "Do not rely on these estimates yet."];
   if (statistics.converged === null) {
     return ["warn", "An approximation.", `The ${config.method} method has no convergence check. Confirm it with NUTS.`];
   }
+  const trouble = validation && foldTrouble(validation);
+  if (trouble) return ["warn", "Converged, but the run is not ranked.", trouble];
+  if (statistics.loo?.comparable === false) return ["warn", "Converged, but its LOO is not comparable.", ""];
   if (score && density_check?.status !== "passed") {
     return ["warn", "Converged, but the score is unchecked.", density_check?.reason ?? ""];
   }
@@ -16,11 +20,16 @@ function judge({ statistics, score, density_check, config }: RunRecord): [Tone, 
   return ["good", "Converged.", `The chains agree${score ? ", and log_lik passed the density check" : ""}.`];
 }
 
-function figures({ score, statistics, improved }: RunRecord): (Markup | false | undefined)[] {
+function figures({ score, validation, statistics, improved }: RunRecord): (Markup | false | undefined)[] {
   const { loo, r_hat_max, ess_bulk_min, ess_tail_min, n_divergences } = statistics;
   const improvement = improved ? ", a new best" : "";
   return [
-    score && keyFigure("Held-out NLPD", fixed(score.nlpd, 4), `± ${fixed(score.nlpd_se, 4)}${improvement}`),
+    score &&
+      keyFigure(
+        `${validation ? "Cross-validated" : "Held-out"} NLPD`,
+        fixed(score.nlpd, 4),
+        `± ${fixed(score.nlpd_se, 4)}${improvement}`,
+      ),
     loo && keyFigure("LOO ELPD", fixed(loo.elpd, 1), `± ${fixed(loo.se, 1)}, p_loo ${fixed(loo.p_loo, 1)}`),
     r_hat_max !== null && keyFigure("Largest R-hat", fixed(r_hat_max, 4), "should be ≤ 1.01"),
     ess_bulk_min !== null && keyFigure("Smallest bulk ESS", fixed(ess_bulk_min, 0), `tail ${fixed(ess_tail_min, 0)}`),

@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import type { RunRecord } from "../protocol/runs.ts";
 import type { Traces } from "../protocol/statistics.ts";
+import { describeValidation, UNITS, type Validation } from "../protocol/validation.ts";
 import type { ReportView } from "../tools/workflow/views.ts";
 import type { Markup, Page } from "./layout.ts";
 import { chainLegend, type Interval, intervalChart, rankChart, traceChart } from "./plots.ts";
@@ -33,6 +34,17 @@ function estimates({ statistics: { param_summary, param_summary_omitted }, withh
 ${withheld.length > 0 && `Left out because they depend on labels that the run did not see: ${withheld.join(", ")}.`}</p>
 <div class="charts">${charts}</div>
 <details><summary>As a table</summary>${numberTable(["Variable", "Mean", "SD", "5%", "Median", "95%"], rows)}</details>`;
+}
+
+function folds(validation: Validation): Markup {
+  const rows = validation.folds.map(({ n_test, nlpd, converged }, at) => {
+    const outcome = nlpd === null ? "failed" : converged === null ? "not checked" : converged ? "yes" : "no";
+    return [at + 1, n_test, fixed(nlpd, 4), outcome];
+  });
+  return html`<h2>Cross-validation</h2>
+<p class="muted">${describeValidation(validation)}. The standard error is over ${validation.n_units} ${UNITS[validation.scheme]}.
+The estimates below are from the fit to all rows.</p>
+${numberTable(["Fold", "Held-out rows", "NLPD", "Converged"], rows)}`;
 }
 
 function chains({ statistics: { sampler_diagnostics } }: RunRecord, { cells, step }: Traces): Markup {
@@ -88,6 +100,7 @@ ${historyUrl && html` · <a href="${historyUrl}">iteration ${run.iter} of the hi
 ${parentUrl && html` · from the draws of <a href="${parentUrl}">${run.parent_run_id}</a>`}</p>
 ${verdict(run)}
 ${(run.notes || run.rationale) && definitions({ Notes: run.notes, Rationale: run.rationale })}
+${run.validation && folds(run.validation)}
 ${estimates(run)}
 ${traces && traces.cells.length > 0 && chains(run, traces)}
 <h2>Model</h2>

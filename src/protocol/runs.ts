@@ -6,6 +6,7 @@ import { nameSchema, runIdSchema, runPrefix } from "./names.ts";
 import { ENGINES, stanConfigSchema } from "./stan-config.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "./statistics.ts";
 import { defineQuestion } from "./tasks.ts";
+import { validationSchema } from "./validation.ts";
 
 export const RUN_VERSION = 1;
 
@@ -94,9 +95,11 @@ export const runSchema = runBaseSchema.extend({
   withheld: z.array(z.string()),
   warnings: z.array(z.string()),
   statistics: runStatisticsSchema,
-  /** On the held-out rows for an evaluation. For a sample, on the training rows, and only if it took no probing. */
+  /** On the held-out rows for an evaluation. For a sample, on the training rows, if it has `loo`. */
   density_check: densityCheckSchema.optional(),
   score: heldOutScoreSchema.optional(),
+  /** For a cross-validation. It has a `score` only if no fold failed. */
+  validation: validationSchema.optional(),
 });
 export type Run = z.infer<typeof runSchema>;
 

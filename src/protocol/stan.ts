@@ -5,6 +5,7 @@ import { failedRunSchema, runSchema } from "./runs.ts";
 import { stanConfigSchema } from "./stan-config.ts";
 import { summarySchema } from "./statistics.ts";
 import { defineQuestion, defineTask } from "./tasks.ts";
+import { validationArgumentSchema } from "./validation.ts";
 
 export const LOG_LIK_EXAMPLE =
   "generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = normal_lpdf(y_test[i] | mu_test[i], sigma); }";
@@ -14,7 +15,7 @@ export const LOG_LIK_HINT = `Give log_lik one entry for each test row and respon
 export const LOG_LIK_CONTRACT =
   "For fit_and_evaluate, declare log_lik in generated quantities with one entry for each test row and response: " +
   `${LOG_LIK_EXAMPLE} Each entry must be the full log density of the response on its original scale (keep constants, ` +
-  "add Jacobians), and may read earlier test labels but no later ones. The model block must not read test labels. " +
+  "add Jacobians), and may read earlier test labels but no later ones (none, in a forecast). The model block must not read test labels. " +
   "nlpd = -mean(log(mean over draws of exp(log_lik))); lower is better. For LOO from sample, log_lik covers the training rows.";
 
 export const checkResultSchema = z.object({
@@ -76,6 +77,16 @@ export type EvaluateArgs = z.infer<typeof evaluateArgsSchema>;
 export const evaluateTask = defineTask({
   kind: "stan.evaluate",
   args: evaluateArgsSchema,
+  result: runOutcomeSchema,
+  durable: true,
+});
+
+const validateArgsSchema = sampleArgsSchema.extend({ dataset: datasetRefSchema, validation: validationArgumentSchema });
+export type ValidateArgs = z.infer<typeof validateArgsSchema>;
+
+export const validateTask = defineTask({
+  kind: "stan.validate",
+  args: validateArgsSchema,
   result: runOutcomeSchema,
   durable: true,
 });

@@ -1,9 +1,9 @@
 export const CALL_ORDER = [
   "list_datasets, or get_upload_instructions / upload_dataset for new data",
   "get_data_summary: the columns, the response, and a Stan data block that will bind",
-  "get_run_history: what has been tried on a staged dataset",
+  "get_run_history: what has been tried on a dataset",
   "check_model: syntax and binding, in a moment",
-  "fit_and_evaluate on a staged dataset (held-out NLPD), or sample on any data (PSIS-LOO)",
+  "fit_and_evaluate on any dataset (held-out or cross-validated NLPD), or sample on any data (PSIS-LOO)",
   "read converged and sampler_diagnostics.flags before believing a score",
   "check_predictions for misfit; compare_runs before calling one model better; predict for new data",
 ];

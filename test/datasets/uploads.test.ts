@@ -71,7 +71,6 @@ describe("POST /dataset/{name}", () => {
     expect(await stored("_uploaded/mine?file=dataset.md")).toBe("response_col: x");
     expect(await summary("_uploaded/mine")).toMatchObject({ has_test: false, n_test: 0, response_cols: ["x"] });
     expect((await summary("mine")).message).toMatch(/Did you mean _uploaded\/mine/);
-    expect((await evaluate("_uploaded/mine")).code).toBe("not_staged");
     expect((await other.fetch("/train/_uploaded/mine")).status).toBe(404);
     expect(await other.call("list_datasets")).toMatchObject({ datasets: ["benchmarks/line"], uploaded: [] });
     expect((await other.call("delete_data", { dataset: "_uploaded/mine" })).code).toBe("unknown_dataset");

@@ -7,6 +7,7 @@ import {
   forgetRunTask,
   sampleTask,
   summariseTask,
+  validateTask,
 } from "../../../src/protocol/stan.ts";
 import { handle, type Service } from "../service.ts";
 import { checkModel } from "./check-model.ts";
@@ -14,6 +15,7 @@ import { sample } from "./sample.ts";
 import { evaluate } from "./score/evaluate.ts";
 import { createShadowScorer } from "./score/shadow.ts";
 import type { StanServices } from "./stan-services.ts";
+import { crossValidate } from "./validation/cross-validate.ts";
 
 const ASKED_SUMMARY_BYTES = 10_000;
 
@@ -22,7 +24,7 @@ function requireStored({ withheld }: Run, variables: string[]): void {
   if (!name) return;
   throw new FermiacError(
     "withheld_variable",
-    `${name} is computed from the held-out labels, so it was never stored.`,
+    `${name} is computed from the held-out rows, so it was never stored.`,
     "To see it for rows of your own, use predict.",
   );
 }
@@ -35,6 +37,7 @@ export async function startStanService(stan: StanServices): Promise<Service> {
       handle(checkTask, (args, job) => checkModel(stan, args, job)),
       handle(sampleTask, (args, job) => sample(stan, args, job)),
       handle(evaluateTask, (args, job) => evaluate(stan, scoreShadow, args, job)),
+      handle(validateTask, (args, job) => crossValidate(stan, args, job)),
       handle(summariseTask, async ({ run, variables }, { user, signal }) => {
         requireStored(run, variables);
         const { sampleFiles: files } = await runs.open(user, run, signal);

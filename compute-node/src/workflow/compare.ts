@@ -3,13 +3,17 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import { type DensityCheck, RUN_ASSETS, type Run } from "../../../src/protocol/runs.ts";
-import type { Comparison, Metric, RankedRun } from "../../../src/protocol/workflow.ts";
+import { foldTrouble, HELD_OUT_ASSET, heldOutRowsSchema } from "../../../src/protocol/validation.ts";
+import type { Comparison, Metric } from "../../../src/protocol/workflow.ts";
 import type { Job } from "../service.ts";
-import { checkTrainingDensity } from "../stan/loo/density.ts";
+import { checkStoredRun } from "../stan/loo/density.ts";
 import type { StanServices } from "../stan/stan-services.ts";
+import { conclusion, thresholdFor } from "./conclusion.ts";
 import { type Contender, rank } from "./ranking.ts";
 
 const NOTE_CHARACTERS = 120;
+
+type Entrant = Contender & { run: Run };
 
 const significant = (value: number): number => Number(value.toPrecision(6));
 
@@ -21,40 +25,48 @@ function scored({ run_id, score, statistics: { loo }, notes }: Run, metric: Metr
 /** Probing takes time, and a run is often compared many times. */
 const densityChecks = new LRUCache<string, DensityCheck>({ max: 1000 });
 
-async function densityOnTraining(stan: StanServices, job: Job, run: Run): Promise<DensityCheck> {
+async function densityCheckOf(stan: StanServices, job: Job, run: Run): Promise<DensityCheck> {
   const key = `${job.user}/${run.run_id}`;
-  const check =
-    densityChecks.get(key) ?? (await checkTrainingDensity(stan, job, await stan.runs.open(job.user, run, job.signal)));
+  const known = run.density_check ?? densityChecks.get(key);
+  const check = known ?? (await checkStoredRun(stan, job, await stan.runs.open(job.user, run, job.signal)));
   densityChecks.set(key, check);
   return check;
 }
 
 async function reasonToSetApart(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<string | undefined> {
-  const { converged, loo } = run.statistics;
+  const { converged, loo, no_loo } = run.statistics;
+  if (metric === "loo" && !loo) return `It has no LOO. ${no_loo ?? ""}`.trim();
   if (converged === null) return `The ${run.config.method} method has no convergence check. Fit it with NUTS.`;
   if (!converged) return "It did not converge: get_run has the flags.";
-  const check = run.density_check ?? (await densityOnTraining(stan, job, run));
+  const trouble = run.validation && foldTrouble(run.validation);
+  if (trouble) return trouble;
+  const check = await densityCheckOf(stan, job, run);
   if (check.status === "failed") {
     return `It failed the density check. ${check.reason} Look for a missing Jacobian or a dropped constant.`;
   }
-  if (check.status === "not_checked") return `Its density could not be checked. ${check.reason}`;
-  if (metric === "loo" && loo?.n_high_k) {
-    return `Pareto k is high for ${loo.n_high_k} of its rows (at most ${loo.max_k}), so its LOO is unreliable.`;
-  }
-  return undefined;
+  if (check.status === "not_checked" && !loo?.comparable) return `Its density could not be checked. ${check.reason}`;
+  if (metric === "nlpd" || !loo?.n_high_k) return undefined;
+  const validation = loo.by_group ? '{"group": COLUMN}' : '{"folds": 10}';
+  return (
+    `Pareto k is high for ${loo.n_high_k} of its rows (at most ${loo.max_k}), so its LOO is unreliable. ` +
+    `Compare the models with fit_and_evaluate and validation ${validation}.`
+  );
 }
 
 async function readDoubles(path: string): Promise<Float64Array> {
   return new Float64Array(Uint8Array.from(await readFile(path)).buffer);
 }
 
-async function contender(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<Contender & { run: Run }> {
-  const store = stan.runs;
-  if (metric === "loo") {
-    const { folder } = await store.open(job.user, run, job.signal);
-    return { run, shares: await readDoubles(join(folder, RUN_ASSETS.looRows)), mcse: run.statistics.loo?.mcse ?? 0 };
+async function heldOutRows(
+  stan: StanServices,
+  job: Job,
+  run: Run,
+): Promise<{ lpd: ArrayLike<number>; unit?: number[] }> {
+  if (run.validation) {
+    const { folder } = await stan.runs.open(job.user, run, job.signal);
+    return heldOutRowsSchema.parse(JSON.parse(await readFile(join(folder, HELD_OUT_ASSET), "utf8")));
   }
-  const densities = await readDoubles(store.heldOutRowsPath(job.user, run.run_id)).catch((error) => {
+  const lpd = await readDoubles(stan.runs.heldOutRowsPath(job.user, run.run_id)).catch((error) => {
     if (error.code !== "ENOENT") throw error;
     throw new FermiacError(
       "not_comparable",
@@ -62,42 +74,44 @@ async function contender(stan: StanServices, job: Job, run: Run, metric: Metric)
       "Evaluate it again.",
     );
   });
-  const entries = densities.length * run.responses.length;
-  return { run, shares: densities.map((density) => -density / entries), mcse: run.score?.nlpd_mcse ?? 0 };
+  return { lpd };
 }
 
-function conclusion([best, ...others]: RankedRun[], metric: Metric): string {
-  if (!best) return "No run can be ranked: see set_apart.";
-  if (others.length === 0) return `Only ${best.run_id} can be ranked: see set_apart.`;
-  const lead = `${best.run_id} has the ${metric === "nlpd" ? "lowest held-out NLPD" : "highest LOO ELPD"}`;
-  const tied = others.filter(({ verdict }) => verdict === "indistinguishable").map(({ run_id }) => run_id);
-  return tied.length === 0
-    ? `${lead}, by more than two paired standard errors.`
-    : `${lead}, but the data cannot tell it from ${tied.join(", ")}. Prefer the simplest of them.`;
+async function entrantOf(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<Entrant> {
+  if (metric === "loo") {
+    const { folder } = await stan.runs.open(job.user, run, job.signal);
+    return { run, shares: await readDoubles(join(folder, RUN_ASSETS.looRows)), mcse: run.statistics.loo?.mcse ?? 0 };
+  }
+  const { lpd, unit } = await heldOutRows(stan, job, run);
+  const entries = lpd.length * run.responses.length;
+  const shares = Float64Array.from(lpd, (density) => -density / entries);
+  return { run, shares, unitOf: unit, mcse: run.score?.nlpd_mcse ?? 0 };
 }
 
 export async function compare(stan: StanServices, job: Job, metric: Metric, runs: Run[]): Promise<Comparison> {
   const set_apart: Comparison["set_apart"] = [];
-  const contenders: (Contender & { run: Run })[] = [];
+  const entrants: Entrant[] = [];
   for (const run of runs) {
     const reason = await reasonToSetApart(stan, job, run, metric);
     if (reason) set_apart.push({ ...scored(run, metric), reason });
-    else contenders.push(await contender(stan, job, run, metric));
+    else entrants.push(await entrantOf(stan, job, run, metric));
   }
-  if (new Set(contenders.map(({ shares }) => shares.length)).size > 1) {
-    const counts = contenders.map(({ run, shares }) => `${run.run_id} has ${shares.length}`).join(", ");
-    throw new FermiacError(
-      "different_data",
-      `The runs score different numbers of rows: ${counts}.`,
-      "Fit them to the same rows.",
-    );
+  const bySize = [...Map.groupBy(entrants, ({ shares }) => shares.length).values()];
+  const [ranked = [], ...others] = bySize.sort((a, b) => b.length - a.length);
+  for (const { run, shares } of others.flat()) {
+    const reason = `Its LOO leaves out ${shares.length} rows or groups, and that of the ranked runs ${ranked[0]?.shares.length}.`;
+    set_apart.push({ ...scored(run, metric), reason: `${reason} Give log_lik the same entries in every model.` });
   }
-  const ranking = rank(contenders, metric === "nlpd" ? "lower" : "higher").map(([{ run }, standing]) => ({
+  const [first] = ranked;
+  if (!first) return { metric, message: "No run can be ranked: see set_apart.", ranking: [], set_apart };
+
+  const threshold = thresholdFor(first.run, metric, first.shares.length);
+  const ranking = rank(ranked, metric === "nlpd" ? "lower" : "higher", threshold).map(([{ run }, standing]) => ({
     ...scored(run, metric),
     diff: significant(standing.diff),
     diff_se: standing.diff_se && significant(standing.diff_se),
     diff_mcse: significant(standing.diff_mcse),
     verdict: standing.verdict,
   }));
-  return { metric, message: conclusion(ranking, metric), ranking, set_apart };
+  return { metric, message: conclusion(ranking, first.run, metric, first.shares.length), ranking, set_apart };
 }

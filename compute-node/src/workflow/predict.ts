@@ -158,7 +158,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     );
   }
 
-  const { score, density_check, notes, rationale, ...inherited } = run;
+  const { score, validation, density_check, notes, rationale, ...inherited } = run;
   return {
     ...inherited,
     ...(await draft.commit()),
@@ -176,6 +176,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     statistics: {
       ...(refit?.diagnostics ?? run.statistics),
       loo: undefined,
+      no_loo: undefined,
       param_summary_omitted: undefined,
       ...summary,
     },

@@ -33,6 +33,7 @@ export interface Evaluation {
   status: "ok" | "error";
   nlpd: number | null;
   nlpd_se?: number | null;
+  /** In a cross-validation, the run and every fold. */
   converged: boolean | null;
   improved: boolean;
   density_check?: DensityCheck["status"];
@@ -44,7 +45,11 @@ export interface Evaluation {
   error?: { code: string; message: string };
   /** It reached the labels, so it counts against `max_evaluations`. */
   counted: boolean;
+  /** Entries are ranked together when this agrees. For a cross-validation that ran, it is the id of its folds. */
   data_version: string;
+  /** For a cross-validation: the version of the dataset's training rows, and what was held out. */
+  rows_version?: string;
+  validation?: string;
   created_at: string;
 }
 

@@ -10,8 +10,8 @@ export const listDatasets = defineTool({
   name: "list_datasets",
   title: "List datasets",
   description:
-    "Lists the shared datasets and your uploads. A staged one has sealed test rows, for fit_and_evaluate; any can be " +
-    "used with sample and load_dataset. Next: get_data_summary.",
+    "Lists the shared datasets and your uploads. A staged one has sealed test rows; any can be used with " +
+    "fit_and_evaluate, sample and load_dataset. Next: get_data_summary.",
   input: z.strictObject({}),
   output: z.object({
     status: z.literal("ok"),

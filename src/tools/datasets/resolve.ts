@@ -157,19 +157,12 @@ export function stagingPath({ owner, name }: Place): string {
   return `<datasets-dir>/${folder}/protected/test.csv`;
 }
 
-export function resolveStaged(hub: HubServices, user: string, name: string): Staged {
+/** Undefined for a dataset that has no test rows. It throws if they are there but cannot be used. */
+export function resolveStaged(hub: HubServices, user: string, name: string): Staged | undefined {
   const entry = resolveEntry(hub, user, name);
   const staged = stagedOf(hub, entry);
   if (staged) return staged;
-  if (!entry.test) {
-    throw new FermiacError(
-      "not_staged",
-      `${name} is not staged: it has no held-out rows to score on.`,
-      name.startsWith(SHARED)
-        ? "Only the training rows of an upload are shared."
-        : `Use sample, whose loo compares models on the training rows. The operator stages it by placing ${stagingPath(entry.ref)}.`,
-    );
-  }
+  if (!entry.test) return undefined;
   const problem = entry.test.problem ?? entry.holdings[0]?.problem;
   if (problem)
     throw new FermiacError(

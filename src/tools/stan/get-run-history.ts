@@ -1,22 +1,16 @@
 import { z } from "zod";
-import type { HubServices } from "../../hub/services.ts";
-import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
+import { countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
 import { cutText, jsonBytes, LIMITS } from "../../protocol/limits.ts";
-import { findEntry, findStaged, resolveDataset } from "../datasets/resolve.ts";
+import { resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, ok, READS } from "../tool.ts";
+import { currentRankings } from "./rankings.ts";
 
 const MOST_ENTRIES = 60;
-const ENTRY_BYTES = LIMITS.resultBytes - 2000;
+const ENTRY_BYTES = LIMITS.resultBytes - 3000;
 const NOTE_CHARACTERS = 1000;
 
 const shorten = (text: string): string => cutText(text, NOTE_CHARACTERS, "… (cut)");
-
-/** The version of the data on which scores are ranked. A history outlives its dataset, and then keeps its last version. */
-export function currentScoring(hub: HubServices, key: HistoryKey) {
-  const staged = findEntry(hub, ...key) && findStaged(hub, ...key);
-  return { staged, version: staged?.dataVersion ?? listEvaluations(hub.sql, key, 1)[0]?.data_version ?? "" };
-}
 
 export const getRunHistory = defineTool({
   name: "get_run_history",
@@ -43,17 +37,20 @@ export const getRunHistory = defineTool({
     const counts = countEvaluations(hub.sql, key);
     // A history outlives its dataset; without one, a mistyped name is an error.
     if (counts.entries === 0) resolveDataset(hub, user, dataset);
-    const { staged, version } = currentScoring(hub, key);
-    const best = bestEvaluation(hub.sql, key, version);
+    const { staged, best, validation, others, placeOf } = currentRankings(hub, key);
 
     let room = ENTRY_BYTES;
     const entries = listEvaluations(hub.sql, key, MOST_ENTRIES, before)
-      .map(({ data_version, notes, rationale, ...entry }) => ({
-        ...entry,
-        notes: shorten(notes),
-        rationale: shorten(rationale),
-        on_earlier_data: data_version !== version || undefined,
-      }))
+      .map((evaluation) => {
+        const { data_version: _, rows_version: __, notes, rationale, ...entry } = evaluation;
+        return {
+          ...entry,
+          notes: shorten(notes),
+          rationale: shorten(rationale),
+          on_earlier_data: placeOf(evaluation) === "earlier data" || undefined,
+          on_other_folds: placeOf(evaluation) === "other folds" || undefined,
+        };
+      })
       .reverse()
       .filter((entry) => {
         room -= jsonBytes(entry) + 1;
@@ -67,6 +64,15 @@ export const getRunHistory = defineTool({
       n_entries: counts.entries,
       best_nlpd: best?.nlpd ?? null,
       best_run_id: best?.run_id ?? null,
+      validation,
+      other_rankings:
+        others.length > 0
+          ? others.map(({ validation, best }) => ({
+              validation,
+              best_nlpd: best?.nlpd ?? null,
+              best_run_id: best?.run_id ?? null,
+            }))
+          : undefined,
       evaluations_left: cap === undefined ? undefined : Math.max(0, cap - counts.spent - counts.open),
       entries,
       left_out: first > 1 ? `${first - 1} earlier entries: pass before=${first}, or open history_url.` : undefined,

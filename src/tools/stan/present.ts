@@ -12,6 +12,7 @@ import {
   WITHDRAWN,
 } from "../../protocol/runs.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "../../protocol/statistics.ts";
+import { foldTrouble } from "../../protocol/validation.ts";
 import { type Call, ok } from "../tool.ts";
 
 export type Viewer = Pick<Call, "user" | "origin" | "hub">;
@@ -22,6 +23,7 @@ export const runResultSchema = z.looseObject({
   ...runStatisticsSchema.shape,
   ...heldOutScoreSchema.partial().shape,
   density_check: runSchema.shape.density_check,
+  validation: runSchema.shape.validation,
   improved: z.boolean().optional(),
   engine_check: engineCheckSchema.optional(),
   replaced_by: z.string().optional(),
@@ -35,7 +37,9 @@ export const runResultSchema = z.looseObject({
 const unlessEmpty = <Value extends object>(value: Value): Value | undefined =>
   Object.keys(value).length > 0 ? value : undefined;
 
-function rankingNote({ score, statistics, density_check }: RunRecord): string | undefined {
+function rankingNote({ score, validation, statistics, density_check }: RunRecord): string | undefined {
+  const trouble = validation && foldTrouble(validation);
+  if (trouble) return `This run is not ranked. ${trouble}`;
   if (!score) return undefined;
   if (density_check?.status !== "passed") return `This score is not ranked. ${density_check?.reason ?? ""}`.trim();
   if (statistics.converged === null) return "Only NUTS runs that converge can be the best.";
@@ -91,6 +95,7 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     iter: run.iter,
     notes: run.kind === "sample" ? run.notes : undefined,
     ...run.score,
+    validation: run.validation,
     density_check: run.density_check,
     improved: run.improved,
     ranking_note: rankingNote(run),

@@ -20,7 +20,7 @@ export const sample = defineTool({
     "summaries and diagnostics. Call get_data_summary first and start from its stan_data_block: x or x_train gets " +
     "column x, N the row count, and _test variables are empty. Declare log_lik over the training rows to get PSIS-LOO " +
     "for compare_runs, and y_rep for check_predictions. If converged is false, follow sampler_diagnostics.flags before " +
-    "trusting any number. For a held-out score on a staged dataset, use fit_and_evaluate.",
+    "trusting any number. For a held-out score or cross-validation, use fit_and_evaluate.",
   input: z.strictObject({
     ...modelArguments,
     ...dataFromArguments,

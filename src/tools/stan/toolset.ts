@@ -7,7 +7,7 @@ import { deletedRunsQuestion } from "../../protocol/stan.ts";
 import { answer, type Toolset } from "../tool.ts";
 import { checkModel } from "./check-model.ts";
 import { nextCheck, takeVerdict } from "./engine-checks.ts";
-import { evaluateEnd, fitAndEvaluate, unseal } from "./fit-and-evaluate.ts";
+import { evaluateEnd, fitAndEvaluate, unseal, validateEnd } from "./fit-and-evaluate.ts";
 import { getRun, summariseEnd } from "./get-run.ts";
 import { getRunHistory } from "./get-run-history.ts";
 import { abandonRun, findRun } from "./runs.ts";
@@ -16,7 +16,7 @@ import { sample, sampleEnd } from "./sample.ts";
 export const stanToolset: Toolset = {
   tools: [checkModel, sample, fitAndEvaluate, getRun, getRunHistory],
   tables: [runsTable, sharedAssetsTable, evaluationsTable, engineChecksTable],
-  jobEnds: [sampleEnd, evaluateEnd, summariseEnd],
+  jobEnds: [sampleEnd, evaluateEnd, validateEnd, summariseEnd],
   answers: [
     unseal,
     abandonRun,

@@ -5,6 +5,7 @@ import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply } from "../../protocol/replies.ts";
 import type { RunRecord } from "../../protocol/runs.ts";
+import { describeValidation } from "../../protocol/validation.ts";
 import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
 import { findRun, nearRun } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
@@ -13,10 +14,14 @@ const MOST_RUNS = 30;
 
 const idsOf = (runs: RunRecord[]): string => runs.map(({ run_id }) => run_id).join(", ");
 
+/** A run that should have had a score but has none is set apart by the node, with its reason. */
+const isEvaluated = ({ score, validation }: RunRecord): boolean => Boolean(score ?? validation);
+const hasLogLik = ({ statistics }: RunRecord): boolean => Boolean(statistics.loo ?? statistics.no_loo);
+
 function chooseMetric(runs: RunRecord[]): Metric {
-  if (runs.every(({ score }) => score)) return "nlpd";
-  if (runs.every(({ statistics }) => statistics.loo)) return "loo";
-  const unscored = runs.filter(({ score, statistics }) => !score && !statistics.loo);
+  if (runs.every(isEvaluated)) return "nlpd";
+  if (runs.every(hasLogLik)) return "loo";
+  const unscored = runs.filter((run) => !isEvaluated(run) && !hasLogLik(run));
   if (unscored.length > 0) {
     throw new FermiacError(
       "no_score",
@@ -26,21 +31,28 @@ function chooseMetric(runs: RunRecord[]): Metric {
   }
   throw new FermiacError(
     "not_comparable",
-    `Some runs have a held-out score, and others (${idsOf(runs.filter(({ score }) => !score))}) only LOO.`,
+    `Some runs have a held-out score, and others (${idsOf(runs.filter(hasLogLik))}) only LOO.`,
     "Compare runs of fit_and_evaluate with each other, or runs of sample with each other.",
   );
 }
 
 function requireSameData(runs: RunRecord[], metric: Metric): void {
-  const groups = Map.groupBy(runs, (run) => (metric === "nlpd" ? run.data_version : run.response_digest));
-  if (groups.size === 1) return;
-  const described = [...groups.values()].map(
-    (group) => `${idsOf(group)} (${group[0]?.dataset?.name ?? "inline data"})`,
-  );
+  const scored = runs.filter(({ statistics }) => metric === "nlpd" || statistics.loo);
+  const groups = Map.groupBy(scored, (run) => (metric === "nlpd" ? run.data_version : run.response_digest));
+  if (groups.size <= 1) return;
+  const isValidated = runs.some(({ validation }) => validation);
+  function describe([run]: RunRecord[]): string {
+    const name = run?.dataset?.name ?? "inline data";
+    if (!isValidated) return name;
+    return `${name}, ${run?.n_train} rows, ${run?.validation ? describeValidation(run.validation) : "its test rows"}`;
+  }
+  const described = [...groups.values()].map((group) => `${idsOf(group)} (${describe(group)})`).join(" against ");
   throw new FermiacError(
     "different_data",
-    `These runs were scored on different data, or on different versions of it: ${described.join(" against ")}.`,
-    "Fit every model to the same rows and the same response. To model a transformed response, transform it in Stan.",
+    `These runs were scored on different ${isValidated ? "folds or " : ""}data, or on different versions of it: ${described}.`,
+    isValidated
+      ? "Evaluate every model with the same validation, response and rows. If drop_missing left out different rows, save the complete rows as a dataset."
+      : "Fit every model to the same rows and the same response. To model a transformed response, transform it in Stan.",
   );
 }
 
@@ -77,7 +89,8 @@ export const compareRuns = defineTool({
     const runs = run_ids.map((id) => findRun(hub, user, id));
     const metric = chooseMetric(runs);
     requireSameData(runs, metric);
-    const placement = metric === "nlpd" ? homeOfHeldOutScores(hub, runs) : runs[0] && nearRun(hub, runs[0]);
+    const placement =
+      metric === "nlpd" && !runs[0]?.validation ? homeOfHeldOutScores(hub, runs) : runs[0] && nearRun(hub, runs[0]);
     return submit(compareTask, { metric, runs }, { ...placement, usesRuns: run_ids });
   },
 });

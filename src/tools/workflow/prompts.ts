@@ -9,10 +9,10 @@ export interface Prompt {
 
 const improveModel: Prompt = {
   name: "improve_model",
-  title: "Improve a model on a staged dataset",
+  title: "Improve a model on a dataset",
   description: "Iterates on a Stan model against held-out rows, and keeps only changes that beat the noise.",
   arguments: [
-    { name: "dataset", description: "A staged dataset, such as benchmarks/regression_1d", required: true },
+    { name: "dataset", description: "A dataset, such as benchmarks/regression_1d", required: true },
     { name: "iterations", description: "The most evaluations to spend (default 5)", required: false },
   ],
   text: ({

@@ -1,11 +1,11 @@
 // What the pages show. It all comes from the Hub and R2, so the pages open with no node online.
 import { z } from "zod";
-import { bestEvaluation, countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
+import { countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
 import { loadRun } from "../../hub/tables/runs.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { archiveContents, assetKey, RUN_ASSETS } from "../../protocol/runs.ts";
 import { TRACES_ASSET, tracesSchema } from "../../protocol/statistics.ts";
-import { currentScoring } from "../stan/get-run-history.ts";
+import { currentRankings } from "../stan/rankings.ts";
 import { findRun } from "../stan/runs.ts";
 import { type Call, defineOperation } from "../tool.ts";
 import { accessSchema, type PageLinks, pageLinks } from "./page-links.ts";
@@ -33,20 +33,20 @@ async function viewReport({ hub, user }: Call, links: PageLinks, runId: string) 
       Log: file(RUN_ASSETS.logs),
     },
     parentUrl: run.parent_run_id && links.otherRun(run.parent_run_id),
-    historyUrl: run.score && run.dataset ? links.history(run.dataset.name) : undefined,
+    historyUrl: run.kind === "evaluation" && run.dataset ? links.history(run.dataset.name) : undefined,
   };
 }
 export type ReportView = Awaited<ReturnType<typeof viewReport>>;
 
 function viewHistory({ hub, user }: Call, links: PageLinks, dataset: string, before?: number) {
   const key: HistoryKey = [user, dataset];
-  const { version } = currentScoring(hub, key);
+  const { best, validation, others, placeOf } = currentRankings(hub, key);
   const entries = listEvaluations(hub.sql, key, ENTRIES_ON_A_PAGE, before).map((entry) => {
     const run = entry.run_id && !entry.error ? loadRun(hub.sql, user, entry.run_id) : undefined;
-    return { ...entry, reportUrl: run && links.listedRun(run.run_id, entry.created_at) };
+    return { ...entry, place: placeOf(entry), reportUrl: run && links.listedRun(run.run_id, entry.created_at) };
   });
   const total = countEvaluations(hub.sql, key).entries;
-  return { dataset, version, total, best: bestEvaluation(hub.sql, key, version), entries };
+  return { dataset, total, best, validation, others, entries };
 }
 export type HistoryView = ReturnType<typeof viewHistory>;
 

@@ -106,7 +106,7 @@ def leave_one_out(
     limit = min(1 - 1 / np.log10(n_draws), 0.7)
     unreliable = np.flatnonzero(pareto_k > limit)
     for row in unreliable if len(unreliable) <= MOST_REPAIRED_ROWS else []:
-        better = repair(row, joint[row], limit) if repair else None
+        better = repair(int(row), joint[row], limit) if repair else None
         if better is None:
             break
         (by_row[row],), moves = _estimate(better.log_weights[None], better.log_lik[None])

@@ -45,10 +45,13 @@ function withoutStatements(program: Program, statements: Statement[]): Program {
   return edits.length > 0 ? withCode(program, applyEdits(code, edits)) : program;
 }
 
+/** As if these data variables held labels. */
+export const flowFromInputs = (program: Program, inputs: string[]): Flow =>
+  flowOf(program, new Map(inputs.map((name) => [name, { atRow: KNOWS.any, isResponse: false }])));
+
 /** What a program does with any of its data variables. */
 export function followInputs(program: Program, inputs: string[]): { reached: string[]; mayAffectPosterior: boolean } {
-  const variables = new Map(inputs.map((name) => [name, { atRow: KNOWS.any, isResponse: false }]));
-  const { withheld, mayAffectPosterior } = flowOf(program, variables);
+  const { withheld, mayAffectPosterior } = flowFromInputs(program, inputs);
   return { reached: withheld, mayAffectPosterior };
 }
 

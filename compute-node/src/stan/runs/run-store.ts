@@ -159,6 +159,16 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
     return { runId, folder, store, commit, [Symbol.asyncDispose]: dispose };
   }
 
+  /** A folder for finished parts of a job. Disposing of it removes it, unless the job is to run again after a stop. */
+  async function checkpoints({ id, user, signal }: Pick<Job, "id" | "user" | "signal">) {
+    const path = folderOf(user, `${DRAFT_PREFIX}${id}-checkpoints`);
+    await mkdir(path, { recursive: true });
+    async function dispose(): Promise<void> {
+      if (signal.reason?.code !== "node_stopped") await rm(path, { recursive: true, force: true });
+    }
+    return { path, [Symbol.asyncDispose]: dispose };
+  }
+
   /** Removes this node's copy of a deleted run. */
   async function forget(user: string, runId: string): Promise<void> {
     await rm(folderOf(user, runId), { recursive: true, force: true });
@@ -168,6 +178,7 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
   return {
     open,
     draft,
+    checkpoints,
     forget,
     /** One little-endian double for each test row: its log predictive density. It never leaves the node. */
     heldOutRowsPath,

@@ -6,11 +6,13 @@ import { type FailedRun, RUN_ASSETS, RUN_VERSION, type Run, type RunInputs } fro
 import type { SampleArgs } from "../../../../src/protocol/stan.ts";
 import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/statistics.ts";
 import type { Job } from "../../service.ts";
+import { type StanData, writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import type { Fit, FitRequest, Model } from "../engines/types.ts";
 import { LOG_LIK } from "../log-lik.ts";
 import { responseFields } from "../observations.ts";
 import type { StanServices } from "../stan-services.ts";
+import type { LooRequest } from "../statistics/statistics.ts";
 import type { Program } from "../syntax/program.ts";
 import { briefBinding, briefWarnings } from "./brief.ts";
 import { writeUnlabelled } from "./data-files.ts";
@@ -23,6 +25,8 @@ export interface RunPlan {
   program: Program;
   binding: Binding;
   withheld: string[];
+  /** All of the data, where its labels are no secret. */
+  data?: StanData;
   /** From `performance.now()`. */
   startedAt: number;
 }
@@ -38,7 +42,7 @@ export async function sampleWith(model: Model, request: FitRequest): Promise<Sam
 
 export type Timing = Sampled["madeBy"] & Pick<Run, "runtime_sec">;
 
-type Findings = Timing & Pick<Run, "statistics" | "score" | "density_check"> & { warnings?: string[] };
+type Findings = Timing & Pick<Run, "statistics" | "score" | "density_check" | "validation"> & { warnings?: string[] };
 
 export type RunInProgress = Awaited<ReturnType<typeof startRun>>;
 
@@ -62,7 +66,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
   await Promise.all([
     writeFile(path(RUN_ASSETS.model), program.code),
     writeFile(path(RUN_ASSETS.inputs), JSON.stringify(inputs)),
-    writeUnlabelled(path(RUN_ASSETS.data), binding),
+    plan.data ? writeStanData(path(RUN_ASSETS.data), plan.data) : writeUnlabelled(path(RUN_ASSETS.data), binding),
   ]);
   draft.store([RUN_ASSETS.model, RUN_ASSETS.inputs, RUN_ASSETS.data]);
 
@@ -83,7 +87,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
     files: { dataFile: path(RUN_ASSETS.data), outputFolder: path(RUN_ASSETS.samples), logFile: path(RUN_ASSETS.logs) },
 
     /** Starts to store and summarise the draws. With `loo`, that includes PSIS-LOO. */
-    summarise({ files }: Fit, loo?: { rows: number; entries: number }): Promise<RunStatistics> {
+    summarise({ files }: Fit, loo?: Omit<LooRequest, "path">): Promise<RunStatistics> {
       job.progress({ stage: "summarising" });
       draft.store(files.map((file) => relative(draft.folder, file)));
       const statistics = stan.statistics.ofRun({

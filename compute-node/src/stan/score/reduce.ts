@@ -1,7 +1,9 @@
 // From log_lik at every draw to the score, in one pass and in memory that does not grow with the draws.
+import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { HeldOutScore } from "../../../../src/protocol/statistics.ts";
 import type { Peaks } from "../density/audit.ts";
 import type { CaseResult } from "../engines/types.ts";
+import { errorOfSum } from "../statistics/standard-error.ts";
 
 export interface Scored {
   score: HeldOutScore;
@@ -20,19 +22,24 @@ export interface Expected {
 /** Runs of consecutive draws, whose spread gives the Monte Carlo error. */
 const BATCHES = 20;
 
-function standardError(values: Float64Array): number | null {
-  if (values.length < 2) return null;
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  return Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1) / values.length);
-}
+const errorOfMean = (values: Float64Array): number => (errorOfSum(values).se ?? 0) / values.length;
 
 /** Digits beyond these mean nothing, and could carry labels. */
 const DECIMALS = 6;
 const rounded = (value: number): number => Number(value.toFixed(DECIMALS));
-const roughly = (value: number): number => rounded(Number(value.toPrecision(4)));
+const roughly = (value: number, digits: number): number => rounded(Number(value.toPrecision(digits)));
 
-/** Undefined after any exception, NaN or other number of entries, and when the score is not finite. */
-export async function reduceLogLik(blocks: AsyncIterable<CaseResult>, expected: Expected): Promise<Scored | undefined> {
+export const roundScore = (nlpd: number, se: number | null, mcse: number): HeldOutScore => ({
+  nlpd: rounded(nlpd),
+  nlpd_se: se === null ? null : roughly(se, 4),
+  nlpd_mcse: roughly(mcse, 2),
+});
+
+const failed = (message: string) =>
+  new FermiacError("scoring_failed", message, "Make log_lik a finite log density at every value of the response.");
+
+/** Throws `scoring_failed` after any exception or other number of entries, and when the score is not finite. */
+export async function reduceLogLik(blocks: AsyncIterable<CaseResult>, expected: Expected): Promise<Scored> {
   const { rows, entries, rowOf } = expected;
   const batchSize = Math.ceil(expected.draws / BATCHES);
   const heights = new Float64Array(entries).fill(-Infinity);
@@ -41,7 +48,8 @@ export async function reduceLogLik(blocks: AsyncIterable<CaseResult>, expected: 
   const batches: Float64Array[] = [];
   let draw = 0;
   for await (const { values, width, error } of blocks) {
-    if (error !== undefined || width !== entries) return undefined;
+    if (error !== undefined) throw failed(`log_lik could not be computed: ${error}`);
+    if (width !== entries) throw failed(`log_lik has ${width} entries, and needs ${entries}.`);
     for (let start = 0; start < values.length; start += entries, draw++) {
       if (draw % batchSize === 0) batches.push(new Float64Array(entries));
       const sums = batches.at(-1) as Float64Array;
@@ -66,8 +74,11 @@ export async function reduceLogLik(blocks: AsyncIterable<CaseResult>, expected: 
   const rowScores = new Float64Array(rows);
   for (const [entry, score] of scores.entries()) rowScores[rowOf(entry)] = (rowScores[rowOf(entry)] as number) + score;
   const nlpd = -scores.reduce((sum, score) => sum + score, 0) / entries;
-  const se = standardError(rowScores);
-  if (!Number.isFinite(nlpd) || !Number.isFinite(se ?? 0)) return undefined;
+  const { se } = errorOfSum(rowScores);
+  if (!Number.isFinite(nlpd) || !Number.isFinite(se ?? 0)) {
+    const row = rowScores.findIndex((score) => !Number.isFinite(score));
+    throw failed(row < 0 ? "log_lik is too large to add up." : `log_lik for test row ${row + 1} is NaN or infinite.`);
+  }
 
   // To first order, the score moves with the mean over entries of a batch's density relative to the whole run's.
   const influences = Float64Array.from(batches, (sums, index) => {
@@ -75,11 +86,7 @@ export async function reduceLogLik(blocks: AsyncIterable<CaseResult>, expected: 
     return sums.reduce((total, sum, entry) => total + sum / size / (means[entry] as number), 0) / entries;
   });
   return {
-    score: {
-      nlpd: rounded(nlpd),
-      nlpd_se: se === null ? null : roughly((se * rows) / entries),
-      nlpd_mcse: rounded(Number((standardError(influences) ?? 0).toPrecision(2))),
-    },
+    score: roundScore(nlpd, se === null ? null : se / entries, errorOfMean(influences)),
     rowScores,
     peaks: { heights, draws: bestDraws, scores },
   };

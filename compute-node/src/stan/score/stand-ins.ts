@@ -26,14 +26,16 @@ async function dimensionOf(probe: Probe, signal: AbortSignal): Promise<number | 
   }
 }
 
+/** A point near the origin of the sampler's scale, where no two coordinates are equal. */
+export const somePoint = (size: number): number[] =>
+  Array.from({ length: size }, (_, index) => 0.1 + ((index * GOLDEN_RATIO) % 1) / 2);
+
 /** Whether the whole program runs on these stand-ins, as it must if it is to be sampled uncut. */
 export async function acceptsStandIns(model: Model, dataFile: string): Promise<boolean> {
   await using probe = model.probe({ dataFile });
   const size = await dimensionOf(probe, model.signal);
   if (size === undefined) return false;
-  const points = {
-    unconstrained: [Array.from({ length: size }, (_, index) => 0.1 + ((index * GOLDEN_RATIO) % 1) / 2)],
-  };
+  const points = { unconstrained: [somePoint(size)] };
   const [result] = await probe.evaluate({ points, outputs: [LOG_LIK] }, [{}]);
   return result?.error === undefined;
 }

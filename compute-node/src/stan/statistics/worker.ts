@@ -19,6 +19,8 @@ export interface WorkerCall {
   files: string[];
   /** Where to write each attachment that the function returns. */
   saveAs?: Record<string, string | undefined>;
+  /** Answers what the function asks while it runs. It is then given `ask` too. */
+  answer?(question: unknown): Promise<unknown>;
   signal?: AbortSignal;
 }
 
@@ -70,18 +72,24 @@ export function startWorker(node: Pick<ComputeNode, "sandbox" | "watchdog">, mod
     guard[Symbol.dispose]();
   });
 
-  const exchange = async ({ name, args, files }: WorkerCall) => {
+  const exchange = async ({ name, args, files, answer }: WorkerCall) => {
     await using stack = new AsyncDisposableStack();
     const opened: { file: FileHandle; size: number }[] = [];
     for (const path of files) {
       const file = stack.use(await open(path, constants.O_RDONLY | constants.O_NOFOLLOW));
       opened.push({ file, size: (await file.stat()).size });
     }
-    await write(stdin, `${JSON.stringify({ name, args, sizes: opened.map(({ size }) => size) })}\n`);
+    await write(
+      stdin,
+      `${JSON.stringify({ name, args, mayAsk: answer !== undefined, sizes: opened.map(({ size }) => size) })}\n`,
+    );
     for (const { file, size } of opened) await pump(file, size, stdin);
-    const line = await answers.next();
-    if (line.done) throw new Error("The statistics worker ended without an answer.");
-    return answerSchema.parse(JSON.parse(line.value));
+    for (let line = await answers.next(); !line.done; line = await answers.next()) {
+      const message = JSON.parse(line.value);
+      if (!answer || !("question" in message)) return answerSchema.parse(message);
+      await write(stdin, `${JSON.stringify(await answer(message.question))}\n`);
+    }
+    throw new Error("The statistics worker ended without an answer.");
   };
 
   /** One call at a time. A call that is cut short ends the worker, since its pipes are then out of step. */

@@ -1,7 +1,7 @@
 // The variables at the top of a block, in the form that binding data and reading draws need.
 import { textOf } from "./edits.ts";
 import type { Formula } from "./formulas.ts";
-import type { Block, BlockName, Expression, Tree, Variable } from "./tree.ts";
+import type { BlockName, Expression, Tree, Variable } from "./tree.ts";
 
 export interface Declaration {
   name: string;
@@ -26,7 +26,7 @@ function scalarOf(type: string): Declaration["scalar"] {
 }
 
 /** The variables that a block declares at its top level, in order. */
-export function declarationsIn({ code, blocks }: Pick<Tree, "code" | "blocks">, block: BlockName): Declaration[] {
+export function declarationsIn({ code, blocks }: Tree, block: BlockName): Declaration[] {
   const formula = (expression: Expression): Formula => ({ ...expression, text: textOf(code, expression) });
   return (blocks[block]?.statements ?? []).flatMap((statement) => {
     if (statement.kind !== "declare") return [];
@@ -45,7 +45,3 @@ export function declarationsIn({ code, blocks }: Pick<Tree, "code" | "blocks">, 
     return variables.map((variable) => ({ name: variable.name, variable, line: variable.line, ...shared }));
   });
 }
-
-/** @deprecated Use `declarationsIn`. */
-export const declarationsOf = (block: (Block & { code: string }) | undefined): Declaration[] =>
-  block ? declarationsIn({ code: block.code, blocks: { [block.name]: block } }, block.name) : [];

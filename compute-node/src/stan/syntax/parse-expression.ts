@@ -1,9 +1,6 @@
 import type { Cursor } from "./cursor.ts";
 import type { Expression } from "./tree.ts";
 
-/** @deprecated Import from unfollowable.ts. */
-export { Unfollowable, unlessUnfollowable } from "./unfollowable.ts";
-
 const PRECEDENCE = [
   ["||"],
   ["&&"],

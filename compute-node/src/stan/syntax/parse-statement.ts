@@ -1,7 +1,6 @@
-import { Cursor } from "./cursor.ts";
+import type { Cursor } from "./cursor.ts";
 import { parseExpression, parseOptional, parseRange } from "./parse-expression.ts";
 import { expressionsOfType, parseDimensions, parseType, parseUnsizedType, seesType } from "./parse-type.ts";
-import type { Token } from "./tokens.ts";
 import {
   type Expression,
   type FunctionDefinition,
@@ -34,7 +33,7 @@ function parseDeclaration(cursor: Cursor): StatementBody {
     }
     variables.push({ ...variable, value: cursor.take("=") ? parseExpression(cursor) : undefined });
   } while (cursor.take(","));
-  return { kind: "declare", type, shape: type, parts: expressionsOfType(type), variables };
+  return { kind: "declare", type, parts: expressionsOfType(type), variables };
 }
 
 /** What follows the `~`. */
@@ -125,10 +124,9 @@ function parseBody(cursor: Cursor): StatementBody {
 
 const parseStatement = (cursor: Cursor): Statement => cursor.mark()(parseBody(cursor));
 
-function parseArgument(cursor: Cursor) {
+function parseArgument(cursor: Cursor): Variable {
   cursor.take("data");
-  const type = parseUnsizedType(cursor);
-  return { ...parseVariable(cursor, "argument", type), arrayDimensions: type.arrayDimensions, element: type.element };
+  return parseVariable(cursor, "argument", parseUnsizedType(cursor));
 }
 
 /** Nothing for a forward declaration. */
@@ -140,27 +138,4 @@ export function parseFunction(cursor: Cursor): FunctionDefinition | undefined {
   const parameters = new Map(cursor.list(")", parseArgument).map((variable) => [variable.name, variable]));
   if (cursor.take(";")) return undefined;
   return node({ kind: "function", name, returns, parameters, body: parseStatement(cursor) });
-}
-
-/** @deprecated Read the tree. */
-export function parseStatements(tokens: Token[]): Statement[] {
-  const cursor = new Cursor(tokens);
-  const statements: Statement[] = [];
-  while (cursor.peek()) statements.push(parseStatement(cursor));
-  return statements;
-}
-
-/** @deprecated Read the tree. */
-export function parseFunctions(tokens: Token[]): FunctionDefinition[] {
-  const cursor = new Cursor(tokens);
-  const functions: (FunctionDefinition | undefined)[] = [];
-  while (cursor.peek()) functions.push(parseFunction(cursor));
-  return functions.filter((each) => each !== undefined);
-}
-
-/** @deprecated A call has its `definitions`. */
-export function scalarReturns(definitions: FunctionDefinition[]): Map<string, boolean> {
-  const isScalar = ({ returns }: FunctionDefinition) => returns?.element === "scalar" && returns.arrayDimensions === 0;
-  const overloads = Map.groupBy(definitions, ({ name }) => name);
-  return new Map(overloads.entries().map(([name, all]) => [name, all.every(isScalar)]));
 }

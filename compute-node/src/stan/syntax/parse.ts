@@ -1,7 +1,6 @@
 // Reads a whole Stan program. It accepts more than Stan does: stanc is the judge of a program.
 import { Cursor } from "./cursor.ts";
 import { parseFunction, parseUntilBrace } from "./parse-statement.ts";
-// biome-ignore lint/suspicious/noImportCycles: only through the deprecated runtimeOf
 import { resolveNames } from "./resolve.ts";
 import { tokenize } from "./tokens.ts";
 import { BLOCK_NAMES, type Block, type FunctionDefinition, type Tree } from "./tree.ts";

@@ -1,6 +1,5 @@
 // Links each name in a tree to the variable or the functions that it means.
 import { densityName, type Node, type Tree, type Variable } from "./tree.ts";
-// biome-ignore lint/suspicious/noImportCycles: only through the deprecated runtimeOf
 import { walk } from "./walk.ts";
 
 export function resolveNames(tree: Tree): void {

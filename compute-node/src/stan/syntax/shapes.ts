@@ -1,13 +1,6 @@
 // The shape of an expression, where that is certain. `normal_lpdf(y | mu, 1)` is one density only if `mu` is one number.
 import type { Expression, Shape } from "./tree.ts";
 
-/** @deprecated The tree knows its names. */
-export interface Names {
-  shapeOf(variable: string): Shape | undefined;
-  /** The program's own functions, and whether each returns a scalar. */
-  functions: Map<string, boolean>;
-}
-
 const plain = (element: Shape["element"]): Shape => ({ arrayDimensions: 0, element });
 export const SCALAR = plain("scalar");
 export const isPlain = (shape: Shape | undefined, element: Shape["element"]): boolean =>
@@ -52,18 +45,17 @@ function operated(symbol: string, shapes: Shape[]): Shape | undefined {
   return elementwise(shapes);
 }
 
-export function shapeOf(expression: Expression, names?: Names): Shape | undefined {
+export function shapeOf(expression: Expression): Shape | undefined {
   if (expression.kind === "number") return SCALAR;
-  if (expression.kind === "name") return names ? names.shapeOf(expression.name) : expression.variable?.type;
+  if (expression.kind === "name") return expression.variable?.type;
   if (expression.kind === "range") return { arrayDimensions: 1, element: "scalar" };
   if (expression.kind === "call") {
     const { definitions } = expression;
     if (definitions) return definitions.every(({ returns }) => isPlain(returns, "scalar")) ? SCALAR : undefined;
-    if (names?.functions.has(expression.name)) return names.functions.get(expression.name) ? SCALAR : undefined;
     if (REDUCTION.test(expression.name)) return SCALAR;
     if (!ELEMENTWISE.test(expression.name)) return undefined;
   } else if (expression.kind !== "operator" && expression.kind !== "index") return undefined;
-  const shapes = expression.parts.map((part) => shapeOf(part, names));
+  const shapes = expression.parts.map((part) => shapeOf(part));
   if (!shapes.every((shape) => shape !== undefined)) return undefined;
   if (expression.kind === "operator") return operated(expression.symbol, shapes);
   if (expression.kind === "index") {

@@ -38,14 +38,3 @@ export function tokenize(code: string): Token[] {
 /** The tokens on one line, with a space wherever the text had anything between them. */
 export const spell = (tokens: Token[]): string =>
   tokens.map(({ text, start }, at) => (start > (tokens[at - 1]?.end ?? start) ? ` ${text}` : text)).join("");
-
-const NESTING = new Map(Object.entries({ "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1 }));
-
-/** @deprecated Read the tree. */
-export function findClosing(tokens: Token[], open: number): number {
-  for (let at = open + 1, depth = 0; at < tokens.length; at++) {
-    depth += NESTING.get(tokens[at]?.text ?? "") ?? 0;
-    if (depth < 0) return at;
-  }
-  return tokens.length;
-}

@@ -52,7 +52,7 @@ export interface FunctionDefinition extends Position {
   name: string;
   /** Absent for `void`. */
   returns?: Type;
-  parameters: Map<string, Variable & Shape>;
+  parameters: Map<string, Variable>;
   body: Statement;
 }
 
@@ -113,8 +113,6 @@ export type StatementBody =
   | {
       kind: "declare";
       type: Type;
-      /** @deprecated Use `type`. */
-      shape: Shape;
       parts: Expression[];
       variables: Variable[];
     }
@@ -148,7 +146,3 @@ export const isName = (expression: Expression | undefined, name: string | undefi
 
 /** `normal_lpdf`, `normal_lupdf`, `poisson_lpmf` and `poisson_lupmf` all end in `_lpdf` here, as a `~` does. */
 export const densityName = (name: string): string => name.replace(/_lu?p[dm]f$/, "_lpdf");
-
-/** @deprecated Use `callsAny` in walk.ts. */
-export const calls = (expression: Expression, names: RegExp): boolean =>
-  (expression.kind === "call" && names.test(expression.name)) || partsOf(expression).some((part) => calls(part, names));

@@ -1,9 +1,6 @@
 // The one way through a tree.
-// biome-ignore lint/suspicious/noImportCycles: only through the deprecated runtimeOf
-import { parse } from "./parse.ts";
 import {
   type Block,
-  type BlockName,
   type Expression,
   type FunctionDefinition,
   type Node,
@@ -108,38 +105,3 @@ export function assignedIn(target: Expression): NodeOf<"name">[] {
 }
 
 export const assignedNames = (target: Expression): string[] => assignedIn(target).map(({ name }) => name);
-
-/** @deprecated Use `walk`. */
-export type Path = Statement[];
-
-/** @deprecated Use `walk`. */
-export const nodesOf = (expression: Expression): Expression[] => [expression, ...partsOf(expression).flatMap(nodesOf)];
-
-/** @deprecated Use `walk`. */
-export function pathsFrom(statement: Statement, around: Path = []): Path[] {
-  const path = [...around, statement];
-  return [path, ...statementsIn(statement).flatMap((inner) => pathsFrom(inner, path))];
-}
-
-/** @deprecated Use `walk`. */
-export interface Runtime {
-  functions: FunctionDefinition[];
-  paths: Path[];
-  sampled: Path[];
-}
-
-/** @deprecated Use `walk`. */
-export function runtimeOf(code: string): Runtime {
-  const { blocks, functions } = parse(code);
-  const pathsIn = (name: BlockName) => (blocks[name]?.statements ?? []).flatMap((each) => pathsFrom(each));
-  const parts = [
-    ...functions.map(({ name, body }) => ({ paths: pathsFrom(body), isSampled: !name.endsWith("_rng") })),
-    { paths: (["parameters", "transformed parameters", "model"] as const).flatMap(pathsIn), isSampled: true },
-    { paths: pathsIn("generated quantities"), isSampled: false },
-  ];
-  return {
-    functions,
-    paths: parts.flatMap(({ paths }) => paths),
-    sampled: parts.flatMap(({ paths, isSampled }) => (isSampled ? paths : [])),
-  };
-}
