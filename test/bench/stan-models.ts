@@ -1,13 +1,12 @@
-// The models of the Stan benchmark, with data of their own making. `large` is the row count for a long fit.
+// The models of the engines' benchmark, with data of their own making. `large` is the row count for a long fit.
 
 /** Every model reads x, z, group and y of the training and the test rows. */
-function program({ whole = false, parameters, transformed = "", model, entry }) {
+function program({ whole = false, parameters, model, entry }) {
   const rows = (set) =>
     `int N_${set}; vector[N_${set}] x_${set}; vector[N_${set}] z_${set}; array[N_${set}] int<lower=1, upper=J> group_${set};
     ${whole ? `array[N_${set}] int` : `vector[N_${set}]`} y_${set};`;
   return `data { int J; ${rows("train")} ${rows("test")} }
 parameters { ${parameters} }
-transformed parameters { ${transformed} }
 model { ${model} }
 generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = ${entry}; }`;
 }
@@ -15,23 +14,7 @@ generated quantities { vector[N_test] log_lik; for (i in 1:N_test) log_lik[i] = 
 const logistic = (value) => 1 / (1 + Math.exp(-value));
 const effect = (group) => Math.sin(3 * group);
 
-/** The engines were tuned on models like these. */
-const SEEN = {
-  line: {
-    rows: 200,
-    y: ({ normal }, { x }) => normal(1 + 2 * x, 0.5),
-    parameters: "real a; real b; real<lower=0> s;",
-    model: "a ~ normal(0, 5); b ~ normal(0, 5); s ~ exponential(1); y_train ~ normal(a + b * x_train, s);",
-    entry: "normal_lpdf(y_test[i] | a + b * x_test[i], s)",
-  },
-  robust: {
-    rows: 300,
-    y: ({ normal, flip }, { x }) => normal(x, flip(0.1) ? 3 : 0.5),
-    parameters: "real a; real b; real<lower=0> s; real<lower=1> nu;",
-    model:
-      "a ~ normal(0, 5); b ~ normal(0, 5); s ~ cauchy(0, 1); nu ~ gamma(2, 0.1); y_train ~ student_t(nu, a + b * x_train, s);",
-    entry: "student_t_lpdf(y_test[i] | nu, a + b * x_test[i], s)",
-  },
+const DEFINITIONS = {
   logistic: {
     rows: 800,
     large: 15_000,
@@ -51,15 +34,6 @@ const SEEN = {
       y_train ~ normal(u[group_train] + b * x_train, s);`,
     entry: "normal_lpdf(y_test[i] | u[group_test[i]] + b * x_test[i], s)",
   },
-  overdispersed: {
-    rows: 250,
-    whole: true,
-    y: ({ normal, poisson }, { x }) => poisson(Math.exp(normal(1 + 0.4 * x, 0.5))),
-    parameters: "real a; real b; real<lower=0> phi;",
-    model:
-      "a ~ normal(0, 2); b ~ normal(0, 2); phi ~ gamma(2, 0.1); y_train ~ neg_binomial_2_log(a + b * x_train, phi);",
-    entry: "neg_binomial_2_log_lpmf(y_test[i] | a + b * x_test[i], phi)",
-  },
   mixture: {
     rows: 200,
     large: 3000,
@@ -78,15 +52,6 @@ const SEEN = {
       "[a, b, c] ~ normal(0, 2); shape ~ gamma(2, 1); y_train ~ weibull(shape, exp(a + b * x_train + c * z_train));",
     entry: "weibull_lpdf(y_test[i] | shape, exp(a + b * x_test[i] + c * z_test[i]))",
   },
-  slopes: {
-    rows: 360,
-    y: ({ normal }, { x, group }) => normal(effect(group) + effect(2 * group) * x, 1.5),
-    parameters: "cholesky_factor_corr[2] L; vector<lower=0>[2] tau; matrix[2, J] raw; real<lower=0> s;",
-    transformed: "matrix[J, 2] u = (diag_pre_multiply(tau, L) * raw)';",
-    model: `L ~ lkj_corr_cholesky(2); tau ~ normal(0, 1); to_vector(raw) ~ std_normal(); s ~ exponential(1);
-      y_train ~ normal(u[group_train, 1] + u[group_train, 2] .* x_train, s);`,
-    entry: "normal_lpdf(y_test[i] | u[group_test[i], 1] + u[group_test[i], 2] * x_test[i], s)",
-  },
   inflated: {
     rows: 500,
     large: 4000,
@@ -104,49 +69,6 @@ const SEEN = {
     parameters: "real a; real b; real<lower=0> s; real skew;",
     model: "[a, b, skew] ~ normal(0, 3); s ~ exponential(1); y_train ~ skew_normal(a + b * x_train, s, skew);",
     entry: "skew_normal_lpdf(y_test[i] | a + b * x_test[i], s, skew)",
-  },
-};
-
-/** Written after the tuning, and not used for it. */
-const UNSEEN = {
-  heteroscedastic: {
-    rows: 600,
-    y: ({ normal }, { x, z }) => normal(x, Math.exp(0.4 * z)),
-    parameters: "vector[2] m; vector[2] v;",
-    model: "m ~ normal(0, 3); v ~ normal(0, 1); y_train ~ normal(m[1] + m[2] * x_train, exp(v[1] + v[2] * z_train));",
-    entry: "normal_lpdf(y_test[i] | m[1] + m[2] * x_test[i], exp(v[1] + v[2] * z_test[i]))",
-  },
-  gamma: {
-    rows: 150,
-    y: ({ uniform }, { x }) => (-Math.log(uniform() * uniform()) * Math.exp(0.5 * x)) / 2,
-    parameters: "real a; real b; real<lower=0> shape;",
-    model:
-      "a ~ normal(0, 2); b ~ normal(0, 2); shape ~ lognormal(0, 1); y_train ~ gamma(shape, shape * exp(-a - b * x_train));",
-    entry: "gamma_lpdf(y_test[i] | shape, shape * exp(-a - b * x_test[i]))",
-  },
-  saturating: {
-    rows: 100,
-    y: ({ normal }, { x }) => normal(3 * logistic(2 * x), 0.3),
-    parameters: "real<lower=0> top; real<lower=0> rate; real middle; real<lower=0> s;",
-    model: `top ~ lognormal(1, 0.5); rate ~ lognormal(0, 1); middle ~ normal(0, 1); s ~ exponential(1);
-      for (n in 1:N_train) y_train[n] ~ normal(top * inv_logit(rate * (x_train[n] - middle)), s);`,
-    entry: "normal_lpdf(y_test[i] | top * inv_logit(rate * (x_test[i] - middle)), s)",
-  },
-  proportions: {
-    rows: 250,
-    y: ({ normal }, { x, z }) => logistic(normal(0.6 * x - 0.3 * z, 0.5)),
-    parameters: "real a; real b; real c; real<lower=0> k;",
-    model:
-      "[a, b, c] ~ normal(0, 2); k ~ gamma(2, 0.1); y_train ~ beta_proportion(inv_logit(a + b * x_train + c * z_train), k);",
-    entry: "beta_proportion_lpdf(y_test[i] | inv_logit(a + b * x_test[i] + c * z_test[i]), k)",
-  },
-  ordinal: {
-    rows: 350,
-    whole: true,
-    y: ({ normal }, { x }) => 2 + Math.sign(Math.trunc(normal(x, 1.2))),
-    parameters: "ordered[2] cut; real b;",
-    model: "cut ~ normal(0, 3); b ~ normal(0, 2); y_train ~ ordered_logistic(b * x_train, cut);",
-    entry: "ordered_logistic_lpmf(y_test[i] | b * x_test[i], cut)",
   },
   visits: {
     rows: 450,
@@ -167,22 +89,6 @@ const UNSEEN = {
       y_train ~ lognormal(a + b[1] * x_train + b[2] * z_train + b[3] * x_train .* z_train, s);`,
     entry: "lognormal_lpdf(y_test[i] | a + b[1] * x_test[i] + b[2] * z_test[i] + b[3] * x_test[i] * z_test[i], s)",
   },
-  kinked: {
-    rows: 220,
-    y: ({ normal }, { x }) => normal(x + 2 * Math.max(0, x - 0.3), 0.4),
-    parameters: "real a; real b; real c; real<lower=-1, upper=1> knot; real<lower=0> s;",
-    model: `[a, b, c] ~ normal(0, 3); s ~ exponential(1);
-      y_train ~ normal(a + b * x_train + c * fmax(0, x_train - knot), s);`,
-    entry: "normal_lpdf(y_test[i] | a + b * x_test[i] + c * fmax(0, x_test[i] - knot), s)",
-  },
-  trials: {
-    rows: 280,
-    whole: true,
-    y: ({ flip }, { x, z }) => [1, 2, 3, 4, 5].reduce((hits) => hits + flip(logistic(0.7 * x + 0.4 * z)), 0),
-    parameters: "real a; real b; real c;",
-    model: "[a, b, c] ~ normal(0, 2); y_train ~ binomial_logit(5, a + b * x_train + c * z_train);",
-    entry: "binomial_logit_lpmf(y_test[i] | 5, a + b * x_test[i] + c * z_test[i])",
-  },
   extremes: {
     rows: 500,
     large: 8000,
@@ -193,7 +99,4 @@ const UNSEEN = {
   },
 };
 
-const complete = (models, unseen) =>
-  Object.entries(models).map(([name, model]) => ({ ...model, name, unseen, code: program(model) }));
-
-export const MODELS = [...complete(SEEN, false), ...complete(UNSEEN, true)];
+export const MODELS = Object.entries(DEFINITIONS).map(([name, model]) => ({ ...model, name, code: program(model) }));

@@ -17,7 +17,9 @@ export const seconds = (value) => `${value.toFixed(2)} s`;
 
 /** STAN_MODELS=hinge,later keeps only the models with those names, or in those sets. */
 export const chosenFrom = (models) =>
-  models.filter(({ name, set }) => process.env.STAN_MODELS?.split(",").some((each) => [name, set].includes(each)) ?? true);
+  models.filter(
+    ({ name, set }) => process.env.STAN_MODELS?.split(",").some((each) => [name, set].includes(each)) ?? true,
+  );
 
 export function makeDataset({ y }, rows) {
   const all = makeRows(rows + TEST_ROWS, rows, (random, index, before) => {

@@ -48,6 +48,8 @@ test.each([
   "array[N] int r; for (i in 1:N) if (a > 0) r[i] = 0; else { r[i] = poisson_rng(1); while (r[i] == 0) r[i] = poisson_rng(1); }",
   "vector[N] r; for (i in 1:N) r[i] = zero_rng(0.5) + hinge(x[i], a);",
   "matrix[2, 2] m = [[a, 1], [1, b]];",
+  // What is left of the first once the statements that read labels are cut.
+  "for (i in 1:N) { real m = a + b * x[i]; }",
 ])("admitted in generated quantities: %s", (body) => {
   expect(inGenerated(body)).toBeUndefined();
 });

@@ -294,6 +294,14 @@ describe("auto", () => {
     expect(log).toMatch(/assigning variable mu.*must match in size.*line 2/);
   });
 
+  test("a matrix written with rows of different lengths is an error with its line", async () => {
+    const code = `data { int K; } parameters { row_vector[2] a; row_vector[K] b; }
+      model { matrix[2, 2] m = [a, b]; to_vector(m) ~ std_normal(); }`;
+    expect((await stan.fit(code, { K: 2 }, BRIEF)).chains).toHaveLength(1);
+    const { error } = await stan.fit(code, { K: 1 }, BRIEF);
+    expect(error.toResult()).toMatchObject({ message: expect.stringContaining("must match in size"), line: 2 });
+  });
+
   test("moves to CmdStan when stanli fails, where asking for stanli is an error", async () => {
     const code = "parameters { real a; } transformed parameters { jacobian += -a * a; }";
     const fit = await stan.fit(code, {}, BRIEF);

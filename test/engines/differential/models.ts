@@ -118,7 +118,10 @@ export const MODELS = {
   ordinal: `parameters { ordered[2] c; real b; }
     model { group ~ ordered_logistic(b * x, c); for (n in 1:N) group[n] ~ ordered_probit(b * y[n], c); }
     generated quantities { real g = ordered_logistic_lpmf(2 | b, c); real h = ordered_probit_lpmf(3 | b, c); }`,
-  "ordinal draws": `parameters { ordered[2] c; real b; } generated quantities { int g = ordered_logistic_rng(b, c); }`,
+  "draws that stanli lacks": `parameters { ordered[2] c; real b; }
+    generated quantities { array[N] int g, h; vector[N] p, q;
+      for (n in 1:N) { g[n] = ordered_logistic_rng(b * x[n], c); h[n] = ordered_probit_rng(b * x[n], c);
+        p[n] = beta_proportion_rng(inv_logit(b), 5 * w[n]); q[n] = skew_normal_rng(b, w[n], x[n]); } }`,
   categories: `parameters { matrix[K, K] B; }
     model { for (n in 1:N) group[n] ~ categorical_logit(B * X[n]'); group ~ categorical(softmax(B[1]'));
       count[1:K] ~ multinomial(softmax(B[:, 2])); count[4:6] ~ multinomial_logit(B[:, 3]);

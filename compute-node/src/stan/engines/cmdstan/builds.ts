@@ -13,6 +13,12 @@ import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
 const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
 /** Strings are matched so that they are passed over. */
 const DISTRIBUTION_FUNCTIONS = /"(?:[^"\\]|\\.)*"|stan::math::(\w+_(?:lc?)?cdf)(?=\()/g;
+/** How stanc begins a written-out matrix. Stan Math would read past the end of a short row. */
+const MATRIX_LITERAL = /stan::math::to_matrix(?=\(\s*std::vector<Eigen::Matrix<[^{};()]*>>\{)/g;
+const CHECKED_MATRIX = `[](const auto& rows) {
+  for (const auto& row : rows) stan::math::check_size_match("matrix", "One row", rows[0].size(), "another", row.size());
+  return stan::math::to_matrix(rows);
+}`;
 
 export interface Build {
   library: string;
@@ -27,6 +33,7 @@ function splitLocations(cpp: string): { source: string; locations: string[] } {
   const body = cpp
     .replace(LOCATIONS, "const auto& locations_array__ = fermiac::locations;")
     .replaceAll(/ const final \{$/gm, " const {")
+    .replaceAll(MATRIX_LITERAL, `(${CHECKED_MATRIX})`)
     .replaceAll(DISTRIBUTION_FUNCTIONS, (text, name?: string) => (name ? `FERMIAC_CHECKED(${name})` : text));
   return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
 }

@@ -68,12 +68,13 @@ function createRule({ nodes, assignments, varies, isChoice, constants, holdersOf
     return byVariable.get(base.variable)?.every((given) => isDeclared(given.value, seen)) ?? false;
   }
 
-  /** stanli leaves out what nothing reads, and with it any error or rejection in computing it. */
+  /** stanli leaves out what nothing reads, and with it any rejection in computing it, which would change the posterior. */
   function isUsed({ variable, value, visit }: Assignment): boolean {
     const mayFail = walk(value, (node) => !isSizeQuery(node)).some(
       ({ node }) => (node.kind === "call" && !isSizeQuery(node)) || node.kind === "index",
     );
-    if (!mayFail) return true;
+    // A solver passes arguments, such as the time, that its function need not read.
+    if (!mayFail || !inDensity.has(visit.node) || visit.node.kind === "name") return true;
     const readAt = reads.get(variable) ?? [];
     const overwrite = byVariable.get(variable)?.find(({ visit: { node, parent } }) => {
       const isWhole = node.kind === "assign" && node.symbol === "=" && node.target.kind === "name";

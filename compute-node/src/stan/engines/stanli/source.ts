@@ -3,6 +3,7 @@ import { type Declaration, declarationsIn } from "../../syntax/declarations.ts";
 import { applyEdits, type Edit, replace } from "../../syntax/edits.ts";
 import { BLOCK_NAMES, type BlockName, type Tree } from "../../syntax/tree.ts";
 import { findAll, functionsReachedFrom, type Roots, walk } from "../../syntax/walk.ts";
+import { missingFunctions } from "./missing-functions.ts";
 import { quickDensities } from "./quick-densities.ts";
 import { sizeCheckEdits, sizeCheckHelpers } from "./size-checks.ts";
 
@@ -26,9 +27,10 @@ export const assemble = (bodies: Bodies): string => BLOCK_NAMES.map((name) => `$
 /** Gives a function that writes the program as stanli should have it, with further edits and some bodies replaced. */
 export function createWriter(tree: Tree) {
   const checks = sizeCheckEdits(tree);
+  const missing = missingFunctions(tree);
   return (replaced: Partial<Bodies>, edits: Edit[] = [], functions = ""): string => {
-    const bodies = { ...bodiesOf(tree, [...checks, ...edits]), ...replaced };
-    bodies.functions = sizeCheckHelpers(checks) + functions + bodies.functions;
+    const bodies = { ...bodiesOf(tree, [...checks, ...missing.edits, ...edits]), ...replaced };
+    bodies.functions = sizeCheckHelpers(checks) + missing.functions + functions + bodies.functions;
     bodies["generated quantities"] += END_MARK;
     return assemble(bodies);
   };
