@@ -15,7 +15,7 @@ def nlpd(log_lik):
 
 
 def build(program):
-    """The CPU seconds of a stock build. It has one thread, so it would take at least as long with the machine to itself."""
+    """The CPU seconds of a stock build. It has one thread, so alone it would take at least as long."""
     import cmdstanpy
 
     before = os.times()
