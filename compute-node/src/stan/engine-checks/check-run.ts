@@ -119,10 +119,17 @@ async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   return gap <= SCORE_SLACK * (1 + Math.abs(Number(local.run.score?.nlpd))) ? "agreed" : { differs: "the score" };
 }
 
+/** The files that hold the run's parameters. A prediction uses its parent's, unless new groups gave it its own. */
+async function drawsBehind({ runs }: StanServices, job: RunJob, { run, folder, sampleFiles }: LocalRun) {
+  if (!run.parent_run_id) return sampleFiles;
+  const own = run.assets.filter((asset) => asset.startsWith("draws/")).map((asset) => join(folder, asset));
+  return own.length > 0 ? own : (await runs.open(job.user, run.parent_run_id, job.signal)).sampleFiles;
+}
+
 /** Throws if it could reach no verdict this time. */
 export async function checkRun(stan: StanServices, { user, run, kind, args }: DueCheck, job: RunJob): Promise<Verdict> {
   const local = await stan.runs.open(user, run, job.signal);
-  const source = run.parent_run_id ? await stan.runs.open(user, run.parent_run_id, job.signal) : local;
+  const drawFiles = await drawsBehind(stan, job, local);
   const program = await stan.engines.check(user, await local.readCode(), { signal: job.signal });
   const max_runtime_sec = Math.max(LEAST_SECONDS, run.config.max_runtime_sec);
   const open: Check["open"] = (opened, engine) =>
@@ -130,7 +137,7 @@ export async function checkRun(stan: StanServices, { user, run, kind, args }: Du
   await using reference = open(program, REFERENCE_ENGINE);
   await using scratch = await stan.node.folders.scratch();
   const scratchFile = join(scratch.path, RUN_ASSETS.data);
-  const check = { stan, job, local, program, reference, drawFiles: source.sampleFiles, scratchFile, open };
+  const check = { stan, job, local, program, reference, drawFiles, scratchFile, open };
   const result = await (kind === evaluateTask.kind ? checkScored(check, args) : checkUnscored(check));
   if (typeof result !== "string") return { state: "disagreed", differs: result.differs };
   return { state: result === "agreed" ? result : "not_checked" };
