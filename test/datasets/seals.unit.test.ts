@@ -140,6 +140,17 @@ describe("a column computed from the response", () => {
     expect(await sealedNames(table)).toEqual(["change", "percent", "weekly", "running"]);
   });
 
+  test("is sealed when it marks censored rows", async () => {
+    const rows = makeRows(50, 7, ({ flip, uniform }) => ({
+      status: flip(0.5),
+      censored: flip(0.5),
+      time: uniform(),
+      y: uniform(),
+    }));
+    expect(await sealedNames(rows)).toEqual(["censored"]);
+    expect(await sealedNames(rows, "response_col: time")).toEqual(["status", "censored"]);
+  });
+
   test("stays a feature under feature_cols", async () => {
     const rows = series(DRAWS.real).map((row) => ({ made: Math.exp(row.y), ...row }));
     expect(await sealedNames(rows, "feature_cols: made")).toEqual([]);

@@ -1,6 +1,6 @@
 // Stan declarations that bind to a dataset's columns.
 import type { ColumnSummary } from "../../../src/protocol/datasets.ts";
-import type { Dataset, HeldOut } from "./dataset.ts";
+import type { Dataset, HeldOut, Label } from "./dataset.ts";
 import { stemsOf } from "./naming.ts";
 import { ABSENT } from "./reader/cells.ts";
 import { quote } from "./reader/source.ts";
@@ -14,10 +14,10 @@ const ID_NAME = /(^|_)(id|idx|group)$/i;
 
 type Shape = "codes" | "binary" | "ids" | "int" | "real";
 
-function shapeOf({ name, type, min, max, n_levels }: ColumnSummary, isResponse: boolean): Shape {
-  if (type === "text") return isResponse && n_levels === 2 ? "binary" : "codes";
+function shapeOf({ name, type, min, max, n_levels }: ColumnSummary, label?: Label): Shape {
+  if (type === "text") return label?.kind === "response" && n_levels === 2 ? "binary" : "codes";
   if (type === "real" || type === "date" || Math.max(-(min ?? 0), max ?? 0) > LARGEST_INT) return "real";
-  if (isResponse || type === "boolean") return "int";
+  if (label || type === "boolean") return "int";
   return ID_NAME.test(name) && (min ?? 0) >= 1 ? "ids" : "real";
 }
 
@@ -50,10 +50,7 @@ async function declare(column: ColumnInfo, stem: string, dataset: Dataset, test?
     return leftOut(
       `row ${odd.row} holds ${quote(odd.text)}. Upload it with that under read.missing, or list its levels`,
     );
-  const shape = shapeOf(
-    column.summary,
-    isResponse || (labels.get(name)?.kind === "lag" && column.summary.type !== "text"),
-  );
+  const shape = shapeOf(column.summary, labels.get(name));
   const fitsTest = async (rows: HeldOut) =>
     rows.names.includes(name) && (labels.has(name) || fits(await rows.feature(name), shape, column));
   if (test && !(await fitsTest(test))) return leftOut("some of its test cells are missing or of another type");
@@ -71,7 +68,7 @@ export function declarationFor({ train, labels }: Dataset, variable: string): st
   const stems = stemsOf(train.names);
   const column = train.columns.find(({ summary }) => stems.get(summary.name) === stem);
   if (!column) return undefined;
-  const isReal = shapeOf(column.summary, labels.has(column.summary.name)) === "real";
+  const isReal = shapeOf(column.summary, labels.get(column.summary.name)) === "real";
   return `${isReal ? `vector[N${suffix}]` : `array[N${suffix}] int`} ${variable};`;
 }
 

@@ -9,7 +9,7 @@ export type Label =
   | { kind: "lag"; response: string; shift: number; within?: string }
   /** A function of the response, a copy of it in no known order, or a column that gives it with the help of others. */
   | { kind: "computed"; response: string }
-  /** Named under `sealed_cols`. */
+  /** Named under `sealed_cols`, or the mark of censored rows. */
   | { kind: "sealed" };
 
 /** Where some of a table's rows came from. */

@@ -105,6 +105,7 @@ function gridOf(values: Float64Array): number {
 export function createFunctionFinder(response: Series): (column: Series) => boolean {
   const rowsByValue = Map.groupBy(response.values.keys(), (row) => response.values[row] as number);
   const groups = distinctOf(response.values).map((at) => ({ at, rows: rowsByValue.get(at) ?? [] }));
+  const firstGroups = groups.slice(0, 40).map(({ at, rows }) => ({ at, rows: rows.slice(0, 10) }));
   const hasClasses = response.isText || groups.length <= MOST_CLASSES;
   const gaps = gapsOf(groups.map(({ at }) => at));
   // Rank is regular too, but only values that were set by design leave the response evenly spread as well.
@@ -123,8 +124,9 @@ export function createFunctionFinder(response: Series): (column: Series) => bool
   return function isFunction({ values, isText }: Series): boolean {
     const mostTurns = 2 + groups.length / 50;
     // Most columns are ruled out by a few rows.
-    if (!hasClasses && !isText && countTurns(pointsOf(values, groups.slice(0, 3 * mostTurns))) > mostTurns)
-      return false;
+    const first = pointsOf(values, firstGroups);
+    if (hasClasses && first.some(({ low, high }) => low < high)) return false;
+    if (!hasClasses && !isText && countTurns(first) > Math.min(mostTurns, 10)) return false;
     const points = pointsOf(values);
     const levels = new Set(points.flatMap(({ cells }) => cells)).size;
     const isBeyondChance = (logForms: number) => logChance(points) + logForms < Math.log(COINCIDENCE);

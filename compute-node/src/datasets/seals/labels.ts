@@ -2,14 +2,15 @@
 import type { ColumnSummary } from "../../../../src/protocol/datasets.ts";
 import type { Label, Rows } from "../dataset.ts";
 import type { Notes } from "../notes.ts";
+import { isCensoringMark } from "./censoring.ts";
 import { createWindowFinder, findParts, shifted } from "./combinations.ts";
 import { createFunctionFinder, MOST_CLASSES, type Series } from "./functions.ts";
 import { createCopyFinder, createLagFinder } from "./lags.ts";
 import { directionOf } from "./numbers.ts";
 
 const ROWS_EXAMINED = 5000;
-/** In shuffled rows, the response that a value repeats may be anywhere. */
-const RESPONSES_SEARCHED = 2_000_000;
+/** In shuffled rows, the response that a value repeats may be anywhere, so this many show a share of the repeats. */
+const RESPONSES_SEARCHED = 100_000;
 const MOST_GROUPINGS = 6;
 /** Arithmetic between columns or rows is looked for in this many columns of numbers. */
 const MOST_COMBINED = 60;
@@ -55,7 +56,7 @@ async function sealRepeats(table: Rows, response: ColumnSummary, { columns, grou
   const found: Found = new Map();
   const known = await table.head(response.name, RESPONSES_SEARCHED);
   const findLag = createLagFinder(known.subarray(0, ROWS_EXAMINED), groupings);
-  const isCopy = response.type === "real" ? createCopyFinder(known) : undefined;
+  const isCopy = response.type === "real" ? createCopyFinder(known, table.rows) : undefined;
   const comparable = await comparerFor(table, response);
   for (const column of columns) {
     const values = await comparable(column);
@@ -114,6 +115,10 @@ export async function findLabels(table: Rows, notes: Pick<Notes, "responses" | "
       for (const [name, label] of await seal(table, response, { columns, groupings })) labels.set(name, label);
     }
   }
-  for (const name of sealed) if (!labels.has(name)) labels.set(name, { kind: "sealed" });
+  const [only, another] = all.filter(({ name }) => responses.includes(name));
+  const marks =
+    only && !another ? all.filter((column) => isCensoringMark(column, only) && !features.includes(column.name)) : [];
+  for (const name of [...sealed, ...marks.map((column) => column.name)])
+    if (!labels.has(name)) labels.set(name, { kind: "sealed" });
   return labels;
 }

@@ -1,5 +1,5 @@
 // Recognises a column that repeats a response, from the training rows alone.
-import { COINCIDENCE, tally } from "./numbers.ts";
+import { COINCIDENCE, sum, tally } from "./numbers.ts";
 
 const SHIFTS = { inGroups: 12, inFile: 400 };
 const SCREENED_ROWS = 100;
@@ -47,21 +47,31 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
   /** Screens on rows that do not hold the commonest value, which would agree at any shift. */
   function likeliestShift(column: Float64Array, counts: Map<number, number>): number {
     const [commonest] = [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best));
-    const telling = [...column.keys()].filter((row) => column[row] !== commonest && !Number.isNaN(column[row]));
+    const telling: number[] = [];
+    for (let row = 0; row < column.length; row++)
+      if (column[row] !== commonest && !Number.isNaN(column[row])) telling.push(row);
     const screened = telling.filter((_, at) => at % Math.ceil(telling.length / SCREENED_ROWS) === 0);
     const shifts = [0, ...shiftsUpTo(Math.min(SHIFTS.inFile, column.length))];
-    const scores = shifts.map((shift) =>
-      screened.reduce((hits, row) => hits + Number(column[row] === response[row - shift]), 0),
-    );
+    const scores = shifts.map((shift) => {
+      let hits = 0;
+      for (const row of screened)
+        if (row >= shift && row - shift < response.length && column[row] === response[row - shift]) hits++;
+      return hits;
+    });
     return shifts[scores.indexOf(Math.max(...scores))] ?? 0;
   }
 
   return function findLag(column: Float64Array): Lag | undefined {
-    const present = column.filter((value) => !Number.isNaN(value));
-    if (present.filter((value) => responses.has(value)).length * 3 <= present.length) return undefined;
+    const step = Math.ceil(column.length / SCREENED_ROWS);
+    const screened = Array.from({ length: column.length / step }, (_, at) => column[at * step] as number).filter(
+      (value) => !Number.isNaN(value),
+    );
+    if (screened.length > 0 && screened.filter((value) => responses.has(value)).length * 3 <= screened.length)
+      return undefined;
     const counts = tally(column);
+    if (counts.size === 0) return undefined;
     const pairs = [...counts].reduce((total, [value, count]) => total + count * (responses.get(value) ?? 0), 0);
-    const chance = pairs / (present.length * response.length);
+    const chance = pairs / (sum([...counts.values()]) * response.length);
     const isBeyondChance = (hits: number) => chance ** hits < COINCIDENCE;
 
     const shift = likeliestShift(column, counts);
@@ -85,7 +95,8 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
 }
 
 /** Whether a column of measurements holds the responses of other rows, as a lag does once the rows are shuffled. */
-export function createCopyFinder(response: Float64Array) {
+export function createCopyFinder(response: Float64Array, allRows: number) {
+  const share = response.length / allRows;
   const sorted = response.filter(Number.isFinite).sort();
   const gapAt = (at: number) => (sorted[at + 1] ?? Infinity) - (sorted[at] ?? 0);
   const step = sorted.reduce((least, _, at) => (gapAt(at) > 0 ? Math.min(least, gapAt(at)) : least), Infinity);
@@ -101,10 +112,14 @@ export function createCopyFinder(response: Float64Array) {
   }
 
   return (column: Float64Array): boolean => {
-    const values = column.subarray(0, 500).filter((value, row) => Number.isFinite(value) && value !== response[row]);
+    const values = column
+      .subarray(0, 500 / share)
+      .filter((value, row) => Number.isFinite(value) && value !== response[row]);
     const hits = values.filter((value) => hasNear(value, 0)).length;
+    if (hits < 8) return false;
     // Rounded numbers also meet by chance, and then do so just as often a few steps away.
     const byChance = values.filter((value) => hasNear(value + 3 * step, step / 2)).length;
-    return hits >= 8 && new Set(values).size >= 0.8 * values.length && hits - byChance >= 0.4 * values.length;
+    const least = Math.max(0.4 * share * values.length, share < 1 ? 5 * Math.sqrt(hits + byChance) : 0);
+    return hits - byChance >= least && new Set(values).size >= 0.8 * values.length;
   };
 }

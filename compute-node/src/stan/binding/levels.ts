@@ -7,6 +7,7 @@ import { levelsIn } from "./codes.ts";
 import { holdsIds } from "./counts.ts";
 import type { Feed } from "./feeds.ts";
 import { refuseManyLevels, refuseRespelling, refuseUnfitText, refuseUnordered } from "./level-checks.ts";
+import { areNamed } from "./responses.ts";
 import type { Sources } from "./sources.ts";
 
 /** Ids keep their numbers when they fill more than this share of 1 to the largest. */
@@ -73,7 +74,11 @@ function haveSparseIds(holders: Holder[], { given, coding, usage, dataset, decla
     declarations.some(({ name, sizes }) => given.has(name) && sizes.some(({ text }) => text === count));
   const isId = ({ feeds, column, distributions, isNumber }: Holder) =>
     feeds.every((feed) => holdsIds(feed, usage)) &&
-    !(isNumber || distributions.length > 0 || dataset?.responses.includes(column.name));
+    !(
+      isNumber ||
+      distributions.length > 0 ||
+      (dataset && areNamed(dataset) && dataset.responses.includes(column.name))
+    );
   if (!count || isSettled || !holders.every(isId)) return false;
   const columns = holders.flatMap(({ column, feature }) => (feature ? [column, feature] : [column]));
   const ids = columns.flatMap((column) => [...new Set(asNumbers(column))]).filter((id) => !Number.isNaN(id));

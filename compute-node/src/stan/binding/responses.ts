@@ -21,7 +21,7 @@ export async function withResponses(dataset: Dataset, names: string[]): Promise<
   return { ...dataset, responses, labels: await dataset.labelsFor(responses) };
 }
 
-const areNamed = ({ notes, responses }: Dataset): boolean => notes.namesResponses || responses.join() === "y";
+export const areNamed = ({ notes, responses }: Dataset): boolean => notes.namesResponses || responses.join() === "y";
 
 /** A model may also give a predictor a distribution, so named responses stand if they are among what it models. */
 export function modelledColumns(dataset: Dataset, feeds: Map<string, Feed>, usage: Usage): string[] {
@@ -32,7 +32,8 @@ export function modelledColumns(dataset: Dataset, feeds: Map<string, Feed>, usag
   const isNamed = (name: string) => areNamed(dataset) && columnsOf([name]).some((each) => responses.includes(each));
   const outcomes = usage.outcomes(isNamed);
   const [scored, fitted] = [columnsOf(outcomes.scored), columnsOf(outcomes.fitted)];
-  const modelled = scored.length > 0 ? scored : fitted;
+  const called = columnsOf([...feeds.keys()].filter((name) => /^y(_train)?$/i.test(name)));
+  const modelled = [scored, fitted, areNamed(dataset) ? [] : called].find(({ length }) => length > 0) ?? [];
   const stand =
     responses.every((name) => modelled.includes(name)) &&
     (modelled.length === responses.length || (scored.length === 0 && areNamed(dataset)));

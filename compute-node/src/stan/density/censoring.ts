@@ -1,4 +1,5 @@
 // Rows that a feature marks as censored. Their entry is the probability of a tail, and no density of the response.
+import { MARKS_CENSORED, MARKS_EXACT } from "../../datasets/seals/censoring.ts";
 import { numbersIn } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import { logLikCode } from "../log-lik.ts";
@@ -19,11 +20,6 @@ export interface Censoring {
   /** Which end of the response's range a censored row lies towards. */
   tail: "lower" | "upper";
 }
-
-// Any feature of two values could be passed off as the mark, so only the dataset's own name for it is believed.
-const MARKS_CENSORED = /(?<!un|not?_?)cens(?!us)/i;
-const MARKS_EXACT =
-  /(?:^|[_. ])(?:(?:un|not?_?)cens\w*|event|status|observed|detected|delta|dead|death|died|failed|failure)$/i;
 
 /** What the dataset's columns say about censoring, for one response. */
 export function censoringOf({ columns, data }: Binding, labels: Labels): Censoring | undefined {
