@@ -17,7 +17,7 @@ const byMass = (rows) => rows.toSorted((a, b) => a.mass - b.mass);
 const notes = "Response: mass";
 const config = { chains: 2, iter_warmup: 400, iter_sampling: 500 };
 
-let product;
+let product: Awaited<ReturnType<typeof startWith>>;
 const call = (name, args) => product.call(name, args);
 beforeAll(async () => {
   product = await startWith({

@@ -9,7 +9,7 @@ import { bind } from "../stan/binding/bind.ts";
 import { createColumnFinder, isTestName, stemOf } from "../stan/binding/feeds.ts";
 import { fillSlots } from "../stan/binding/labels.ts";
 import { readDataFile, requestLike } from "../stan/binding/requests.ts";
-import { writeStanData } from "../stan/binding/stan-data.ts";
+import { type StanData, writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
@@ -127,7 +127,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     flow?.reached,
   );
   const refit = hasNewGroups
-    ? await fitWithNewGroups(stan, job, { run, program, binding, model, ...files, folder: scratch.path })
+    ? await fitWithNewGroups(stan, job, { run, program, binding, model, ...files, folder: draft.folder })
     : undefined;
   job.progress({ stage: "generating" });
   const generated = await model.generate({
@@ -139,6 +139,8 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   });
   const inputs = await local.readInputs();
   const asset = (name: string) => join(draft.folder, name);
+  const only = (values: StanData, isMissing: boolean) =>
+    new Map([...values].filter(([name]) => missing.includes(name) === isMissing));
   await Promise.all([
     writeFile(asset(RUN_ASSETS.model), program.code),
     writeFile(asset(RUN_ASSETS.logs), `Generated ${outputs.join(", ")} from the draws of run ${run.run_id}.\n`),
@@ -146,7 +148,8 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
       asset(RUN_ASSETS.inputs),
       JSON.stringify({ ...inputs, data: { ...inputs.data, ...data }, coding: binding.coding }),
     ),
-    writeStanData(asset(RUN_ASSETS.data), new Map([...binding.data].filter(([name]) => !missing.includes(name)))),
+    writeStanData(asset(RUN_ASSETS.data), only(binding.data, false)),
+    missing.length > 0 && writeStanData(asset(RUN_ASSETS.standIns), only(withStandIns(binding), true)),
   ]);
   const draws = { user: job.user, files: generated.files, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
