@@ -190,6 +190,12 @@ describe("a second user", () => {
       list_objects: [[{}]],
       release_objects: [[{ object_ids: [object_id] }, null]],
       reset_environment: [[{}]],
+      list_runs: [[{}], [{ query: MARK }]],
+      share_dataset: [[{ dataset: UPLOAD, users: ["second"] }, noDataset]],
+      list_files: [[{}], [{ path: "../../../owner/workspaces/default" }, /./]],
+      upload_file: [[{ path: `../../../owner/workspaces/default/${MARK}.txt`, text: "changed" }, /./]],
+      export_notebook: [[{}]],
+      install_packages: [[{ packages: ["../../owner/workspaces/default"] }, /./]],
       upload_dataset: [[{ name: "private", csv: "a,y\n5,6\n" }]],
     };
   }

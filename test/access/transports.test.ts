@@ -161,10 +161,12 @@ test("the built-in tool list is under 32 KB, with ChatGPT's annotations on every
 });
 
 test("passes the MCP conformance suite", async () => {
+  const served = await startProduct({ args: [join(import.meta.dirname, "conformance_tools.py")] });
+  onTestFinished(served.stop);
   // The suite cannot send a key, so a proxy adds one and changes nothing else.
   const proxy = createServer((incoming, outgoing) => {
-    const headers = { ...incoming.headers, ...signedIn().requestInit.headers };
-    const forwarded = request(product.url + incoming.url, { method: incoming.method, headers }, (response) =>
+    const headers = { ...incoming.headers, authorization: `Bearer ${served.key}` };
+    const forwarded = request(served.url + incoming.url, { method: incoming.method, headers }, (response) =>
       response.pipe(outgoing.writeHead(response.statusCode, response.headers)),
     );
     incoming.pipe(forwarded);
