@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { onJobEnd } from "../../hub/services.ts";
+import { saveRunCheck } from "../../hub/tables/run-checks.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply } from "../../protocol/replies.ts";
 import { checkPredictionsTask, checkResultSchema } from "../../protocol/workflow.ts";
@@ -28,8 +29,18 @@ export const checkPredictions = defineTool({
   },
 });
 
-export const checkPredictionsEnd = onJobEnd(checkPredictionsTask, (outcome) => {
+export const checkPredictionsEnd = onJobEnd(checkPredictionsTask, (outcome, job, { sql }) => {
   if (!outcome.ok) return errorReply(outcome.error);
   const { plot, ...check } = outcome.value;
+  const { run_id, variable, observed, message, misfits } = check;
+  const verdict = misfits.length > 0 ? "failed" : observed ? "passed" : "inconclusive";
+  const found = { message, findings: misfits, conflicts: [], checked_at: new Date().toISOString() };
+  saveRunCheck(
+    sql,
+    job.user,
+    run_id,
+    { kind: "predictions", title: `Predictive check of ${variable}`, verdict, ...found },
+    plot,
+  );
   return { ...ok(check), images: [{ mimeType: "image/png", data: plot }] };
 });
