@@ -64,6 +64,8 @@ def _parse(formula: str) -> SimpleFormula:
     try:
         parsed = Formula(formula)
     except (FormulaicError, SyntaxError) as error:
+        if "`.` operator" in str(error):
+            raise refusal("uses . for all columns.", "List the columns.") from None
         if "|" not in formula:
             raise refusal(f"cannot be read. {_first_line(error)}", _EXAMPLE) from None
         parsed = None
@@ -91,7 +93,7 @@ def _evaluate(spec: ModelSpec, frame: pandas.DataFrame) -> Any:
         try:
             return spec.get_model_matrix(frame, context=CONTEXT)
         except DataMismatchWarning as warning:
-            cells = re.sub(r"np\.\w+\(([^)]*)\)", r"\1", str(warning).partition("{")[2].partition("}")[0])[:200]
+            cells = re.sub(r"np\.\w+\(([^)]*?)(\.0)?\)", r"\1", str(warning).partition("{")[2].partition("}")[0])[:200]
             raise refusal(
                 f"meets a level that the training rows lack, or that its levels= leaves out: {cells}.",
                 "A factor has no effect for such a level. Bind a group that may be new as an int array.",

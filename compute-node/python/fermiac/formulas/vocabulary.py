@@ -20,6 +20,7 @@ def _spline(x: Any, *args: Any, _state: Any = None, **kwargs: Any) -> Any:
 CONTEXT: dict[str, object] = {
     **{name: getattr(numpy, name) for name in ("abs", "sqrt", "log1p", "sin", "cos", "pi")},
     "bs": stateful_transform(_spline),
+    "factor": TRANSFORMS["C"],
     "exp10": lambda x: 10.0**x,
 }
 _NAMES = {*TRANSFORMS, *CONTEXT} - {"lag", "hashed", "Q"}

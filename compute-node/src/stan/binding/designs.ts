@@ -12,6 +12,7 @@ import type { FormulaText } from "./formula-text.ts";
 import type { EvaluateFormula, FormulaCall } from "./formula-worker.ts";
 import { placeOf, readColumn, requireValues } from "./from-columns.ts";
 import { refuseUnfitText } from "./level-checks.ts";
+import { areNamed } from "./responses.ts";
 import type { Sources } from "./sources.ts";
 
 const MOST_LEVELS = 1000;
@@ -25,7 +26,10 @@ export interface DesignMatrices {
   test?: Float64Array;
 }
 
-function refuseLabels({ declaration, key, columns }: Feed, { dataset, mode, warnings }: Sources): void {
+function refuseLabels({ declaration, key, columns }: Feed, { dataset, mode, warnings, inUse }: Sources): void {
+  // The last column is only a guess at the response, and a program that does not hold it shows the guess to be wrong.
+  const isHeld = inUse.some((feed) => !feed.formula && feed.columns.some((name) => dataset?.responses.includes(name)));
+  if (dataset && mode !== "evaluate" && !areNamed(dataset) && !isHeld) return;
   for (const name of columns) {
     const label = dataset?.labels.get(name);
     if (!label) continue;

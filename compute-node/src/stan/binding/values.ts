@@ -145,7 +145,7 @@ export function unbound(declaration: Declaration, { mode, dataset, feeds }: Sour
       orData,
     );
   }
-  const mapping = `columns={"${stemOf(name)}": ${sizes.length > 1 ? '["a", "b"]' : '"COLUMN"'}}`;
+  const mapping = `columns={"VARIABLE": ${sizes.length > 1 ? '["a", "b"]' : '"COLUMN"'}}`;
   return refuse(
     suggest(stemOf(name), dataset.train.names, "columns"),
     `To rename one or build a matrix, pass ${mapping}${sizes.length > 1 ? ' or {"formula": "a * b"}' : ""}.`,
