@@ -231,6 +231,27 @@ test("a fold has the coding of the whole, and its labels are sealed", async () =
   expect([...(await rowsRepeating(whole.dataset, rows.test))]).toEqual([4, 5, 10]);
 });
 
+test("a fold's formula learns from its training rows alone, keeps the factors of the whole, and gets no label", async () => {
+  const calls = [];
+  async function evaluateFormula({ columns, factors, transforms }) {
+    const { values } = columns.get("x");
+    calls.push({ columns: [...columns.keys()], x: [...values], factors, transforms });
+    return {
+      names: ["x"],
+      values,
+      factors: factors ?? `of ${values.length}`,
+      transforms: transforms ?? `of ${values.length}`,
+    };
+  }
+  const code = "data { int N, N_test; vector[N] z, y; vector[N_test] z_test, y_test; }";
+  const whole = await bound({ x: [5, 1, 8, 2], y }, code, { columns: { z: { formula: "scale(x)" } }, evaluateFormula });
+  await bindFold(whole.request, whole, { train: Int32Array.of(0, 1, 3), test: Int32Array.of(2) });
+  expect(calls.slice(1)).toEqual([
+    { columns: ["x"], x: [5, 1, 2], factors: "of 4", transforms: undefined },
+    { columns: ["x"], x: [8], factors: "of 4", transforms: "of 3" },
+  ]);
+});
+
 describe("a score is not ranked", () => {
   const draw = (count, seed) => makeRows(count, seed, ({ normal }, id) => ({ id, x: normal(), y: normal() }));
   const sorted = (rows) => rows.toSorted((a, b) => a.y - b.y);

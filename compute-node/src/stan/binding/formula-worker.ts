@@ -26,13 +26,16 @@ const answerSchema = z.union([
 
 export type EvaluateFormula = (call: FormulaCall) => Promise<z.infer<typeof answerSchema>>;
 
+/** After the workers that every fit needs have loaded. */
+const FIRST_SPARE_MS = 6000;
+
 const toBase64 = ({ buffer, byteOffset, byteLength }: Float64Array): string =>
   Buffer.from(buffer, byteOffset, byteLength).toString("base64");
 
 export type Formulas = ReturnType<typeof createFormulas>;
 
 export function createFormulas(node: ComputeNode) {
-  const workers = createStatisticsWorkers(node, "fermiac.formulas");
+  const workers = createStatisticsWorkers(node, "fermiac.formulas", FIRST_SPARE_MS);
   return ({ user, signal }: Pick<Job, "user" | "signal">): EvaluateFormula =>
     ({ columns, ...call }) => {
       const sent = [...columns].map(([name, { values, levels }]) => ({ name, values: toBase64(values), levels }));

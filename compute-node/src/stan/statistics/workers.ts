@@ -32,7 +32,11 @@ interface Lane {
 const newLane = (): Lane => ({ queue: pLimit(1), queuedBytes: 0 });
 
 /** Warm workers: up to two for each user, so that a small fit need not wait for a large one. None serves two users. */
-export function createStatisticsWorkers(node: ComputeNode, module = "fermiac.statistics.worker") {
+export function createStatisticsWorkers(
+  node: ComputeNode,
+  module = "fermiac.statistics.worker",
+  firstSpareMs = FIRST_SPARE_DELAY_MS,
+) {
   const lanes = new Map<string, [Lane, Lane]>();
   const spares = createWarmPool({
     size: 1,
@@ -45,7 +49,7 @@ export function createStatisticsWorkers(node: ComputeNode, module = "fermiac.sta
   function keepOneWarm(): void {
     if (node.settings.stan && !everyLane().some(({ worker }) => worker)) spares.fill();
   }
-  const firstSpare = setTimeout(keepOneWarm, FIRST_SPARE_DELAY_MS + warmUpDelayMs(node.settings)).unref();
+  const firstSpare = setTimeout(keepOneWarm, firstSpareMs + warmUpDelayMs(node.settings)).unref();
   node.onStop(() => {
     clearTimeout(firstSpare);
     void spares.close();
