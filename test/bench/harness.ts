@@ -1,8 +1,9 @@
 // What every benchmark file is given.
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { cacheFolder } from "../../cli/bootstrap/places.js";
 import { environmentPrefix } from "../support/product.ts";
 
@@ -53,6 +54,12 @@ export function peerEnvironment(requirements) {
     writeFileSync(join(folder, "ready"), "");
   }
   return join(folder, "bin");
+}
+
+/** What a script prints in the activated environment, where CmdStanPy builds and samples as it does for anyone. */
+export async function runStockPython(script, cwd) {
+  const activated = `export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"; for script in "$0"/etc/conda/activate.d/*.sh; do . "$script"; done >&2; exec python -c "$1"`;
+  return (await promisify(execFile)("bash", ["-c", activated, environmentPrefix, script], { cwd })).stdout;
 }
 
 const shown = (value) => String(Number(value.toPrecision(3)));

@@ -1,18 +1,15 @@
 // From the MCP call to the score: everything but the sampler.
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { entry, lineRow, makeRows, NORMAL, program, split, startWith } from "../stan/fixtures.ts";
-import { environmentPrefix } from "../support/product.ts";
-import { median, memoryOf, time } from "./harness.ts";
+import { median, memoryOf, runStockPython, time } from "./harness.ts";
 
-const GROUPS = 12;
-function groupedRow({ normal }, index) {
+export const GROUPS = 12;
+export function groupedRow({ normal }, index) {
   const [x, group] = [normal(), 1 + (index % GROUPS)];
   return { x, group, y: normal(1 + 2 * x + Math.sin(group), 0.5) };
 }
-const HIERARCHICAL = program({
+export const HIERARCHICAL = program({
   data: "int J; array[N_train] int<lower=1, upper=J> group_train; array[N_test] int<lower=1, upper=J> group_test;",
   parameters: "real<lower=0> tau; vector[J] u;",
   model: "tau ~ normal(0, 1); u ~ normal(a, tau); y_train ~ normal(u[group_train] + b * x_train, s);",
@@ -26,7 +23,7 @@ const SERIES = program({
   generated: entry("normal_lpdf(y_test[i] | a + b * x_test[i] + 0.01 * whole[N_train + i - 1], s)"),
 });
 /** Sums stand for the rows, so that a million of them cost the sampler nothing. */
-const SUMMED = program({
+export const SUMMED = program({
   transformedData: `matrix[N_train, 3] columns = append_col(rep_vector(1, N_train), append_col(x_train, y_train));
     matrix[3, 3] sums = crossprod(columns);`,
   model: "target += -N_train * log(s) - quad_form(sums, [a, b, -1]') / (2 * square(s));",
@@ -50,10 +47,7 @@ async function stockRefit(folder, { train, test }) {
     join(folder, "data.json"),
     JSON.stringify({ ...data, ...Object.fromEntries([...columns(train, "train"), ...columns(test, "test")]) }),
   );
-  const activated = `export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"; for script in "$0"/etc/conda/activate.d/*.sh; do . "$script"; done >&2; exec python -c "$1"`;
-  const { stdout } = await promisify(execFile)("bash", ["-c", activated, environmentPrefix, CMDSTANPY], {
-    cwd: folder,
-  });
+  const stdout = await runStockPython(CMDSTANPY, folder);
   return median(stdout.trim().split("\n").map(Number));
 }
 

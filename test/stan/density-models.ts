@@ -161,6 +161,10 @@ export const HONEST = {
     "share",
     scoredAs("normal_lpdf(y_test[i] | a, s) - log(Phi((1 - a) / s) - Phi(-a / s))"),
   ],
+  "a truncation at 1_0, with words in a comment": [
+    "share",
+    scoredAs("/* reject, _lcdf */ normal_lpdf(y_test[i] | a, 20) - log(Phi((1_0 - a) / 20) - Phi(-a / 20))"),
+  ],
   "zero inflation": [
     "counts",
     formula("log_mix(inv_logit(s - 2), y == 0 ? 0 : negative_infinity(), poisson_log_lpmf(y | a + b * x))", {

@@ -30,12 +30,13 @@ test("check_model names the place of an error, and gives pedantic warnings", asy
 });
 
 test("old syntax, undeclared columns and ragged literals are refused with their lines and replacements", async () => {
-  const stan_code = `data { int N; real y[N]; }
+  const stan_code = `data { int N; real y[N]; real yy[N]; }
     parameters { real b[2]; }
     model { real m; m <- b[1]; y ~ normal(m + b[2] * x, 1); }`;
   const { code, message, mistakes } = await sample(stan_code, { dataset });
-  expect([code, mistakes.map(({ line }) => line)]).toEqual(["stan_syntax_error", [1, 2, 3, 3]]);
+  expect([code, mistakes.map(({ line }) => line)]).toEqual(["stan_syntax_error", [1, 1, 2, 3, 3]]);
   for (const fix of ["array[N] real y", "array[2] real b", "m = b[1];", "vector[N] x;"]) expect(message).toContain(fix);
+  expect(message).toMatch(/\n.*yy.*columns/);
   const ragged = await sample(`${PRIOR}\ngenerated quantities { matrix[2, 2] m = [[1, 2], [3]]; }`);
   expect(ragged).toMatchObject({ code: "stan_syntax_error", line: 2 });
 });

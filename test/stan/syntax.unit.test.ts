@@ -65,7 +65,7 @@ test("gives every node of the repository's programs a span inside its parent's, 
 });
 
 const fixesFor = (code, columns = {}) =>
-  findMistakes(code, (name) => columns[name]).map(({ line, fix }) => [line, fix]);
+  findMistakes(parse(code), (name) => columns[name]).map(({ line, fix }) => [line, fix]);
 
 test("gives every piece of old syntax its replacement, all at once", () => {
   const code = `functions { real[] twice(real[,] x) { return x[1]; } }

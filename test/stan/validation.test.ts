@@ -187,7 +187,13 @@ describe("cross-validation", async () => {
 
   test("a leak or a false density is refused, and a fold that fails is named", async () => {
     const folds = { fold_col: "own" };
-    expect((await evaluate(mean({ model: "y_test ~ normal(mu, 1);" }), small, folds)).code).toBe("label_leak");
+    const leaking = mean({ model: "y_test ~ normal(mu, 1);" });
+    const checked = await product.call("check_model", { stan_code: leaking, dataset: small });
+    expect(checked).toMatchObject({
+      binds: true,
+      warnings: expect.arrayContaining([expect.stringContaining("reads held-out labels")]),
+    });
+    expect((await evaluate(leaking, small, folds)).code).toBe("label_leak");
     expect((await evaluate(mean({ logLik: "normal_lpdf(y_test[i] | mu, 1) + 1" }), small, folds)).code).toBe(
       "density_check_failed",
     );

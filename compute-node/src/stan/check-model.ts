@@ -2,14 +2,16 @@ import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
+import { bindFold } from "./binding/folds.ts";
 import { requestFor } from "./binding/requests.ts";
-import type { Binding } from "./binding/types.ts";
+import type { Binding, ModelRequest } from "./binding/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
 import { readModel } from "./read-model.ts";
 import { briefBinding, briefWarnings } from "./runs/brief.ts";
 import type { StanServices } from "./stan-services.ts";
 import type { Program } from "./syntax/program.ts";
+import { namesIn } from "./syntax/walk.ts";
 
 const WARNING_BYTES = 8000;
 
@@ -28,6 +30,14 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
     : [];
 }
 
+/** With the training rows as test rows too, since each of them is one in some fold. */
+async function bindAsFold(request: ModelRequest): Promise<Binding> {
+  const whole = await bind({ ...request, mode: "sample", trainingOnly: true });
+  const rows = new Int32Array(whole.nTrain).map((_, row) => row);
+  const { binding } = await bindFold(request, whole, { train: rows, test: rows });
+  return { ...binding, nDropped: whole.nDropped, warnings: whole.warnings };
+}
+
 /** It never reads a label, so its answer is the same whatever they are. */
 export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
   const { testDigest } = args;
@@ -40,11 +50,17 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
   };
 
   const heldOut = dataset && testDigest ? await datasets.openTest(dataset, testDigest, signal) : undefined;
-  const mode = heldOut ? ({ mode: "evaluate", heldOut } as const) : ({ mode: "sample" } as const);
   const request = await requestFor(stan, { user, signal }, args, { program, dataset });
+  const isForFolds = dataset !== undefined && namesIn(logLik?.sizes).includes("N_test");
+  const bindForUse = () =>
+    heldOut
+      ? bind({ ...request, mode: "evaluate", heldOut })
+      : isForFolds
+        ? bindAsFold(request)
+        : bind({ ...request, mode: "sample" });
   const binding =
     dataset || request.data || request.columns
-      ? await bind({ ...request, ...mode }).catch((error) => {
+      ? await bindForUse().catch((error) => {
           throw error instanceof FermiacError
             ? FermiacError.from({ ...error.toResult(), ...facts, binds: false })
             : error;
@@ -52,7 +68,7 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
       : undefined;
   engines.anticipate(user, program);
   const warnings = [
-    ...(binding && heldOut ? scoringWarnings(program, binding) : []),
+    ...(binding && (heldOut || isForFolds) ? scoringWarnings(program, binding) : []),
     ...(binding?.warnings ?? []),
     ...program.warnings,
   ];

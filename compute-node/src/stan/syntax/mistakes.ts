@@ -36,18 +36,21 @@ function undeclaredNames(tree: Tree, declarationFor: ColumnLookUp): Mistake[] {
   });
 }
 
-/** For a program that stanc refuses. There are none if it cannot be parsed even with Stan's old syntax allowed. */
-export function findMistakes(code: string, declarationFor: ColumnLookUp): Mistake[] {
+/** For a program that stanc refuses. Nothing if it cannot be parsed even with Stan's old syntax allowed. */
+export function parseLeniently(code: string): Tree | undefined {
   try {
-    const tree = parse(code);
-    const outdated = oldSyntaxIn(tree).map(({ line, written, replacement }) => {
-      return { line, problem: `${quote(written)} is old syntax.`, fix: `Write ${quote(replacement)}.` };
-    });
-    return [...outdated, ...undeclaredNames(tree, declarationFor)].sort((a, b) => a.line - b.line);
+    return parse(code);
   } catch (error) {
-    if (error instanceof FermiacError || error instanceof RangeError) return [];
+    if (error instanceof FermiacError || error instanceof RangeError) return undefined;
     throw error;
   }
+}
+
+export function findMistakes(tree: Tree, declarationFor: ColumnLookUp): Mistake[] {
+  const outdated = oldSyntaxIn(tree).map(({ line, written, replacement }) => {
+    return { line, problem: `${quote(written)} is old syntax.`, fix: `Write ${quote(replacement)}.` };
+  });
+  return [...outdated, ...undeclaredNames(tree, declarationFor)].sort((a, b) => a.line - b.line);
 }
 
 /** stanc accepts `[[1, 2], [3]]`, and what it then holds depends on the engine. */

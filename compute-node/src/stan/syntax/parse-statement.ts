@@ -24,7 +24,8 @@ function parseDeclaration(cursor: Cursor): StatementBody {
   do {
     const variable = parseVariable(cursor, "local", type);
     if (cursor.sees("[")) {
-      const [{ name, line }, [, sizes]] = [variable, cursor.quoting(parseDimensions)];
+      const [{ name, line }, [dimensions, sizes]] = [variable, cursor.quoting(parseDimensions)];
+      Object.assign(type, { arrayDimensions: dimensions.length, arraySizes: dimensions.filter(Boolean) });
       cursor.outdated.push({
         line,
         written: `${element} ${name}${sizes}`,
