@@ -59,7 +59,8 @@ export async function checkDensity(request: CheckRequest): Promise<Finding> {
   const accepted = "subject" in trial ? trial.subject.base : given;
   const facts = { arrangement: plainArrangement(labels.responses), accepted, truncations: {}, readsOtherRows: true };
   if ("blank" in trial) {
-    const problem = "is NaN: it is never assigned, or its formula has no value";
+    const problem =
+      "is NaN or +infinity: it is never assigned, its formula has no value, or it subtracts a log that has rounded to -infinity";
     return withVerdict(request, facts, { status: "failed", entry: trial.blank, problem });
   }
 

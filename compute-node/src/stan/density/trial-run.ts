@@ -8,7 +8,7 @@ import { createSubject, type Subject, withChanges } from "./subject.ts";
 export type Trial =
   /** `entries` is log_lik at each draw. */
   | { subject: Subject; entries: Float64Array[] }
-  /** An entry that is NaN whatever the labels. */
+  /** An entry that is NaN or +infinity whatever the labels. */
   | { blank: number }
   | { throws: true };
 
@@ -28,7 +28,7 @@ export async function trialRun(
     const [entries = []] = await subject.evaluate([[]], draws);
     if (!entries.every((values) => values !== undefined)) continue;
     requireEntries(entries[0]?.length ?? 0, labels);
-    const first = entries.map((values) => values.findIndex(Number.isNaN)).find((entry) => entry >= 0);
+    const first = entries.map((values) => values.findIndex((value) => !(value < Infinity))).find((entry) => entry >= 0);
     if (first === undefined) return { subject, entries };
     blank ??= first;
   }
