@@ -18,8 +18,9 @@ export async function runAndPrint(client: FermiacClient, args: object, signal: A
   if (!("execution_status" in result)) throw new CallError(result);
 
   if (result.result !== null) console.log(result.result);
-  for (const link of [result.figures, result.files].flat()) console.log(link);
+  for (const link of [result.figures, result.displays ?? [], result.files].flat()) console.log(link);
   if (result.status === "error" && result.code !== "python_error") console.error(result.message);
+  if (result.workspace_note && "workspace" in args && args.workspace) console.error(result.workspace_note);
   if (result.state_lost) console.error(result.state_lost_reason);
   if (result.result_url) console.error(`The whole value: ${result.result_url}`);
   for (const name of ["stdout", "stderr"]) {

@@ -39,12 +39,13 @@ export const runsFolder = (resultsDir: string, user: string): string =>
 /** Objects that are deleted once their links have expired. Their keys sort by day, oldest first. */
 export const EXPIRING_PREFIX = "expiring/";
 
-/** The run or dataset that a linked file was made from, and is deleted with. */
-export type FileSource = { runId: string } | { dataset: string };
+/** The run, dataset or workspace that a linked file was made from, and is deleted with. */
+export type FileSource = { runId: string } | { dataset: string } | { workspace: string };
 
 /** Where a user's linked files lie, below the prefix of their day. */
 export function linkedFilesFolder(user: string, source?: FileSource): string {
   if (!source) return `${user}/`;
+  if ("workspace" in source) return `${user}/ws-${source.workspace}/`;
   return `${user}/${"runId" in source ? `run-${source.runId}` : `dataset-${source.dataset.replaceAll("/", ":")}`}/`;
 }
 

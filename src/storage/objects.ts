@@ -33,7 +33,7 @@ export async function deleteObjects(bucket: R2Bucket, prefix: string): Promise<v
   for (let start = 0; start < keys.length; start += PAGE) await bucket.delete(keys.slice(start, start + PAGE));
 }
 
-/** Deletes the plots and long results that were made from a run or a dataset, before their links expire. */
+/** Deletes the plots, files and long results that were made from `source`, before their links expire. */
 export async function deleteLinkedFiles(bucket: R2Bucket, user: string, source: FileSource): Promise<void> {
   const days = await listFolders(bucket, EXPIRING_PREFIX);
   await Promise.all(

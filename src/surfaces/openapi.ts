@@ -63,6 +63,28 @@ const TRANSFER_PATHS = {
   },
 };
 
+const inWorkspace = [...nameInPath("name"), ...nameInPath("path")];
+const rawBytes = { "application/octet-stream": {} };
+
+const WORKSPACE_FILE = {
+  put: operation("put_file_route", "Put a file in a workspace", fields({ path: text, bytes: integer, url: text }), {
+    description: "With `upload`, `offset` and `size` it sends one part, and a 202 says how much has been `received`.",
+    parameters: [
+      ...inWorkspace,
+      ...Object.entries({ upload: text, offset: integer, size: integer }).map(([name, schema]) => ({
+        name,
+        in: "query",
+        schema,
+      })),
+    ],
+    requestBody: { content: rawBytes },
+  }),
+  get: operation("get_file_route", "Download a file, or a range of it", rawBytes, { parameters: inWorkspace }),
+  delete: operation("delete_file_route", "Delete a file or folder", fields({ deleted: text }), {
+    parameters: inWorkspace,
+  }),
+};
+
 export function openApiDocument(origin: string, listings: ToolListing[]) {
   const ownPaths = Object.entries(TOOL_ROUTES).flatMap(([path, tool]) =>
     listings
@@ -107,6 +129,7 @@ export function openApiDocument(origin: string, listings: ToolListing[]) {
         }),
       },
       ...TRANSFER_PATHS,
+      "/v1/workspaces/{name}/files/{path}": WORKSPACE_FILE,
       "/train/{dataset}": {
         get: operation("train_route", "Download training rows", { "*/*": {} }, { parameters: nameInPath("dataset") }),
       },

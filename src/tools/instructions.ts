@@ -14,6 +14,6 @@ Stan, in this order:
 ${CALL_ORDER.map((step, index) => `${index + 1}. ${step}`).join("\n")}
 The model's own data block decides what is loaded, so never paste a dataset into a call. Give the user report_url.
 
-Python: execute_python keeps variables and files between calls, imports np, pd, plt and the like for you, and has load_dataset(name), save_dataset(name, df) and load_run(run_id). inspect_library and call_function reach any library; an object_id stands for its object in later calls.
+Python: execute_python keeps variables and files between calls, imports np, pd, plt and the like for you, and has load_dataset(name), save_dataset(name, df) and load_run(run_id). upload_file brings in any file, such as a table to clean; list_files finds earlier work. inspect_library and call_function reach any library; an object_id stands for its object in later calls.
 
 A result with status "running" is still at work: call wait_job(job_id), and do not repeat the call. An error's message names the cause, and its hint the next step.`;

@@ -199,9 +199,10 @@ describe("workspaces", () => {
       workspace,
     });
     const [{ url }] = (await product.call("list_files", { workspace })).files;
+    const notebook = await product.call("export_notebook", { workspace });
     expect((await product.call("reset_environment", { workspace, delete: true })).status).toBe("ok");
     expect(["workspaces", "records", "incoming"].filter((kind) => existsSync(kept(kind, workspace)))).toEqual([]);
-    expect((await fetch(url)).status).toBe(404);
+    for (const link of [url, notebook.url]) expect((await fetch(link)).status).toBe(404);
     expect((await product.call("list_files")).workspaces.map(({ name }) => name)).not.toContain(workspace);
     expect((await product.call("reset_environment", { workspace, delete: true })).code).toBe("workspace_not_found");
     const again = await run(product, "import os; 'x' in globals(), os.listdir()", { workspace });

@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { eventually, startProduct } from "../support/product.ts";
+import { connectAs, eventually, startProduct } from "../support/product.ts";
 import { download, isPng, post, run, sleepers, startJob, succeed } from "./support.ts";
 
-const product = await startProduct({ args: ["--call-wait", "2"] });
+const product = await startProduct({ args: ["--call-wait", "3"] });
 afterAll(() => product.stop());
 
 const fresh = { reset_env: true };
@@ -96,5 +96,42 @@ open('ran.txt').read()`;
     });
     await product.call("upload_file", { path: "go", text: "" });
     expect(await product.call("wait_job", { job_id })).toMatchObject({ execution_status: "success", result: "'x'" });
+  });
+});
+
+describe("closing an MCP 2026-07-28 request", () => {
+  const modern = connectAs(product.url, product.key, { versionNegotiation: { mode: "auto" } });
+
+  /** Closes the request once `hasBegun`, and returns the job's result. */
+  async function closeEarly(name, args, hasBegun, options = {}) {
+    const stop = new AbortController();
+    (await modern.mcp()).callTool({ name, arguments: args }, { signal: stop.signal, ...options }).catch(() => {});
+    const newest = async () =>
+      (await product.call("list_jobs")).jobs.find(({ tool, status }) => tool === name && status === "running");
+    const { job_id } = await eventually(newest);
+    await eventually(hasBegun);
+    stop.abort();
+    return product.call("wait_job", { job_id });
+  }
+
+  test.each([
+    [707, {}],
+    [708, { onprogress() {} }],
+  ])("interrupts Python, and keeps its variables (%i, %o)", async (mark, options) => {
+    await succeed(product, "import subprocess");
+    const code = `kept = ${mark}; subprocess.run(["sleep", "${mark}"])`;
+    const result = await closeEarly("execute_python", { code }, () => sleepers(product, mark).length > 0, options);
+    expect(result.code).toBe("cancelled");
+    expect((await succeed(product, "kept")).result).toBe(String(mark));
+  });
+
+  test("leaves a fit running", async () => {
+    const stan_code = "parameters { vector[20] z; } model { z ~ std_normal(); }";
+    const result = await closeEarly("sample", { stan_code, config: { iter_sampling: 20_000 } }, () => true);
+    expect(result).toMatchObject({ status: "ok", run_id: expect.any(String) });
+  });
+
+  test("is not mistaken for a slow call that ends", async () => {
+    expect((await succeed(modern, "import time; time.sleep(1.6); 'slow'")).result).toBe("'slow'");
   });
 });

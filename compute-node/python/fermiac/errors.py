@@ -59,9 +59,9 @@ def _next_step(exception: BaseException) -> str:
             case ModuleNotFoundError():
                 return HOW_TO_INSTALL
             case socket.gaierror() | OSError(errno=errno.ENETUNREACH):
-                return "Code has no network unless the operator gives --allow-network. upload_dataset brings data in."
+                return "Code has no network unless the operator gives --allow-network. upload_file brings files in."
             case FileNotFoundError() | OSError(errno=errno.EROFS):
-                return "Relative paths are in the workspace's folder. Other folders need --mount from the operator."
+                return "list_files shows the workspace, and upload_file adds to it. Other folders need --mount."
             case EOFError(args=("EOF when reading a line",)):
                 return "Nobody can type an answer. Put the value in the code."
         cause = cause.__cause__ or cause.__context__

@@ -11,6 +11,11 @@ const LINKED_BYTES = 256 * 1024 * 1024;
 /** In base64, and beside the result, this stays under the 1 MB that some clients take as a whole reply. */
 const INLINE_IMAGE_BYTES = 680_000;
 
+export interface WorkspacePlace {
+  name: string;
+  folder: string;
+}
+
 export interface Attachments {
   figures: string[];
   files: string[];
@@ -37,8 +42,13 @@ async function readPreviews(workspace: string, paths: string[]): Promise<Attachm
   return images;
 }
 
-export async function attach({ hub }: ComputeNode, job: Job, workspace: string, done: Done): Promise<Attachments> {
-  const images = await readPreviews(workspace, done.previews);
+export async function attach(
+  { hub }: ComputeNode,
+  job: Job,
+  workspace: WorkspacePlace,
+  done: Done,
+): Promise<Attachments> {
+  const images = await readPreviews(workspace.folder, done.previews);
   const attachments: Attachments = { figures: [], files: [], displays: [], images, cut: [] };
   const { linked } = done.fields;
   const paths = new Set([
@@ -54,7 +64,7 @@ export async function attach({ hub }: ComputeNode, job: Job, workspace: string, 
 
   const unlinked = (path: string, why: string) => void attachments.cut.push(`${path.slice(-100)} has no link: ${why}.`);
   for (const path of paths) {
-    const file = await openWorkspaceFile(workspace, path).catch(() => unlinked(path, "it could not be opened"));
+    const file = await openWorkspaceFile(workspace.folder, path).catch(() => unlinked(path, "it could not be opened"));
     if (!file) continue;
     const { size } = await file.stat();
     if (size > room) {
@@ -63,7 +73,8 @@ export async function attach({ hub }: ComputeNode, job: Job, workspace: string, 
       continue;
     }
     room -= size;
-    const stored = hub.putOpenFile(newFileKey(job.user, basename(path).toWellFormed()), file, signal).then(
+    const key = newFileKey(job.user, basename(path).toWellFormed(), { workspace: workspace.name });
+    const stored = hub.putOpenFile(key, file, signal).then(
       (link) => job.origin + link,
       () => unlinked(path, "it changed, or the call was cancelled, while it was being stored"),
     );

@@ -86,6 +86,6 @@ export async function exportNotebook({ folders, hub }: ComputeNode, workspace: s
   await using scratch = await folders.scratch();
   const path = join(scratch.path, "notebook");
   await pipeline(notebookText(record, cells, job.origin), createWriteStream(path));
-  const link = await hub.putFile(newFileKey(job.user, `${workspace}.ipynb`), path, job.signal);
+  const link = await hub.putFile(newFileKey(job.user, `${workspace}.ipynb`, { workspace }), path, job.signal);
   return { status: "ok" as const, url: job.origin + link, cells: cells.length, note: noteOnDropped(record) };
 }

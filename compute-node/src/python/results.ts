@@ -4,14 +4,14 @@ import { newFileKey } from "../../../src/protocol/names.ts";
 import type { PythonRequest } from "../../../src/protocol/python.ts";
 import type { Reply, Result } from "../../../src/protocol/replies.ts";
 import type { ComputeNode, Job } from "../service.ts";
-import { type Attachments, attach } from "./attachments.ts";
+import { type Attachments, attach, type WorkspacePlace } from "./attachments.ts";
 import type { Attempt } from "./attempt.ts";
 import { clipToFit } from "./clip-text.ts";
 import { storeStanData } from "./stan-data.ts";
 
 /** The Hub may add word of lost variables or a new workspace. */
 const HUB_BYTES = 600;
-const LINK_AND_NOTE_BYTES = 330;
+const LINK_AND_NOTE_BYTES = 430;
 const TEXTS = ["stdout", "stderr", "result", "modified_code", "traceback", "docs"];
 
 function statusOf({ done, stop }: Attempt): Result {
@@ -52,12 +52,12 @@ function fieldsOf(op: PythonRequest["op"], attempt: Attempt, { figures, files, d
 export async function resultOf(
   node: ComputeNode,
   job: Job,
-  workspace: string,
+  workspace: WorkspacePlace,
   op: PythonRequest["op"],
   attempt: Attempt,
 ): Promise<Reply> {
   if (op === "stan_data" && statusOf(attempt).status === "ok")
-    return { result: await storeStanData(node, job, workspace, attempt.done) };
+    return { result: await storeStanData(node, job, workspace.folder, attempt.done) };
   const attachments = await attach(node, job, workspace, attempt.done);
   const result = fieldsOf(op, attempt, attachments);
   const { cut } = attachments;
@@ -73,7 +73,7 @@ export async function resultOf(
     const storing = Object.entries(clipped).map(async ([name, text]) => {
       const capture = name === "stdout" || name === "stderr" ? attempt[name] : undefined;
       const [key, whole, file] = [
-        newFileKey(job.user, `${name}.txt`),
+        newFileKey(job.user, `${name}.txt`, { workspace: workspace.name }),
         Buffer.from(String(result[name])),
         capture?.finishFile(),
       ];

@@ -215,7 +215,13 @@ export class Workspace {
       output: args.stream ? "streamed" : "latest",
       onStart: () => cell && this.#record.start(cell),
     });
-    const reply = await resultOf(this.#node, job, this.#folders.files, request.op, outcome);
+    const reply = await resultOf(
+      this.#node,
+      job,
+      { name: this.name, folder: this.#folders.files },
+      request.op,
+      outcome,
+    );
     if (cell) this.#record.end(cell.id, reply, outcome.stop !== undefined);
     return { ...reply, kernel: this.#session?.stateId ?? null, lost: outcome.death?.message };
   }
