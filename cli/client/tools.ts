@@ -277,11 +277,15 @@ export interface Tools {
       compile_cached: boolean;
       param_summary: {
         [k: string]: {
+          label?: string;
+          inputs?: {[k: string]: unknown};
           mean: number | "NaN" | "Infinity" | "-Infinity";
           sd: number | "NaN" | "Infinity" | "-Infinity";
           q5: number | "NaN" | "Infinity" | "-Infinity";
           q50: number | "NaN" | "Infinity" | "-Infinity";
           q95: number | "NaN" | "Infinity" | "-Infinity";
+          lower?: number | "NaN" | "Infinity" | "-Infinity";
+          upper?: number | "NaN" | "Infinity" | "-Infinity";
         };
       };
       param_summary_omitted?: {[k: string]: number};
@@ -301,6 +305,7 @@ export interface Tools {
         }[];
         worst_parameters: {
           name: string;
+          label?: string;
           r_hat: number | "NaN" | "Infinity" | "-Infinity";
           ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
           ess_tail: number | "NaN" | "Infinity" | "-Infinity";
@@ -340,6 +345,16 @@ export interface Tools {
         folds_id: string;
         time_column?: string;
         folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
+      };
+      expressions?: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          lower: number | "NaN" | "Infinity" | "-Infinity";
+          upper: number | "NaN" | "Infinity" | "-Infinity";
+          p_positive: number;
+          label?: string;
+        };
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -443,11 +458,15 @@ export interface Tools {
       compile_cached: boolean;
       param_summary: {
         [k: string]: {
+          label?: string;
+          inputs?: {[k: string]: unknown};
           mean: number | "NaN" | "Infinity" | "-Infinity";
           sd: number | "NaN" | "Infinity" | "-Infinity";
           q5: number | "NaN" | "Infinity" | "-Infinity";
           q50: number | "NaN" | "Infinity" | "-Infinity";
           q95: number | "NaN" | "Infinity" | "-Infinity";
+          lower?: number | "NaN" | "Infinity" | "-Infinity";
+          upper?: number | "NaN" | "Infinity" | "-Infinity";
         };
       };
       param_summary_omitted?: {[k: string]: number};
@@ -467,6 +486,7 @@ export interface Tools {
         }[];
         worst_parameters: {
           name: string;
+          label?: string;
           r_hat: number | "NaN" | "Infinity" | "-Infinity";
           ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
           ess_tail: number | "NaN" | "Infinity" | "-Infinity";
@@ -506,6 +526,16 @@ export interface Tools {
         folds_id: string;
         time_column?: string;
         folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
+      };
+      expressions?: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          lower: number | "NaN" | "Infinity" | "-Infinity";
+          upper: number | "NaN" | "Infinity" | "-Infinity";
+          p_positive: number;
+          label?: string;
+        };
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -525,6 +555,8 @@ export interface Tools {
        * @maxItems 200
        */
       variables?: string[];
+      expressions?: {[k: string]: string};
+      prob?: number;
     };
     output: {
       status: "ok";
@@ -535,11 +567,15 @@ export interface Tools {
       compile_cached: boolean;
       param_summary: {
         [k: string]: {
+          label?: string;
+          inputs?: {[k: string]: unknown};
           mean: number | "NaN" | "Infinity" | "-Infinity";
           sd: number | "NaN" | "Infinity" | "-Infinity";
           q5: number | "NaN" | "Infinity" | "-Infinity";
           q50: number | "NaN" | "Infinity" | "-Infinity";
           q95: number | "NaN" | "Infinity" | "-Infinity";
+          lower?: number | "NaN" | "Infinity" | "-Infinity";
+          upper?: number | "NaN" | "Infinity" | "-Infinity";
         };
       };
       param_summary_omitted?: {[k: string]: number};
@@ -559,6 +595,7 @@ export interface Tools {
         }[];
         worst_parameters: {
           name: string;
+          label?: string;
           r_hat: number | "NaN" | "Infinity" | "-Infinity";
           ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
           ess_tail: number | "NaN" | "Infinity" | "-Infinity";
@@ -598,6 +635,16 @@ export interface Tools {
         folds_id: string;
         time_column?: string;
         folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
+      };
+      expressions?: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          lower: number | "NaN" | "Infinity" | "-Infinity";
+          upper: number | "NaN" | "Infinity" | "-Infinity";
+          p_positive: number;
+          label?: string;
+        };
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";
@@ -708,11 +755,15 @@ export interface Tools {
       compile_cached: boolean;
       param_summary: {
         [k: string]: {
+          label?: string;
+          inputs?: {[k: string]: unknown};
           mean: number | "NaN" | "Infinity" | "-Infinity";
           sd: number | "NaN" | "Infinity" | "-Infinity";
           q5: number | "NaN" | "Infinity" | "-Infinity";
           q50: number | "NaN" | "Infinity" | "-Infinity";
           q95: number | "NaN" | "Infinity" | "-Infinity";
+          lower?: number | "NaN" | "Infinity" | "-Infinity";
+          upper?: number | "NaN" | "Infinity" | "-Infinity";
         };
       };
       param_summary_omitted?: {[k: string]: number};
@@ -732,6 +783,7 @@ export interface Tools {
         }[];
         worst_parameters: {
           name: string;
+          label?: string;
           r_hat: number | "NaN" | "Infinity" | "-Infinity";
           ess_bulk: number | "NaN" | "Infinity" | "-Infinity";
           ess_tail: number | "NaN" | "Infinity" | "-Infinity";
@@ -771,6 +823,16 @@ export interface Tools {
         folds_id: string;
         time_column?: string;
         folds: {n_test: number; nlpd: number | null; converged: boolean | null; problem?: string}[];
+      };
+      expressions?: {
+        [k: string]: {
+          mean: number | "NaN" | "Infinity" | "-Infinity";
+          sd: number | "NaN" | "Infinity" | "-Infinity";
+          lower: number | "NaN" | "Infinity" | "-Infinity";
+          upper: number | "NaN" | "Infinity" | "-Infinity";
+          p_positive: number;
+          label?: string;
+        };
       };
       improved?: boolean;
       engine_check?: "pending" | "agreed" | "disagreed" | "not_needed" | "not_checked";

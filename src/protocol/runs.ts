@@ -19,6 +19,8 @@ export const RUN_ASSETS = {
   inputs: "inputs.json",
   /** In a prediction: Stan JSON of the values that took the place of labels which the caller left out. */
   standIns: "stand-ins.json",
+  /** In a prediction: the inputs that the caller gave. */
+  newRows: "new-rows.json",
   /** PSIS-LOO for each training row, when the run has `loo`. */
   looRows: "loo.f64",
   /** The folder of Stan CSV files. */
@@ -87,6 +89,8 @@ export const runSchema = runBaseSchema.extend({
   response_digest: z.string().optional(),
   /** The first few levels of each coded column. `RunInputs` has them all. */
   levels: z.record(z.string(), z.array(z.string())),
+  /** For each variable with labelled cells, the column or matrix that names each index. Release 0.1.0 lacks it. */
+  dims: z.record(z.string(), z.array(z.string().nullable())).optional(),
   /** The variables of the `parameters` block. */
   parameters: z.array(z.string()),
   /** Every variable in the draws. */

@@ -3,7 +3,6 @@ import { columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./d
 import { nameSchema, runIdSchema } from "./names.ts";
 import { failedRunSchema, runSchema } from "./runs.ts";
 import { stanConfigSchema } from "./stan-config.ts";
-import { summarySchema } from "./statistics.ts";
 import { defineQuestion, defineTask } from "./tasks.ts";
 import { validationArgumentSchema } from "./validation.ts";
 
@@ -96,13 +95,6 @@ export const unsealQuestion = defineQuestion({
   name: "stan.unseal",
   params: z.object({ jobId: z.string() }),
   answer: z.null(),
-});
-
-export const summariseTask = defineTask({
-  kind: "stan.summarise",
-  args: z.object({ run: runSchema, variables: z.array(z.string()) }),
-  result: summarySchema,
-  durable: false,
 });
 
 /** Removes a node's copy of a deleted run. */

@@ -6,11 +6,18 @@ export const statisticSchema = z.union([z.number(), z.enum(["NaN", "Infinity", "
 export type Statistic = z.infer<typeof statisticSchema>;
 
 const cellSummarySchema = z.object({
+  /** The level or design column that its index stands for. Those of several indices are joined by commas. */
+  label: z.string().optional(),
+  /** In a prediction, the new row that it is for. */
+  inputs: z.record(z.string(), z.unknown()).optional(),
   mean: statisticSchema,
   sd: statisticSchema,
   q5: statisticSchema,
   q50: statisticSchema,
   q95: statisticSchema,
+  /** The central interval, when `get_run` was given its mass. */
+  lower: statisticSchema.optional(),
+  upper: statisticSchema.optional(),
 });
 
 export const summarySchema = z.object({
@@ -32,6 +39,7 @@ const chainDiagnosticsSchema = z.object({
 
 const cellDiagnosticsSchema = z.object({
   name: z.string(),
+  label: z.string().optional(),
   r_hat: statisticSchema,
   ess_bulk: statisticSchema,
   ess_tail: statisticSchema,
@@ -102,7 +110,12 @@ export const tracesSchema = z.object({
   step: z.number(),
   /** `draws` and `ranks` (counts in equal bins) have one list for each chain. */
   cells: z.array(
-    z.object({ name: z.string(), draws: z.array(z.array(z.number())), ranks: z.array(z.array(z.number())) }),
+    z.object({
+      name: z.string(),
+      label: z.string().optional(),
+      draws: z.array(z.array(z.number())),
+      ranks: z.array(z.array(z.number())),
+    }),
   ),
 });
 export type Traces = z.infer<typeof tracesSchema>;

@@ -10,6 +10,7 @@ import { packagesArgsSchema } from "../../../src/protocol/packages.ts";
 import type { Datasets } from "../datasets/datasets.ts";
 import type { UserPackages } from "../packages/user-packages.ts";
 import type { ComputeNode } from "../service.ts";
+import { axesOfRun } from "../stan/names/labels.ts";
 import type { RunStore } from "../stan/runs/run-store.ts";
 import type { KernelQuestion } from "./messages.ts";
 import type { CellRecord } from "./record.ts";
@@ -78,7 +79,9 @@ async function respond(
   if (!runIdSchema.safeParse(question.run).success) {
     throw new FermiacError("unknown_run", "A run id is 12 hex digits.", "Use the run_id that sample returned.");
   }
-  return (await runs.open(user, question.run, signal)).folder;
+  const local = await runs.open(user, question.run, signal);
+  const labels = [...(await axesOfRun(local))].map(([name, axes]) => [name, axes.map((axis) => axis?.labels)]);
+  return JSON.stringify({ folder: local.folder, labels: Object.fromEntries(labels) });
 }
 
 /** Throws only a `FermiacError`, since user code reads it. */

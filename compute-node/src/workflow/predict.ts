@@ -13,6 +13,9 @@ import { type StanData, writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
+import { findAxes } from "../stan/names/axes.ts";
+import { dimsOf, labelSummary } from "../stan/names/labels.ts";
+import { saveNewRows, withInputs } from "../stan/names/prediction-inputs.ts";
 import { briefBinding, briefWarnings } from "../stan/runs/brief.ts";
 import type { LocalRun } from "../stan/runs/run-store.ts";
 import type { StanServices } from "../stan/stan-services.ts";
@@ -137,17 +140,15 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     omit,
     onFile: (path) => draft.store([relative(draft.folder, path)]),
   });
-  const inputs = await local.readInputs();
+  const stored = await local.readInputs();
+  const inputs = { ...stored, data: { ...stored.data, ...data }, coding: binding.coding };
   const asset = (name: string) => join(draft.folder, name);
   const only = (values: StanData, isMissing: boolean) =>
     new Map([...values].filter(([name]) => missing.includes(name) === isMissing));
   await Promise.all([
     writeFile(asset(RUN_ASSETS.model), program.code),
     writeFile(asset(RUN_ASSETS.logs), `Generated ${outputs.join(", ")} from the draws of run ${run.run_id}.\n`),
-    writeFile(
-      asset(RUN_ASSETS.inputs),
-      JSON.stringify({ ...inputs, data: { ...inputs.data, ...data }, coding: binding.coding }),
-    ),
+    writeFile(asset(RUN_ASSETS.inputs), JSON.stringify(inputs)),
     writeStanData(asset(RUN_ASSETS.data), only(binding.data, false)),
     missing.length > 0 && writeStanData(asset(RUN_ASSETS.standIns), only(withStandIns(binding), true)),
   ]);
@@ -161,6 +162,8 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     );
   }
 
+  const axes = findAxes(program.tree, inputs);
+  const asked = await saveNewRows(draft.folder, program.tree, binding, data, newRows);
   const { score, validation, density_check, notes, rationale, ...inherited } = run;
   return {
     ...inherited,
@@ -172,6 +175,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     compile_cached: model.compileCached,
     runtime_sec: Math.round(performance.now() - started) / 1000,
     n_test: binding.nTest,
+    dims: dimsOf(axes),
     variables: outputs,
     withheld,
     levels: briefBinding(binding).levels,
@@ -181,7 +185,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
       loo: undefined,
       no_loo: undefined,
       param_summary_omitted: undefined,
-      ...summary,
+      ...withInputs(asked, labelSummary(axes, summary)),
     },
   };
 }

@@ -1,3 +1,4 @@
+import { summariseTask } from "../../../src/protocol/answers.ts";
 import { checkPredictionsTask, compareTask, predictTask } from "../../../src/protocol/workflow.ts";
 import { handle, type Service } from "../service.ts";
 import type { StanServices } from "../stan/stan-services.ts";
@@ -5,12 +6,14 @@ import type { StatisticsWorkers } from "../stan/statistics/workers.ts";
 import { checkPredictions } from "./check-predictions.ts";
 import { compare } from "./compare.ts";
 import { predict } from "./predict.ts";
+import { summarise } from "./summarise.ts";
 
 export async function startWorkflowService(stan: StanServices, workers: StatisticsWorkers): Promise<Service> {
   return {
     handlers: [
       handle(compareTask, ({ metric, runs }, job) => compare(stan, job, metric, runs)),
       handle(checkPredictionsTask, (args, job) => checkPredictions(stan, workers, job, args)),
+      handle(summariseTask, (args, job) => summarise(stan, job, args)),
       handle(predictTask, (args, job) => predict(stan, job, args)),
     ],
   };

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { onJobEnd } from "../../hub/services.ts";
+import { patchRun } from "../../hub/tables/runs.ts";
+import { DEFAULT_PROB, probSchema, summariseTask } from "../../protocol/answers.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply } from "../../protocol/replies.ts";
-import { summariseTask } from "../../protocol/stan.ts";
 import { defineTool, READS } from "../tool.ts";
 import { presentRun, runResultSchema } from "./present.ts";
-import { describeRun, findRun, nearRun } from "./runs.ts";
+import { describeRun, findRun, findStoredRun, nearRun } from "./runs.ts";
 
 export const getRun = defineTool({
   name: "get_run",
@@ -20,20 +21,36 @@ export const getRun = defineTool({
       .max(200)
       .optional()
       .describe('Variables or cells, such as ["beta", "y_rep[1:50]"]'),
+    expressions: z
+      .record(z.string().max(100), z.string().max(2000))
+      .optional()
+      .describe(
+        `Contrasts by name, such as {"gap": "a['birch'] - a[1]"}. Arithmetic, comparisons, exp, log, inv_logit, mean…`,
+      ),
+    prob: probSchema.optional().describe(`The mass of intervals; default ${DEFAULT_PROB}`),
   }),
   output: runResultSchema,
   annotations: READS,
   meta: { ui: { resourceUri: "ui://fermiac/report.html" } },
-  run({ run_id, variables = [] }, call) {
-    if (variables.length === 0) return describeRun(call, run_id);
-    const run = findRun(call.hub, call.user, run_id);
-    return call.submit(summariseTask, { run, variables }, { ...nearRun(call.hub, run), memo: { run_id } });
+  run({ run_id, variables = [], expressions, prob }, call) {
+    const { hub, user } = call;
+    const isPlain = variables.length === 0 && !expressions && !prob;
+    const stored = findStoredRun(hub, user, run_id);
+    // A run of release 0.1.0 gains its labels the first time that a node can work them out.
+    const gainsLabels = !("error" in stored || stored.dims) && stored.dataset && hub.nodes.online({}).length > 0;
+    if (isPlain && !gainsLabels) return describeRun(call, run_id);
+    const run = findRun(hub, user, run_id);
+    const placement = { ...nearRun(hub, run), memo: { run_id, isPlain } };
+    return call.submit(summariseTask, { run, variables, expressions, prob }, placement);
   },
 });
 
 export const summariseEnd = onJobEnd(summariseTask, (outcome, { user, origin, memo }, hub) => {
-  if (!outcome.ok) return errorReply(outcome.error);
-  const run = findRun(hub, user, String(memo.run_id));
-  const statistics = { ...run.statistics, param_summary_omitted: undefined, ...outcome.value };
-  return presentRun({ user, origin, hub }, { ...run, statistics });
+  const [viewer, runId] = [{ user, origin, hub }, String(memo.run_id)];
+  if (!outcome.ok) return memo.isPlain ? describeRun(viewer, runId) : errorReply(outcome.error);
+  const { summary, labelled, ...answers } = outcome.value;
+  if (labelled) patchRun(hub.sql, user, runId, labelled);
+  const run = findRun(hub, user, runId);
+  const statistics = summary ? { ...run.statistics, param_summary_omitted: undefined, ...summary } : run.statistics;
+  return presentRun(viewer, { ...run, statistics }, answers);
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonBytes, LIMITS } from "../../protocol/limits.ts";
+import { expressionsSchema } from "../../protocol/answers.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../../protocol/replies.ts";
 import {
@@ -14,6 +14,7 @@ import {
 import { heldOutScoreSchema, runStatisticsSchema } from "../../protocol/statistics.ts";
 import { foldTrouble } from "../../protocol/validation.ts";
 import { type Call, ok } from "../tool.ts";
+import { withSummary } from "./with-summary.ts";
 
 export type Viewer = Pick<Call, "user" | "origin" | "hub">;
 
@@ -24,6 +25,7 @@ export const runResultSchema = z.looseObject({
   ...heldOutScoreSchema.partial().shape,
   density_check: runSchema.shape.density_check,
   validation: runSchema.shape.validation,
+  expressions: expressionsSchema.optional(),
   improved: z.boolean().optional(),
   engine_check: engineCheckSchema.optional(),
   replaced_by: z.string().optional(),
@@ -46,26 +48,8 @@ function rankingNote({ score, validation, statistics, density_check }: RunRecord
   return statistics.converged ? undefined : "The run did not converge, so its score cannot be the best. See the flags.";
 }
 
-/** Drops the last cells of the summary until the result fits, and says which. */
-function withinLimit(result: Result, { param_summary, param_summary_omitted }: RunRecord["statistics"]): Result {
-  const cells = Object.entries(param_summary);
-  const omitted = { ...param_summary_omitted };
-  for (;;) {
-    const left_out = unlessEmpty(omitted) && {
-      param_summary_omitted: omitted,
-      param_summary_note: "These counts of cells were left out. get_run(run_id, variables) summarises any of them.",
-    };
-    const whole = { ...result, param_summary: Object.fromEntries(cells), ...left_out };
-    if (cells.length === 0 || jsonBytes(whole) <= LIMITS.resultBytes - 200) return whole;
-    for (const [cell] of cells.splice(-4)) {
-      const variable = cell.replace(/\W.*/, "");
-      omitted[variable] = (Object.hasOwn(omitted, variable) ? (omitted[variable] as number) : 0) + 1;
-    }
-  }
-}
-
-/** A run's result, with fresh links. */
-export function presentRun({ user, origin, hub: { links } }: Viewer, run: StoredRun): Reply {
+/** A run's result, with fresh links. `answers` come first, and the summary yields room to them. */
+export function presentRun({ user, origin, hub: { links } }: Viewer, run: StoredRun, answers: Result = {}): Reply {
   const { run_id, samples_path } = run;
   const prefix = runPrefix(user, run_id);
   const logs = {
@@ -90,6 +74,7 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
   const { r_hat_max, n_divergences, ess_bulk_min } = diagnostics;
   const result = {
     run_id,
+    ...answers,
     dataset: run.dataset?.name,
     parent_run_id: run.parent_run_id,
     iter: run.iter,
@@ -117,5 +102,5 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     samples_url: origin + links.archive(archiveContents(user, run)),
     report_url: origin + links.report(user, run_id),
   };
-  return ok(withinLimit(result, run.statistics));
+  return ok(withSummary(result, run.statistics));
 }

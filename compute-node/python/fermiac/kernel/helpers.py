@@ -58,7 +58,8 @@ def create_helpers(channel: Channel, outbox: Outbox, frontend: Frontend) -> dict
         """The draws of a run, as labelled ArviZ data."""
         from fermiac.statistics.labelled import load_run_folder
 
-        return load_run_folder(Path(channel.ask("load_run", run=str(run_id))))
+        run = json.loads(channel.ask("load_run", run=str(run_id)))
+        return load_run_folder(Path(run["folder"]), run["labels"])
 
     def display(*values: object) -> None:
         """Shows images and figures as such, and prints anything else."""

@@ -11,6 +11,9 @@ from xarray import DataTree
 
 from fermiac.statistics.draws import ChainFiles, Floats
 
+# By variable, the names along each of its indices.
+type Labels = dict[str, list[list[str] | None]]
+
 SAMPLE_STATS = {
     "lp__": ("lp", float),
     "accept_stat__": ("acceptance_rate", float),
@@ -48,7 +51,17 @@ def _observed(folder: Path, replicated: dict[str, Floats]) -> dict[str, Floats]:
     }
 
 
-def load_run_folder(folder: Path) -> DataTree:
+def _add_labels(run: DataTree, labels: Labels) -> None:
+    """The index `alpha_dim_0` gains the coordinate `alpha_label_0`. An index with no level keeps its number."""
+    for group in run.children.values():
+        for variable, axes in labels.items():
+            for at, names in enumerate(axes):
+                if names and (size := group.sizes.get(dim := f"{variable}_dim_{at}")):
+                    padded = [*names[:size], *map(str, range(len(names) + 1, size + 1))]
+                    group.coords[f"{variable}_label_{at}"] = (dim, padded)
+
+
+def load_run_folder(folder: Path, labels: Labels | None = None) -> DataTree:
     """`log_lik` goes to `log_likelihood` and `*_rep` to `posterior_predictive`. Indices start at 1, as in Stan."""
     paths = sorted((folder / "samples").glob("*.csv"), key=lambda path: (len(path.name), path.name))
     if not paths:
@@ -65,4 +78,6 @@ def load_run_folder(folder: Path) -> DataTree:
     groups["posterior_predictive"] = {**replicated}
     groups["observed_data"] = {**_observed(folder, replicated)}
     found = {group: members for group, members in groups.items() if members}
-    return from_dict(found, index_origin=1, check_conventions=False)
+    run: DataTree = from_dict(found, index_origin=1, check_conventions=False)
+    _add_labels(run, labels or {})
+    return run

@@ -43,10 +43,13 @@ def describe_run(
     max_treedepth: int,
     loo: LooRequest | None = None,
     ask: Ask | None = None,
+    favoured: list[str] | None = None,
 ) -> Answer:
     files = ChainFiles(chains)
     # A variable of size zero has no columns.
-    plan = SummaryPlan(files, [name for name in report if name in files.variables], summary_bytes, parameters)
+    plan = SummaryPlan(
+        files, [name for name in report if name in files.variables], summary_bytes, favoured or parameters
+    )
     declared = sorted((files.variables[name] for name in parameters if name in files.variables), key=len)
     sampled = method == "nuts" and bool(declared) and "divergent__" in files.variables
     cells = [column for columns in declared for column in columns] if sampled else []
@@ -94,9 +97,9 @@ def describe_fold(
     return Answer(answer.value, {"draws": b"".join(kept)})
 
 
-def summarise_run(chains: Sequence[Lines], report: list[str], summary_bytes: int) -> Answer:
+def summarise_run(chains: Sequence[Lines], report: list[str], summary_bytes: int, prob: float | None = None) -> Answer:
     files = ChainFiles(chains)
-    plan = SummaryPlan(files, report, summary_bytes, favoured=None)
+    plan = SummaryPlan(files, report, summary_bytes, favoured=None, prob=prob)
     return Answer(plan.summarise(files.read(plan.columns)))
 
 

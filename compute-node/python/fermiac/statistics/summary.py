@@ -12,6 +12,7 @@ from fermiac.statistics.draws import ChainFiles, Draws
 
 # Besides its name, with five numbers of four digits.
 TYPICAL_CELL_BYTES = 72
+INTERVAL_BYTES = 30
 SMALL_VARIABLE_CELLS = 10
 PREVIEW_CELLS = 5
 
@@ -48,9 +49,18 @@ def columns_of(files: ChainFiles, name: str) -> list[int]:
 class SummaryPlan:
     """With `favoured` variables, any other that does not fit whole shows only its first few cells."""
 
-    def __init__(self, files: ChainFiles, names: Sequence[str], room: int, favoured: Collection[str] | None) -> None:
+    def __init__(
+        self,
+        files: ChainFiles,
+        names: Sequence[str],
+        room: int,
+        favoured: Collection[str] | None,
+        prob: float | None = None,
+    ) -> None:
         self._files = files
         self._room = room
+        interval = {"lower": (1 - prob) / 2, "upper": (1 + prob) / 2} if prob else {}
+        self._quantiles = {"q5": 0.05, "q50": 0.5, "q95": 0.95, **interval}
         self._asked = {name: columns_of(files, name) for name in names}
         self._kept: dict[str, list[int]] = {}
         lesser = {
@@ -62,7 +72,7 @@ class SummaryPlan:
             tier.sort(key=lambda name: len(self._asked[name]))
             for position, name in enumerate(tier):
                 columns = self._asked[name]
-                cost = TYPICAL_CELL_BYTES + len(files.header[columns[-1]])
+                cost = TYPICAL_CELL_BYTES + (INTERVAL_BYTES if prob else 0) + len(files.header[columns[-1]])
                 share = max(room // (len(tier) - position), min(room, cost)) // cost
                 count = (
                     len(columns) if len(columns) <= share else min(share, PREVIEW_CELLS if name in lesser else share)
@@ -76,12 +86,13 @@ class SummaryPlan:
 
     def summarise(self, draws: Draws) -> Fields:
         values = draws.take(self.columns).reshape(len(self.columns), draws.values[0].size)
-        table = np.vstack([values.mean(axis=1), values.std(axis=1, ddof=1), np.quantile(values, [0.05, 0.5, 0.95], 1)])
+        quantiles = np.quantile(values, list(self._quantiles.values()), 1)
+        table = np.vstack([values.mean(axis=1), values.std(axis=1, ddof=1), quantiles])
         cells: dict[int, Fields] = {}
         room = self._room
         # The plan went by a typical size; the last cells go if their numbers turn out longer.
-        for column, (mean, sd, q5, q50, q95) in zip(self.columns, table.T.tolist(), strict=True):
-            located = {"mean": mean, "q5": q5, "q50": q50, "q95": q95}
+        for column, (mean, sd, *ends) in zip(self.columns, table.T.tolist(), strict=True):
+            located = {"mean": mean, **dict(zip(self._quantiles, ends, strict=True))}
             shown = {key: statistic(value, digits_to_resolve(value, sd)) for key, value in located.items()}
             cell: Fields = {"mean": shown["mean"], "sd": statistic(sd), **shown}
             room -= len(json.dumps(cell, separators=(",", ":"))) + len(self._files.label(column)) + 4

@@ -10,6 +10,9 @@ import { type StanData, writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import type { Fit, FitRequest, Model } from "../engines/types.ts";
 import { LOG_LIK } from "../log-lik.ts";
+import { findAxes } from "../names/axes.ts";
+import { favouredVariables } from "../names/favoured.ts";
+import { dimsOf, labelStatistics, labelTraces } from "../names/labels.ts";
 import { responseFields } from "../observations.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { LooRequest } from "../statistics/statistics.ts";
@@ -74,6 +77,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
   const parameters = Object.keys(program.parameters);
   const outputs = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
   const variables = [...parameters, ...outputs].filter((name) => !withheld.includes(name));
+  const axes = findAxes(program.tree, inputs);
   /** Work that writes into the folder, and must end before a failed run is stored. */
   const summaries: Promise<unknown>[] = [];
   const resources = stack.move();
@@ -90,18 +94,24 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
     summarise({ files }: Fit, loo?: Omit<LooRequest, "path">): Promise<RunStatistics> {
       job.progress({ stage: "summarising" });
       draft.store(files.map((file) => relative(draft.folder, file)));
-      const statistics = stan.statistics.ofRun({
-        user: job.user,
-        files,
-        signal: model.signal,
-        method: config.method,
-        parameters,
-        report: variables.filter((name) => name !== LOG_LIK),
-        summaryBytes: SUMMARY_BYTES,
-        maxTreedepth: config.max_treedepth,
-        loo: loo && { ...loo, path: path(RUN_ASSETS.looRows) },
-        tracesPath: path(TRACES_ASSET),
-      });
+      const statistics = stan.statistics
+        .ofRun({
+          user: job.user,
+          files,
+          signal: model.signal,
+          method: config.method,
+          parameters,
+          report: variables.filter((name) => name !== LOG_LIK),
+          summaryBytes: SUMMARY_BYTES,
+          favoured: favouredVariables(program.tree, axes),
+          maxTreedepth: config.max_treedepth,
+          loo: loo && { ...loo, path: path(RUN_ASSETS.looRows) },
+          tracesPath: path(TRACES_ASSET),
+        })
+        .then(async (found) => {
+          await labelTraces(axes, path(TRACES_ASSET));
+          return labelStatistics(axes, found);
+        });
       summaries.push(statistics.catch(() => {}));
       return statistics;
     },
@@ -125,6 +135,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
         n_train: binding.nTrain,
         n_test: binding.nTest,
         responses: binding.responses,
+        dims: dimsOf(axes),
         parameters,
         variables,
         withheld,

@@ -34,6 +34,8 @@ interface FitRequest extends DrawFiles {
 }
 
 export interface RunRequest extends SummaryRequest, FitRequest {
+  /** Any other variable that does not fit whole shows only its first cells. Without it, the parameters. */
+  favoured?: string[];
   /** Asks for `loo`, or else `no_loo`. */
   loo?: LooRequest;
   /** Where to write the run's `TRACES_ASSET`. */
@@ -47,10 +49,11 @@ export function createStatistics(workers: StatisticsWorkers) {
     warm: workers.warm,
 
     ofRun({ user, files, signal, tracesPath, ...request }: RunRequest): Promise<RunStatistics> {
-      const { report, summaryBytes, method, parameters, maxTreedepth, loo } = request;
+      const { report, summaryBytes, favoured, method, parameters, maxTreedepth, loo } = request;
       const args = {
         report,
         summary_bytes: summaryBytes,
+        favoured,
         method,
         parameters,
         max_treedepth: maxTreedepth,
@@ -71,8 +74,9 @@ export function createStatistics(workers: StatisticsWorkers) {
       return workers.call(call, diagnosticsSchema);
     },
 
-    summary({ report, summaryBytes, ...draws }: SummaryRequest): Promise<Summary> {
-      const args = { report, summary_bytes: summaryBytes };
+    /** With `prob`, each cell also has the central interval of that mass. */
+    summary({ report, summaryBytes, prob, ...draws }: SummaryRequest & { prob?: number }): Promise<Summary> {
+      const args = { report, summary_bytes: summaryBytes, prob };
       return workers.call({ ...draws, name: "statistics.run.summarise_run", args }, summarySchema);
     },
 
