@@ -1,7 +1,7 @@
 /** The Worker's secrets, variables and bucket. */
 export interface Settings {
   BUCKET: R2Bucket;
-  /** Manages keys, and does nothing else. */
+  /** Manages keys and limits, and opens no user's data. */
   ADMIN_KEY: string;
   LINK_SECRET: string;
   /** The key of the user `owner`. */
