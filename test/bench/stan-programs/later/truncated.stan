@@ -3,9 +3,9 @@ data {
   int<lower=0> N_train;
   int<lower=0> N_test;
   vector[N_train] x_train;
-  vector[N_train] y_train;
+  vector<lower=0>[N_train] y_train;
   vector[N_test] x_test;
-  vector[N_test] y_test;
+  vector<lower=0>[N_test] y_test;
 }
 parameters { real a; real b; real<lower=0> sigma; }
 model {
