@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { constants, setPriority } from "node:os";
 import { finished } from "node:stream/promises";
 import { processTree } from "../sandbox/process-tree.ts";
@@ -11,11 +12,15 @@ const STARTING_MS = 100;
 /** Work that claims no core, such as a Python cell, then goes ahead of it too. */
 function lowerPriority({ child }: Sandboxed): void {
   if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  for (const pid of processTree([child.pid])) {
+  const { PRIORITY_LOW } = constants.priority;
+  // The program comes first, since Linux lets a user change only one session's priority in 0.1 s.
+  for (const pid of processTree([child.pid]).toReversed()) {
     try {
-      setPriority(pid, constants.priority.PRIORITY_LOW);
+      setPriority(pid, PRIORITY_LOW);
+      // Linux may share the cores among sessions before it looks at processes, and each sandbox is a session.
+      writeFileSync(`/proc/${pid}/autogroup`, String(PRIORITY_LOW));
     } catch {
-      // It has just ended.
+      // It has just ended, or the system has no such groups.
     }
   }
 }
@@ -39,7 +44,7 @@ export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) 
       if (!claim.job.background) return;
       lowerPriority(started);
       // A process that was being forked has missed it.
-      setTimeout(lowerPriority, STARTING_MS, started).unref();
+      setTimeout(lowerPriority, 2 * STARTING_MS, started).unref();
     },
     [Symbol.dispose]: core[Symbol.dispose],
   };
