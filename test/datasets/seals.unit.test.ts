@@ -128,6 +128,7 @@ describe("a column computed from the response", () => {
       return { area, rooms: round(area / 30 + uniform()), y: round(area * normal(3000, 400)) };
     });
     expect(await sealedNames(houses.map((row) => ({ rate: round(row.y / row.area, 2), ...row })))).toEqual(["rate"]);
+    expect(await sealedNames(houses.map((row) => ({ total: row.y + 9999 * row.rooms, ...row })))).toEqual(["total"]);
     const walk = makeRows(150, 3, ({ normal }, t, last) => ({ t, x: normal(), y: (last?.y ?? 100) + normal() }));
     const total = (from, to) => (from < 0 ? NaN : walk.slice(from, to + 1).reduce((sum, { y }) => sum + y, 0));
     const table = walk.map((row, t) => ({

@@ -35,7 +35,10 @@ function isExact({ slopes, residualSd }: Fit, target: Rounded, predictors: Round
   return residualSd < Math.min(1.25 * rounding + 1e-9 * spread, LOOSEST * spread);
 }
 
-/** Of the columns that together give the response, the one whose rounding is what the relation leaves. Else all of them. */
+/**
+ * Of the columns that together give the response, the one that was computed: its rounding is what the relation leaves, or it
+ * is the total from which the others are taken away. If none stands out, all of them.
+ */
 function computedAmong(target: Rounded, columns: (Rounded & { name: string })[]): string[] {
   const rows = completeRows([target, ...columns]);
   if (rows.length < columns.length + SPARE_ROWS) return [];
@@ -47,10 +50,13 @@ function computedAmong(target: Rounded, columns: (Rounded & { name: string })[])
   const involved = columns.flatMap(({ name, error }, at) => {
     const slope = Math.abs(fit.slopes[at] as number);
     const matters = slope * sdOf(predictors[at] as Float64Array) > Math.max(10 * left, 1e-6 * spread);
-    return matters ? [{ name, mismatch: mismatch(slope * error) }] : [];
+    return matters ? [{ name, mismatch: mismatch(slope * error), adds: (fit.slopes[at] as number) > 0 }] : [];
   });
   const computed = involved.filter((column) => column.mismatch < Math.log(1.5));
-  return (computed.length > 0 ? computed : involved).map(({ name }) => name);
+  const totals = involved.filter(({ adds }) => adds);
+  const chosen =
+    computed.length === 1 ? computed : totals.length === 1 ? totals : computed.length > 0 ? computed : involved;
+  return chosen.map(({ name }) => name);
 }
 
 /** The columns that give the response when they are added or multiplied together. */
