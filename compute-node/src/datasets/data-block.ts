@@ -58,7 +58,7 @@ async function declare(column: ColumnInfo, stem: string, dataset: Dataset, test?
   if (n_missing === 0) return lines;
   const note = `// ${n_missing} missing: needs drop_missing`;
   const isDropping = train.columns.some(({ summary }) => responses.includes(summary.name) && summary.n_missing > 0);
-  const isSparse = 10 * n_missing > train.rows;
+  const isSparse = n_missing > Math.max(3, train.rows / 10);
   return [`${isResponse || (isDropping && !isSparse) ? "" : "// "}${lines.join(" ")} ${note}`];
 }
 
