@@ -845,6 +845,66 @@ export interface Tools {
       [k: string]: unknown;
     };
   };
+  effects: {
+    input: {
+      run_id: string;
+      variable: string;
+      over: string;
+      /**
+       * @minItems 1
+       * @maxItems 50
+       */
+      values?: (number | string | boolean)[];
+      by?: string;
+      prob?: number;
+    };
+    output: {
+      run_id: string;
+      variable: string;
+      over: string;
+      by?: string;
+      prob: number;
+      n_rows: number;
+      message: string;
+      rows: {
+        value: number | string | boolean;
+        by?: number | string | boolean;
+        index?: number;
+        label?: string;
+        mean: number | "NaN" | "Infinity" | "-Infinity";
+        sd: number | "NaN" | "Infinity" | "-Infinity";
+        lower: number | "NaN" | "Infinity" | "-Infinity";
+        upper: number | "NaN" | "Infinity" | "-Infinity";
+      }[];
+      contrasts: {
+        value: number | string | boolean;
+        by?: number | string | boolean;
+        index?: number;
+        label?: string;
+        versus: number | string | boolean;
+        mean: number | "NaN" | "Infinity" | "-Infinity";
+        sd: number | "NaN" | "Infinity" | "-Infinity";
+        lower: number | "NaN" | "Infinity" | "-Infinity";
+        upper: number | "NaN" | "Infinity" | "-Infinity";
+        p_positive: number;
+      }[];
+      by_contrasts?: {
+        value: number | string | boolean;
+        by?: number | string | boolean;
+        index?: number;
+        label?: string;
+        versus: number | string | boolean;
+        mean: number | "NaN" | "Infinity" | "-Infinity";
+        sd: number | "NaN" | "Infinity" | "-Infinity";
+        lower: number | "NaN" | "Infinity" | "-Infinity";
+        upper: number | "NaN" | "Infinity" | "-Infinity";
+        p_positive: number;
+        by_versus?: number | string | boolean;
+      }[];
+      plot_url: string;
+      status: "ok";
+    };
+  };
   execute_python: {
     input: {
       code: string;

@@ -46,3 +46,53 @@ export const summariseTask = defineTask({
   }),
   durable: false,
 });
+
+/** With their contrasts, this many fill a result. */
+export const MOST_EFFECT_ROWS = 50;
+
+export const effectValueSchema = z.union([z.number(), z.string().max(300), z.boolean()]);
+export type EffectValue = z.infer<typeof effectValueSchema>;
+
+const effectPlaceSchema = z.object({
+  value: effectValueSchema,
+  /** The level or the range of the column `by`. */
+  by: effectValueSchema.optional(),
+  /** Which of a row's cells, when the variable has several, such as the probability of each category. */
+  index: z.number().optional(),
+  label: z.string().optional(),
+});
+const contrastSchema = effectPlaceSchema.extend({ versus: effectValueSchema, ...estimateSchema.shape });
+
+export const effectsSchema = z.object({
+  run_id: z.string(),
+  variable: z.string(),
+  over: z.string(),
+  by: z.string().optional(),
+  prob: z.number(),
+  n_rows: z.number(),
+  message: z.string(),
+  rows: z.array(effectPlaceSchema.extend(estimateSchema.omit({ p_positive: true }).shape)),
+  contrasts: z.array(contrastSchema),
+  /** How much greater the contrast is in one group than in `by_versus`. */
+  by_contrasts: z.array(contrastSchema.extend({ by_versus: effectValueSchema.optional() })).optional(),
+  plot_url: z.string(),
+});
+export type Effects = z.infer<typeof effectsSchema>;
+
+const effectsArgsSchema = z.object({
+  run: runSchema,
+  variable: z.string(),
+  over: z.string(),
+  values: z.array(effectValueSchema).optional(),
+  by: z.string().optional(),
+  prob: probSchema.optional(),
+});
+export type EffectsArgs = z.infer<typeof effectsArgsSchema>;
+
+export const effectsTask = defineTask({
+  kind: "workflow.effects",
+  args: effectsArgsSchema,
+  /** `plot` is a PNG in base64. */
+  result: effectsSchema.extend({ plot: z.string() }),
+  durable: false,
+});

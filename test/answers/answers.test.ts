@@ -55,7 +55,8 @@ describe("names", () => {
     expect(again.param_summary["mu_test[1]"].inputs).toEqual({ tree: "cedar", x: 9 });
     const whole = await call("predict", { run_id: scored.run_id, dataset });
     expect(whole.param_summary["mu_test[2]"].inputs).toEqual({ tree: "birch", x: train[1].x, y: train[1].y });
-    expect(Object.keys(whole.param_summary).length + whole.param_summary_omitted.mu_test).toBe(train.length);
+    const shown = Object.keys(whole.param_summary).filter((cell) => cell.startsWith("mu_test"));
+    expect(shown.length + whole.param_summary_omitted.mu_test).toBe(train.length);
   });
 });
 
@@ -84,5 +85,110 @@ print(json.dumps([gap.mean(), gap.std(ddof=1), *np.quantile(gap, [0.1, 0.9]), (g
     expect(refusal.code).toBe("withheld_variable");
     const data = await product.call("get_run", { run_id: scored.run_id, expressions: { a: "y_test[1]" } });
     expect(data.code).toBe("unknown_variable");
+  });
+});
+
+describe("effects", () => {
+  const average = (numbers) => numbers.reduce((sum, each) => sum + each, 0) / numbers.length;
+  const sample = (stan_code, more = {}) => call("sample", { stan_code, dataset, config: QUICK, ...more });
+
+  /** Each estimate must be that of its closed form, on the same draws. */
+  async function expectForms({ run_id }, estimates, forms: string[]) {
+    const { expressions } = await call("get_run", { run_id, expressions: { ...forms } });
+    expect(estimates).toHaveLength(forms.length);
+    for (const [at, found] of estimates.entries())
+      for (const key of ["mean", "lower", "upper"])
+        expect(Math.abs(found[key] - expressions[at][key])).toBeLessThan(0.03 * found.sd + 1e-6);
+  }
+
+  test("of a scored run use its training rows, with the levels in order", async () => {
+    const ask = { run_id: scored.run_id, variable: "mu_test" };
+    const { rows, contrasts, n_rows, plot_url } = await call("effects", { ...ask, over: "tree" });
+    expect([n_rows, ...rows.map(({ value }) => value)]).toEqual([train.length, ...Object.keys(TREES)]);
+    await expectForms(scored, rows, ["alpha[1]", "alpha[2]", "alpha[3]"]);
+    await expectForms(scored, contrasts, ["alpha[2] - alpha[1]", "alpha[3] - alpha[1]"]);
+    expect(contrasts[1]).toMatchObject({ value: "cedar", versus: "alder", p_positive: 1 });
+    expect((await fetch(plot_url)).headers.get("content-type")).toBe("image/png");
+    const slope = await call("effects", { ...ask, over: "x", values: [8, 11] });
+    await expectForms(scored, slope.contrasts, ["3 * beta"]);
+
+    const refusal = async (more) => (await product.call("effects", { ...ask, ...more })).message;
+    expect(await refusal({ over: "soil" })).toContain("does not depend");
+    expect(await refusal({ over: "y" })).toContain("the response");
+    expect(await refusal({ over: "tree", values: ["oak"] })).toContain("not a level");
+  });
+
+  test("go through a formula, an interaction, centring in the program and a link", async () => {
+    const run = await sample(
+      `data { int N, K, Kc; matrix[N, K] X; vector[N] y; }
+      transformed data { matrix[N, Kc] Xc; vector[Kc] means;
+        for (k in 2:K) { means[k - 1] = mean(X[, k]); Xc[, k - 1] = X[, k] - means[k - 1]; } }
+      parameters { real centred; vector[Kc] b; real<lower=0> sigma; }
+      model { y ~ normal_id_glm(Xc, centred, b, sigma); }
+      generated quantities { real a = centred - dot_product(means, b);
+        vector[N] mu = centred + Xc * b, p; array[N] real y_rep;
+        for (n in 1:N) { y_rep[n] = normal_rng(mu[n], sigma); p[n] = inv_logit(mu[n]); } }`,
+      { columns: { X: { formula: "soil * center(x)" } } },
+    );
+    const [sand, slope, both] = [1, 2, 3].map((at) => `b["${run.param_summary[`b[${at}]`].label}"]`);
+    expect(slope).toBe('b["center(x)"]');
+    const centre = average(train.map(({ x }) => x));
+    const clayAt = (x) => `a + ${slope} * ${x - centre}`;
+    const sandAt = (x) => `${clayAt(x)} + ${sand} + ${both} * ${x - centre}`;
+    const ask = { run_id: run.run_id, over: "x", values: [8, 12] };
+
+    const grouped = await call("effects", { ...ask, variable: "mu", by: "soil" });
+    expect(grouped.rows.map(({ by }) => by)).toEqual(["clay", "clay", "sand", "sand"]);
+    await expectForms(run, grouped.rows, [clayAt(8), clayAt(12), sandAt(8), sandAt(12)]);
+    await expectForms(run, grouped.by_contrasts, [`4 * ${both}`]);
+    const share = average(train.map(({ soil }) => Number(soil === "sand")));
+    const chance = (x) => `${share} * inv_logit(${sandAt(x)}) + ${1 - share} * inv_logit(${clayAt(x)})`;
+    await expectForms(run, (await call("effects", { ...ask, variable: "p" })).rows, [chance(8), chance(12)]);
+    const random = await call("effects", { ...ask, variable: "y_rep" });
+    await expectForms(run, random.contrasts, [`4 * (${slope} + ${share} * ${both})`]);
+    const ranges = await call("effects", { run_id: run.run_id, variable: "mu", over: "soil", by: "x" });
+    expect(ranges.contrasts.map(({ by }) => by)).toEqual(Array(4).fill(expect.stringMatching(/^[\d.]+ to [\d.]+$/)));
+  });
+
+  test("give each category's probability under its name", async () => {
+    const run = await sample(`data { int N, K; array[N] int<lower=1, upper=K> tree; vector[N] x; }
+      parameters { vector[K] b; }
+      model { b ~ normal(0, 1); for (n in 1:N) tree[n] ~ categorical_logit(b * (x[n] - 10)); }
+      generated quantities { array[N] vector[K] p; for (n in 1:N) p[n] = softmax(b * (x[n] - 10)); }`);
+    const { rows } = await call("effects", { run_id: run.run_id, variable: "p", over: "x", values: [13] });
+    expect(rows.map(({ label }) => label)).toEqual(Object.keys(TREES));
+    await expectForms(
+      run,
+      rows,
+      [1, 2, 3].map((at) => `exp(3 * b[${at}]) / sum(exp(3 * b))`),
+    );
+  });
+
+  test("work on inline data, and refuse a quantity whose rows mix", async () => {
+    const data = { N: train.length, x: train.map(({ x }) => x), y: train.map(({ y }) => y) };
+    const run = await sample(
+      `functions { vector centre(vector v) { return v - mean(v); } }
+      data { int N; vector[N] x, y; }
+      transformed data { vector[N] z = (x - mean(x)) / sd(x), hidden = centre(x), stepwise = x; stepwise -= mean(stepwise); }
+      parameters { real a, b; real<lower=0> sigma; }
+      transformed parameters { vector[N] mu = a + b * z; }
+      model { y ~ normal(mu, sigma); }
+      generated quantities { vector[N] by_function = a + b * hidden, by_steps = a + b * stepwise; real total = sum(mu); }`,
+      { dataset: undefined, data },
+    );
+    const centre = average(data.x);
+    const sd = Math.sqrt((average(data.x.map((x) => (x - centre) ** 2)) * data.N) / (data.N - 1));
+    const { rows } = await call("effects", { run_id: run.run_id, variable: "mu", over: "x" });
+    await expectForms(
+      run,
+      rows,
+      rows.map(({ value }) => `a + b * ${(value - centre) / sd}`),
+    );
+    expect(rows).toHaveLength(5);
+    const refusal = async (variable) =>
+      (await product.call("effects", { run_id: run.run_id, variable, over: "x" })).message;
+    expect(await refusal("by_function")).toContain("other rows");
+    expect(await refusal("by_steps")).toContain("other rows");
+    expect(await refusal("total")).toContain("for each of the 120 rows");
   });
 });

@@ -1,10 +1,11 @@
-import { summariseTask } from "../../../src/protocol/answers.ts";
+import { effectsTask, summariseTask } from "../../../src/protocol/answers.ts";
 import { checkPredictionsTask, compareTask, predictTask } from "../../../src/protocol/workflow.ts";
 import { handle, type Service } from "../service.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import type { StatisticsWorkers } from "../stan/statistics/workers.ts";
 import { checkPredictions } from "./check-predictions.ts";
 import { compare } from "./compare.ts";
+import { effects } from "./effects/effects.ts";
 import { predict } from "./predict.ts";
 import { summarise } from "./summarise.ts";
 
@@ -14,6 +15,7 @@ export async function startWorkflowService(stan: StanServices, workers: Statisti
       handle(compareTask, ({ metric, runs }, job) => compare(stan, job, metric, runs)),
       handle(checkPredictionsTask, (args, job) => checkPredictions(stan, workers, job, args)),
       handle(summariseTask, (args, job) => summarise(stan, job, args)),
+      handle(effectsTask, (args, job) => effects(stan, workers, job, args)),
       handle(predictTask, (args, job) => predict(stan, job, args)),
     ],
   };

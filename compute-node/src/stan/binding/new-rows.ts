@@ -9,7 +9,7 @@ import { badColumns, createColumnFinder, isTestName, stemOf } from "./feeds.ts";
 import type { BindRequest } from "./types.ts";
 
 /** A list from `data`, as a column like the training one. */
-function columnOf({ summary, notation }: ColumnInfo, cells: unknown[]): Column {
+export function columnOf({ summary, notation }: ColumnInfo, cells: unknown[]): Column {
   const { name, type } = summary;
   const numberOf = (cell: unknown) => {
     if (typeof cell === "string") return type === "date" ? daysOf(cell) : cell.trim() ? Number(cell) : NaN;

@@ -1,7 +1,7 @@
 // A model that standardises its response uses mean(y) as a constant, which must hold still while one y is varied.
 import type { StanData } from "../binding/stan-data.ts";
 import { applyEdits, insert, replace } from "../syntax/edits.ts";
-import type { Span, Tree, Variable } from "../syntax/tree.ts";
+import type { Expression, Span, Tree, Variable } from "../syntax/tree.ts";
 import { findAll, type Roots } from "../syntax/walk.ts";
 
 const SUMMARY = /^(?:mean|sd|variance|min|max|sum|quantile)$/;
@@ -9,11 +9,15 @@ const SUMMARY = /^(?:mean|sd|variance|min|max|sum|quantile)$/;
 const fixedName = (name: string): string => `${name}_as_fitted`;
 const renamed = (use: Span & { name: string }) => replace(use, fixedName(use.name));
 
+/** A summary with an index in it may be of a single row. */
+const hasNoIndex = (call: Expression): boolean => findAll(call, "index").length === 0;
+
 /** The program with a second copy of `variables` and of its transformed data, from which its summaries are taken. */
 export function withFixedSummaries(
   { code, blocks }: Tree,
   data: StanData,
   variables: string[],
+  isOverAllRows = hasNoIndex,
 ): { code: string; data: StanData } | undefined {
   const { data: inputs, "transformed data": derived } = blocks;
   const declarations = findAll(inputs, "declare").filter((statement) =>
@@ -25,9 +29,8 @@ export function withFixedSummaries(
   );
   const usesIn = (roots: Roots) => findAll(roots, "name").filter(({ variable }) => copied.has(variable));
 
-  // A summary with an index in it may be of a single row, and is left alone.
   const summaries = findAll([derived, blocks["transformed parameters"], blocks["generated quantities"]], "call").filter(
-    (call) => SUMMARY.test(call.name) && findAll(call, "index").length === 0,
+    (call) => SUMMARY.test(call.name) && isOverAllRows(call),
   );
   const uses = usesIn(summaries);
   if (!inputs || uses.length === 0) return undefined;

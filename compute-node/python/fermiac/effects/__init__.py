@@ -1,0 +1,1 @@
+"""What `effects` needs of Python."""

@@ -1,0 +1,85 @@
+// Cuts a program down to what computes one of its outputs from the data and the parameters.
+import { applyEdits, type Edit, replace } from "../../stan/syntax/edits.ts";
+import { parse } from "../../stan/syntax/parse.ts";
+import type { Node, Statement, Tree, Type, Variable } from "../../stan/syntax/tree.ts";
+import {
+  ancestorsOf,
+  assignedIn,
+  expressionsOf,
+  findAll,
+  isStatement,
+  type Roots,
+  walk,
+} from "../../stan/syntax/walk.ts";
+
+const isLoop = ({ kind }: Node): boolean => kind === "for" || kind === "while";
+
+/** Every statement outside the model block and the functions, with those that hold it, innermost first. */
+function statementsOf({ blocks }: Tree) {
+  const visits = walk(
+    Object.values(blocks).filter(({ name }) => name !== "model"),
+    isStatement,
+  );
+  return [...visits].flatMap((visit) =>
+    isStatement(visit.node) ? [{ statement: visit.node, holders: ancestorsOf(visit).filter(isStatement) }] : [],
+  );
+}
+
+/** The variables and statements that `roots` are computed from. */
+export function sourcesOf(tree: Tree, roots: Roots, wanted: Variable[] = []) {
+  const [variables, statements] = [new Set<Variable | undefined>(wanted), new Set<Node | undefined>()];
+  function read(reader: Roots): void {
+    for (const { variable } of findAll(reader, "name")) variables.add(variable);
+  }
+  function isNeeded(statement: Statement, holders: Statement[]): boolean {
+    if (statement.kind === "declare") return statement.variables.some((each) => variables.has(each));
+    if (statement.kind === "jump") return statements.has(holders.find(isLoop));
+    return statement.kind === "assign" && assignedIn(statement.target).some(({ variable }) => variables.has(variable));
+  }
+  read(roots);
+  variables.delete(undefined);
+  const all = statementsOf(tree).toReversed();
+  for (let before = -1; before < variables.size + statements.size; ) {
+    before = variables.size + statements.size;
+    for (const { statement, holders } of all.filter((each) => isNeeded(each.statement, each.holders))) {
+      if (statement.kind !== "declare") read(expressionsOf(statement));
+      else read([statement.parts, statement.variables.filter((each) => variables.has(each)).map(({ value }) => value)]);
+      for (const holder of holders) read(expressionsOf(holder));
+      for (const each of [statement, ...holders]) statements.add(each);
+    }
+    variables.delete(undefined);
+  }
+  return { variables, statements };
+}
+
+/** A draw is taken as it is: checking it against rounded bounds, or bounds from changed data, could only refuse it. */
+function unconstrained(code: string, type: Type): string {
+  if (type.element === "other" || type.name.startsWith("complex")) return code.slice(type.start, type.end);
+  const [outer, own] = [type.arraySizes, type.sizes].map((sizes) =>
+    sizes.map(({ start, end }) => code.slice(start, end)),
+  );
+  const sizes = type.element === "matrix" && own?.length === 1 ? [own, own] : own;
+  const element = type.element === "scalar" ? "real" : `${type.element}[${sizes}]`;
+  return outer?.length ? `array[${outer}] ${element}` : element;
+}
+
+/** It has no model block, and a generated quantities block even if that is empty. */
+export function sliceFor(tree: Tree, output: Variable): Tree {
+  const { code, blocks } = tree;
+  const { variables, statements } = sourcesOf(tree, undefined, [output]);
+  function redeclared({ type, variables: declared }: Statement & { kind: "declare" }): string {
+    const typeText = declared[0]?.block === "parameters" ? unconstrained(code, type) : code.slice(type.start, type.end);
+    const written = ({ name, value }: Variable) =>
+      `${typeText} ${name}${value ? ` = ${code.slice(value.start, value.end)}` : ""};`;
+    return declared
+      .filter((each) => variables.has(each))
+      .map(written)
+      .join(" ");
+  }
+  const edits: Edit[] = statementsOf(tree).flatMap(({ statement, holders: [holder] }) => {
+    if (!statements.has(statement)) return replace(statement, holder && holder.kind !== "block" ? "{}" : "");
+    return statement.kind === "declare" ? replace(statement, redeclared(statement)) : [];
+  });
+  if (blocks.model) edits.push(replace(blocks.model, ""));
+  return parse(applyEdits(code, edits) + (blocks["generated quantities"] ? "" : "\ngenerated quantities {}"));
+}
