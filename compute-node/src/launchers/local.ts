@@ -8,17 +8,17 @@ import type { Claim } from "./cores.ts";
 import type { Launcher } from "./step.ts";
 
 const STARTING_MS = 100;
+const BACKGROUND_NICENESS = Number(process.env.FERMIAC_CHECK_NICENESS ?? constants.priority.PRIORITY_LOW);
 
 /** Work that claims no core, such as a Python cell, then goes ahead of it too. */
 function lowerPriority({ child }: Sandboxed): void {
   if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  const { PRIORITY_LOW } = constants.priority;
   // The program comes first, since Linux lets a user change only one session's priority in 0.1 s.
   for (const pid of processTree([child.pid]).toReversed()) {
     try {
-      setPriority(pid, PRIORITY_LOW);
+      setPriority(pid, BACKGROUND_NICENESS);
       // Linux may share the cores among sessions before it looks at processes, and each sandbox is a session.
-      writeFileSync(`/proc/${pid}/autogroup`, String(PRIORITY_LOW));
+      writeFileSync(`/proc/${pid}/autogroup`, String(BACKGROUND_NICENESS));
     } catch {
       // It has just ended, or the system has no such groups.
     }
