@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { getPriority } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { entry, lineRow, makeRows, NORMAL, program, split, stage } from "../stan/fixtures.ts";
+import { entry, lineRow, makeRows, NORMAL, program, split, stage, toCsv } from "../stan/fixtures.ts";
 import { eventually, startProduct, temporaryFolder } from "../support/product.ts";
 
 /** stanli rounds the term that this loop repeats. The posterior of b is 0.06 ± 0.25, and stanli gives 0.49 ± 0.64. */
@@ -111,4 +111,15 @@ test("auto compiles that program in the first place", async () => {
     engine_check: "not_needed",
     param_summary: { b: { mean: expect.closeTo(0.06, 1) } },
   });
+});
+
+test("a cross-validation is checked on a fold's log_lik", async () => {
+  const upload = await call("upload_dataset", { name: "own", csv: toCsv(makeRows(40, 2, lineRow)) });
+  const args = { dataset: upload.dataset, validation: { folds: 2 } };
+  const wrong = await call("fit_and_evaluate", { ...args, stan_code: WRONG_SCORE, config: FORCED });
+  const fair = await call("fit_and_evaluate", { ...args, stan_code: FAIR });
+  expect((await settled(fair)).engine_check).toBe("agreed");
+  const { replaced_by } = await settled(wrong);
+  expect((await call("get_run", { run_id: replaced_by })).nlpd).toBeGreaterThan(wrong.nlpd + 0.1);
+  expect((await call("get_run_history", { dataset: upload.dataset })).best_run_id).toBe(fair.run_id);
 });

@@ -7,10 +7,12 @@ import { join } from "node:path";
 import type { DueCheck, Verdict } from "../../../../src/protocol/engine-checks.ts";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { RUN_ASSETS } from "../../../../src/protocol/runs.ts";
-import { evaluateTask } from "../../../../src/protocol/stan.ts";
+import { evaluateTask, validateTask } from "../../../../src/protocol/stan.ts";
 import { CHECKED_ENGINE, REFERENCE_ENGINE, type StanConfig } from "../../../../src/protocol/stan-config.ts";
+import { foldDrawsAsset } from "../../../../src/protocol/validation.ts";
 import { bind } from "../binding/bind.ts";
 import { requestFor } from "../binding/requests.ts";
+import { writeStanData } from "../binding/stan-data.ts";
 import { type Comparison, compareProbes } from "../engines/compare.ts";
 import type { Model, Probe, ProbeRequest, RunJob } from "../engines/types.ts";
 import { countDraws } from "../runs/draws.ts";
@@ -20,6 +22,8 @@ import { planScoring } from "../score/scoring.ts";
 import { sealedPass } from "../score/sealed.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { Program } from "../syntax/program.ts";
+import { foldLabels } from "../validation/fold.ts";
+import { splitData } from "../validation/split.ts";
 
 /** It is paused for others' work, so its own time limit must not be short. */
 const LEAST_SECONDS = 1800;
@@ -53,6 +57,7 @@ async function compare(
   program: Program,
   request: ProbeRequest,
   variables?: string[],
+  drawCount = countDraws(check.local.run.config),
 ): Promise<Comparison> {
   const { run } = check.local;
   await using model = check.open(program, CHECKED_ENGINE);
@@ -63,7 +68,7 @@ async function compare(
     return (await acceptsData(seen)) ? { differs: "whether the data is valid" } : "undecided";
   }
   const stored = outputsOf(program).filter((name) => run.variables.includes(name));
-  return await compareProbes([seen, wanted], program, variables ?? stored, countDraws(run.config));
+  return await compareProbes([seen, wanted], program, variables ?? stored, drawCount);
 }
 
 /** A fit, or a prediction from another run's draws. */
@@ -119,6 +124,23 @@ async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   return gap <= SCORE_SLACK * (1 + Math.abs(Number(local.run.score?.nlpd))) ? "agreed" : { differs: "the score" };
 }
 
+/** A cross-validation: the fit to all rows, and then `log_lik` on one fold, at the draws that were kept of it. */
+async function checkValidated(check: Check, given: unknown): Promise<Comparison> {
+  const { stan, job, local, program, scratchFile: dataFile } = check;
+  const whole = await checkUnscored(check);
+  if (typeof whole !== "string" || !local.run.score) return whole;
+  const args = validateTask.args.parse(given);
+  const split = await splitData(stan, job, args, {
+    program,
+    dataset: await stan.datasets.open(args.dataset, job.signal),
+  });
+  const { scoring, heldOut } = await split.open(split.largest);
+  await writeStanData(dataFile, await foldLabels(scoring.binding, heldOut));
+  const kept = join(local.folder, foldDrawsAsset(split.largest));
+  const drawCount = (await readFile(kept, "utf8")).trim().split("\n").length - 1;
+  return compare(check, program, { dataFile, drawFiles: [kept] }, outputsOf(program), drawCount);
+}
+
 /** The files that hold the run's parameters. A prediction uses its parent's, unless new groups gave it its own. */
 async function drawsBehind({ runs }: StanServices, job: RunJob, { run, folder, sampleFiles }: LocalRun) {
   if (!run.parent_run_id) return sampleFiles;
@@ -138,7 +160,8 @@ export async function checkRun(stan: StanServices, { user, run, kind, args }: Du
   await using scratch = await stan.node.folders.scratch();
   const scratchFile = join(scratch.path, RUN_ASSETS.data);
   const check = { stan, job, local, program, reference, drawFiles, scratchFile, open };
-  const result = await (kind === evaluateTask.kind ? checkScored(check, args) : checkUnscored(check));
+  const checker = { [evaluateTask.kind]: checkScored, [validateTask.kind]: checkValidated }[kind] ?? checkUnscored;
+  const result = await checker(check, args);
   if (typeof result !== "string") return { state: "disagreed", differs: result.differs };
   return { state: result === "agreed" ? result : "not_checked" };
 }

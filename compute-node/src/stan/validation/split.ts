@@ -40,7 +40,7 @@ async function planAllRows(program: Program, request: ModelRequest, whole: Bindi
 
 export async function splitData(
   stan: StanServices,
-  job: Job,
+  job: Pick<Job, "user" | "signal">,
   args: ValidateArgs,
   model: { program: Program; dataset: Dataset },
 ) {
