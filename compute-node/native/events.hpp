@@ -13,7 +13,7 @@ inline void report(const Variables& fields) {
   write_all(STDERR_FILENO, text.data(), text.size());
 }
 
-/** `kind` is `stopped`, `no_start`, `disk_full`, or `too_wide` with the number of columns as its message. */
+/** `host-events.ts` lists the kinds. The message of `too_wide` is the number of columns. */
 inline std::string failure_event(const char* kind, const std::string& message) {
   return event({{"failure", to_json(kind)}, {"message", to_json(message)}});
 }

@@ -3,7 +3,9 @@
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
+#include <poll.h>
 
+#include <filesystem>
 #include <iostream>
 
 #include "compiled-engine.hpp"
@@ -14,19 +16,36 @@
 namespace fermiac {
 
 static Log chain_log;
+static std::filesystem::path own_folder;
+
+/** A function of `nutpie/nutpie.cpp`. */
+template <typename... Arguments>
+static void call_nutpie(const char* name, Arguments... arguments) {
+  void* library = dlopen((own_folder / "nutpie.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (!library) fail("sampler_broke", dlerror());
+  reinterpret_cast<void (*)(Arguments...)>(dlsym(library, name))(arguments...);
+}
+
+static bool has_request() {
+  pollfd input{STDIN_FILENO, POLLIN};
+  return poll(&input, 1, 0) != 0;
+}
 
 static void fit(Engine& engine, const Json& request, unsigned seed, std::ostream* prints) {
   const auto program = engine.construct({});
   const Outputs outputs(*program, request, prints);
   // Counted down, so that no chain shares a stream with a probe's draw.
   program->seed(derive_seed(seed, -request["chain"].GetUint()));
-  run_stan(*program, outputs, request, chain_log);
+  if (!request.HasMember("nutpie")) return run_stan(*program, outputs, request, chain_log);
+  call_nutpie<Program&, const Outputs&, const Json&, std::ostream&>("fermiac_run_nutpie", *program, outputs, request,
+                                                                    chain_log, find_start);
 }
 
 static void serve(const char* stanli_path) {
   std::optional<Stanli> stanli;
   // Its compiler takes a moment to start, which a spare host can spend while it waits.
   if (stanli_path) stanli.emplace(stanli_path).translate("");
+  if (stanli_path && !has_request()) call_nutpie("fermiac_prepare_nutpie");
 
   std::string line;
   if (!std::getline(std::cin, line)) return;
@@ -42,6 +61,7 @@ static void serve(const char* stanli_path) {
   if (stanli) {
     auto interpreter = std::make_unique<StanliEngine>(*stanli, request["source"], data, seed, prints);
     interpreter->verifies = !fits || request["fit"]["chain"].GetUint() == 1;
+    if (fits) interpreter->threads = request["fit"]["threads"].GetInt();
     engine = std::move(interpreter);
   } else {
     engine = std::make_unique<CompiledEngine>(request["source"], data, seed, prints);
@@ -59,6 +79,7 @@ int main(int, const char* argv[]) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
   std::ios::sync_with_stdio(false);
+  fermiac::own_folder = std::filesystem::path(argv[0]).parent_path();
   try {
     fermiac::serve(argv[1]);
     fermiac::chain_log.flush();

@@ -10,6 +10,7 @@ import { createEngineTools } from "../../compute-node/src/stan/engines/engine-to
 import { createEngines } from "../../compute-node/src/stan/engines/engines.ts";
 import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
 import { createFitter } from "../../compute-node/src/stan/samplers/plan.ts";
+import { createStatisticsWorkers } from "../../compute-node/src/stan/statistics/workers.ts";
 import { stanConfigSchema } from "../../src/protocol/stan-config.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { temporaryFolder } from "../support/product.ts";
@@ -36,11 +37,12 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
     watchdog: createWatchdog(settings.limits),
     log: console,
     cores: createCores(),
+    userLimits: { coresOf: () => Infinity },
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   };
   const launch = createLauncher(node);
   const tools = createEngineTools(node, launch);
-  const engines = createEngines(node, tools, createFitter(launch));
+  const engines = createEngines(node, tools, createFitter(launch, createStatisticsWorkers(node)));
 
   /** An open model with a folder of its own, which holds the data. */
   async function open(code, data = {}, config = {}, job = {}) {

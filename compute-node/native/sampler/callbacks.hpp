@@ -3,8 +3,10 @@
 #include <stan/callbacks/interrupt.hpp>
 #include <stan/callbacks/logger.hpp>
 #include <stan/callbacks/writer.hpp>
+#include <stan/version.hpp>
 
 #include <chrono>
+#include <utility>
 
 #include "../events.hpp"
 
@@ -45,6 +47,14 @@ class CsvWriter final : public stan::callbacks::writer {
   void operator()(const std::string& comment) override { file << "# " << comment << '\n'; }
   bool is_valid() const noexcept override { return true; }
 
+  void write_heading(const Json& settings) {
+    file << "# stan_version_major = " << stan::MAJOR_VERSION << "\n# stan_version_minor = " << stan::MINOR_VERSION
+         << "\n# stan_version_patch = " << stan::PATCH_VERSION << '\n';
+    for (const auto& [name, value] : settings.GetObject()) {
+      file << "# " << name.GetString() << " = " << (value.IsString() ? value.GetString() : serialize(value)) << '\n';
+    }
+  }
+
   void close() {
     if (!file.flush()) fail("disk_full", "");
   }
@@ -71,7 +81,10 @@ class Logger final : public stan::callbacks::logger {
   explicit Logger(std::ostream& log) : log(log) {}
 
   void info(const std::string& message) override { log << message << std::endl; }
-  void warn(const std::string& message) override { info(message); }
+  void warn(const std::string& message) override {
+    info(message);
+    report({{"warning", to_json(message)}});
+  }
   void error(const std::string& message) override {
     info(message);
     errors[0] = std::exchange(errors[1], message);

@@ -65,4 +65,7 @@ class Outputs {
 /** Runs one of Stan's own algorithms, as `request` says, into `out/draws.csv`. It returns only if that succeeds. */
 void run_stan(Program& program, const Outputs& outputs, const Json& request, std::ostream& log);
 
+/** A point to start from, found as Stan finds one from `inits`. It returns only if there is one. */
+Numbers find_start(Program& program, const Outputs& outputs, const Json& request, std::ostream& log);
+
 }  // namespace fermiac

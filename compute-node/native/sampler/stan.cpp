@@ -9,7 +9,6 @@
 #include <stan/services/sample/fixed_param.hpp>
 #include <stan/services/util/run_adaptive_sampler.hpp>
 #include <stan/services/util/run_sampler.hpp>
-#include <stan/version.hpp>
 
 #include "callbacks.hpp"
 #include "stan-model.hpp"
@@ -44,15 +43,6 @@ class Fit {
   stan::callbacks::structured_writer unused_record;
 
   int setting(const char* name) const { return settings[name].GetInt(); }
-
-  void write_heading() {
-    csv("stan_version_major = " + stan::MAJOR_VERSION);
-    csv("stan_version_minor = " + stan::MINOR_VERSION);
-    csv("stan_version_patch = " + stan::PATCH_VERSION);
-    for (const auto& [name, value] : settings.GetObject()) {
-      csv(name.GetString() + std::string(" = ") + (value.IsString() ? value.GetString() : serialize(value)));
-    }
-  }
 
   /** Takes up another fit's adaptation, unless its sizes differ or this density is zero at its point. */
   template <typename Nuts>
@@ -178,9 +168,21 @@ class Fit {
   }
 
   void run(Program& program) {
-    write_heading();
+    csv.write_heading(settings);
     // NUTS reports success when it finds no step size, as for an improper posterior.
     if (dispatch(program) == services::error_codes::OK && csv.rows > 0) return csv.close();
+    explain_failure();
+  }
+
+  Numbers find_start() try {
+    stan::rng_t rng = services::util::create_rng(seed, chain);
+    return services::util::initialize(model, *inits[0], rng, radius, false, logger, start);
+  } catch (const std::exception& error) {
+    logger.error(error.what());
+    explain_failure();
+  }
+
+  [[noreturn]] void explain_failure() const {
     if (!adapted.fault.empty()) fail("stopped", adapted.fault);
     if (!adapted.has_started && !adapted.rejection.empty()) fail("no_start", adapted.rejection);
     fail("stopped", logger.last_error());
@@ -191,6 +193,10 @@ class Fit {
 
 void run_stan(Program& program, const Outputs& outputs, const Json& request, std::ostream& log) {
   Fit(program, outputs, request, log).run(program);
+}
+
+Numbers find_start(Program& program, const Outputs& outputs, const Json& request, std::ostream& log) {
+  return Fit(program, outputs, request, log).find_start();
 }
 
 }  // namespace fermiac

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "fast-density.hpp"
 #include "loading-limits.hpp"
 #include "second-opinion.hpp"
 
@@ -23,6 +24,9 @@ constexpr const char* end_mark = "fermiac_end_";
 /** See `size-checks.ts`. */
 constexpr const char* failed_size_check = "the sizes of two containers differ";
 
+/** With less data than this, a second build of the density would cost more than it saves. */
+constexpr size_t least_bytes_for_fast_mode = 16'000;
+
 class StanliEngine final : public Engine {
   const Json& source;
   const std::string& data;
@@ -37,6 +41,8 @@ class StanliEngine final : public Engine {
   const Stanli& api;
   /** Whether to ask for a second opinion on what stanli builds. One chain does that for all. */
   bool verifies = false;
+  /** For `reduce_sum`. */
+  int threads = 1;
 
   StanliEngine(const Stanli& api, const Json& source, const std::string& data, unsigned seed, std::ostream* stream)
       : source(source), data(data), seed(seed), api(api) {
@@ -121,6 +127,16 @@ class StanliEngine final : public Engine {
     return model;
   }
 
+  /** Null for small data, and for a program that prints, since a point may be evaluated twice. */
+  std::unique_ptr<FastDensity> build_fast() const {
+    const char* plain = source["variants"][density].GetString();
+    if ((data.size() < least_bytes_for_fast_mode && threads == 1) || !source.HasMember("allowsFastMode")) return nullptr;
+    const Names spellings = source.HasMember("quick") ? Names{source["quick"].GetString(), plain} : Names{plain};
+    setenv("STANLI_NO_INTERPRETER", "1", 1);
+    const LoadingLimits limits(2 * data.size());
+    return std::make_unique<FastDensity>(api, spellings, data, seed, threads);
+  }
+
   /** Gives up unless `model`, which has just accepted `point`, agrees there with a plain build. */
   void verify(void* model, Variant variant, const double* point) {
     if (!source["loops"][variant].GetBool()) return;
@@ -147,6 +163,9 @@ class Interpreted final : public Program {
   const Variables replaced;
   void* halves[2] = {};
   bool verified[2] = {};
+  /** Built at the first point that the plain build accepts, and kept only if the two agree there. */
+  std::unique_ptr<FastDensity> fast;
+  bool has_tried_fast = false;
   void* rng = nullptr;
   char* error = nullptr;
 
@@ -158,6 +177,12 @@ class Interpreted final : public Program {
   void verify_once(Variant which, const double* point) {
     if (!engine.verifies || !replaced.empty() || std::exchange(verified[which], true)) return;
     engine.verify(halves[which], which, point);
+  }
+  void try_fast_once(const double* point, double value, const double* gradient) {
+    if (!replaced.empty() || std::exchange(has_tried_fast, true) || !(fast = engine.build_fast())) return;
+    Numbers expected(gradient, gradient + dimension()), seen(expected.size() + 1);
+    expected.push_back(value);
+    if (!fast->evaluate(point, seen.back(), seen.data()) || !are_close(seen, expected, 1e-7)) fast.reset();
   }
 
  public:
@@ -197,8 +222,9 @@ class Interpreted final : public Program {
   /** stanli always adds the Jacobian. The methods that come here ask to go without only to try a starting point. */
   double log_density(const double* point, double* gradient, bool) override {
     double value;
+    if (fast && fast->evaluate(point, value, gradient)) return value;
     check(api.bs_log_density_gradient(half(density), true, true, point, &value, gradient, &error));
-    if (std::isfinite(value)) verify_once(density, point);
+    if (std::isfinite(value)) verify_once(density, point), try_fast_once(point, value, gradient);
     return value;
   }
 

@@ -8,11 +8,19 @@ struct Stanli {
   void* const library;
   explicit Stanli(const char* path) : library(open_library(path)) {}
 
+  struct Options {
+    uint32_t seed;
+    int threads_per_chain, fast_math;
+  };
+
 #define SYMBOL(name, Result, ...) \
   Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(dlsym(library, #name))
   SYMBOL(stanli_build_id, const char*);
   SYMBOL(stanli_stan_to_mir_with_opts, char*, const char*, const char* const*, size_t, int, char*, size_t);
   SYMBOL(stanli_string_free, void, char*);
+  SYMBOL(stanli_model_new_from_stan_with_opts, void*, const char*, const char*, const Options*, char*, size_t);
+  SYMBOL(stanli_model_free, void, void*);
+  SYMBOL(stanli_grad, int, void*, const double*, double*, double*);
   SYMBOL(bs_model_construct, void*, const char*, unsigned, char**);
   SYMBOL(bs_model_destruct, void, void*);
   SYMBOL(bs_free_error_msg, void, char*);

@@ -4,6 +4,7 @@ ArviZ gives the estimators. It ranks one cell at a time, which takes most of its
 cells at once.
 """
 
+import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -83,6 +84,18 @@ def convergence(values: Floats) -> Convergence:
     if values.shape[2] < FEWEST_DRAWS or len(values) == 0:
         return Convergence(*np.full((3, len(values)), np.nan))
     return Convergence(*np.hstack([_measure(block) for block in blocks(values)]))
+
+
+_latest: dict[tuple[object, ...], Convergence] = {}
+
+
+def remembered_convergence(values: Floats) -> Convergence:
+    """An attempt is judged when it ends, and again when its run is summarised. This does the work once."""
+    key = (values.shape, hashlib.sha256(np.ascontiguousarray(values).data).digest())
+    if key not in _latest:
+        _latest.clear()
+        _latest[key] = convergence(values)
+    return _latest[key]
 
 
 def monte_carlo_error(series: Floats) -> float:

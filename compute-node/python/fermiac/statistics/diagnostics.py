@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fermiac.statistics.agreement import separating_cell, stranded_chains
 from fermiac.statistics.answers import Fields, statistic
-from fermiac.statistics.convergence import FEWEST_DRAWS, convergence, estimators, is_constant, normal_scores
+from fermiac.statistics.convergence import FEWEST_DRAWS, estimators, is_constant, normal_scores, remembered_convergence
 from fermiac.statistics.draws import ChainFiles, Draws, blocks
 
 SAMPLER_COLUMNS = ("lp__", "accept_stat__", "stepsize__", "treedepth__", "divergent__", "energy__")
@@ -16,6 +18,7 @@ LEAST_ESS_PER_CHAIN = 100
 LEAST_ESS = 400
 LEAST_E_BFMI = 0.3
 WORST_SHOWN = 5
+USUAL_DRAWS = 1000
 
 
 @dataclass
@@ -58,12 +61,12 @@ class NutsRun:
         values = draws.take(cells)
         self._stuck = is_constant(values, 2).all(axis=0)
         varying = np.flatnonzero(~is_constant(values, (1, 2)))
-        self._columns = [cells[position] for position in varying]
-        self._labels = [files.label(column) for column in self._columns]
-        self._values = values if len(varying) == len(cells) else values[varying]
+        self.columns = [cells[position] for position in varying]
+        self._labels = [files.label(column) for column in self.columns]
+        self.values = values if len(varying) == len(cells) else values[varying]
 
         # Rounded towards failing, so that the verdict agrees with the numbers shown.
-        measured = convergence(self._values)
+        measured = remembered_convergence(self.values)
         self._r_hat = np.ceil(measured.r_hat * 1e4) / 1e4
         self._ess_bulk, self._ess_tail = np.floor(measured.ess_bulk), np.floor(measured.ess_tail)
         self._ess = np.minimum(self._ess_bulk, self._ess_tail)
@@ -76,7 +79,7 @@ class NutsRun:
         place = ""
         named = [position for position, label in enumerate(self._labels) if label != "lp__"]
         if named:
-            shifts = np.concatenate([normal_scores(b)[:, divergent].mean(axis=1) for b in blocks(self._values)])
+            shifts = np.concatenate([normal_scores(b)[:, divergent].mean(axis=1) for b in blocks(self.values)])
             most = max(named, key=lambda position: abs(shifts[position]))
             # Among many cells, one always stands out by chance.
             if abs(shifts[most]) * np.sqrt(divergent.sum()) > np.sqrt(2 * np.log(len(named))) + 1:
@@ -87,30 +90,49 @@ class NutsRun:
             "tighten vague priors, or raise config.adapt_delta towards 0.99."
         )
 
+    def _has_mixed(self) -> bool:
+        return bool((self._r_hat <= MOST_R_HAT).all() and (self._ess >= self._least_ess).all())
+
+    @cached_property
+    def _stranded(self) -> NDArray[np.bool_]:
+        can_tell = not self._has_mixed() and self._labels[:1] == ["lp__"]
+        return stranded_chains(self.values) if can_tell else np.zeros(self._n_chains, dtype=bool)
+
+    @cached_property
+    def _modes_differ_in(self) -> str | None:
+        cell = None if self._has_mixed() else separating_cell(self.values[:, ~self._stranded])
+        return None if cell is None else self._labels[cell]
+
+    def _cause_of_poor_mixing(self) -> str:
+        if self._modes_differ_in:
+            return (
+                f"The chains disagree: they have settled in several modes, with different {self._modes_differ_in}. "
+                "Running longer will not help. Add an ordering or sign constraint, or a prior that picks one mode."
+            )
+        if self._stranded.any():
+            return (
+                f"The chains disagree: {_chains(self._stranded)} stayed where the density is far lower, in a minor "
+                "mode or still warming up. Give config.inits near the other chains' values, or more config.iter_warmup."
+            )
+        factor = max(2, np.ceil(1.5 * self._least_ess / np.nan_to_num(self._ess, nan=1).min()))
+        if self._n_draws < USUAL_DRAWS:
+            draws = max(USUAL_DRAWS, min(factor, 10) * self._n_draws)
+            return f"The run is short. Run longer: raise config.iter_sampling to {draws:.0f}, after a full warm-up."
+        if self._divergences.any():
+            return "Mend the divergences first, since what causes them also slows the chains."
+        remedy = "centre and scale predictors, and use non-centred hierarchical effects."
+        if factor <= 10:
+            return f"Run longer: multiply config.iter_sampling by {factor:.0f}. Or reparameterise: {remedy}"
+        return f"Look for parameters that the data cannot tell apart, and give them tighter priors. Also {remedy}"
+
     def _mixing_flags(self) -> Iterator[str]:
-        high = [p for p in np.argsort(-self._r_hat) if not self._r_hat[p] <= MOST_R_HAT]
-        if high:
-            advice = (
-                "The chains disagree: look for several modes or parameters that the data cannot tell apart, "
-                "and add an ordering constraint or a tighter prior."
-                if not self._r_hat[high[0]] <= 1.1
-                else "Double config.iter_warmup and config.iter_sampling."
-            )
+        if high := [p for p in np.argsort(-self._r_hat) if not self._r_hat[p] <= MOST_R_HAT]:
             named = _listed([f"{self._labels[p]} ({self._r_hat[p]:.4g})" for p in high])
-            yield f"R-hat is above {MOST_R_HAT} for {named}. {advice}"
-        low = [p for p in np.argsort(self._ess) if not self._ess[p] >= self._least_ess]
-        if low:
+            yield f"R-hat is above {MOST_R_HAT} for {named}. {self._cause_of_poor_mixing()}"
+        if low := [p for p in np.argsort(self._ess) if not self._ess[p] >= self._least_ess]:
             named = _listed([f"{self._labels[p]} ({self._ess[p]:.0f})" for p in low])
-            factor = np.ceil(1.5 * self._least_ess / self._ess[low[0]])
-            longer = (
-                f"Multiply config.iter_sampling by {factor:.0f}, or reparameterise"
-                if factor <= 10
-                else "Reparameterise"
-            )
-            yield (
-                f"The effective sample size is under {self._least_ess} for {named}. "
-                f"{longer}: centre and scale predictors, and use non-centred hierarchical effects."
-            )
+            cause = "" if high else f" {self._cause_of_poor_mixing()}"
+            yield f"The effective sample size is under {self._least_ess} for {named}.{cause}"
 
     def _failures(self) -> Iterator[str]:
         if self._n_chains < 2:
@@ -154,6 +176,20 @@ class NutsRun:
         measures = {"r_hat": self._r_hat, "ess_bulk": self._ess_bulk, "ess_tail": self._ess_tail}
         return {"name": self._labels[position], **{key: statistic(each[position], 8) for key, each in measures.items()}}
 
+    def outcome(self) -> str:
+        """The main thing that is wrong, in the words of `attempts`."""
+        if self._modes_differ_in:
+            return "several_modes"
+        if self._stuck.any() or self._stranded.any():
+            return "stuck"
+        if self._divergences.any():
+            return "diverged"
+        return "converged" if self._has_mixed() else "too_short"
+
+    def mixing(self) -> Fields:
+        ess = float(np.nan_to_num(self._ess).min(initial=self._n_chains * self._n_draws))
+        return {"has_mixed": self._has_mixed(), "ess": ess, "least_ess": self._least_ess}
+
     def diagnose(self) -> Diagnosis:
         failures = list(self._failures())
         flags = [*failures, *self._warnings()]
@@ -173,4 +209,4 @@ class NutsRun:
             },
         }
         relative_ess = np.nan_to_num(np.mean(bulk) / (self._n_chains * self._n_draws), nan=1.0)
-        return Diagnosis(fields, flags, [self._columns[position] for position in worst], float(relative_ess))
+        return Diagnosis(fields, flags, [self.columns[position] for position in worst], float(relative_ess))

@@ -4,11 +4,12 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 
 /** Of a process that prints without end, the start and the end are kept. */
 const KEPT_CHARACTERS = 250_000;
+const KEPT_WARNINGS = 20;
 const RECORD_SEPARATOR = "\x1e";
 
 const adaptationSchema = z.object({
-  stepSize: z.number(),
-  inverseMetric: z.array(z.number()),
+  stepSize: z.number().optional(),
+  inverseMetric: z.array(z.number()).optional(),
   point: z.array(z.number()),
 });
 
@@ -19,7 +20,8 @@ const eventSchema = z
     iteration: z.number(),
     generatingError: z.string(),
     adaptation: adaptationSchema,
-    failure: z.enum(["stopped", "no_start", "disk_full", "too_wide"]),
+    warning: z.string(),
+    failure: z.enum(["stopped", "no_start", "disk_full", "too_wide", "diverged", "stuck", "sampler_broke"]),
     message: z.string(),
   })
   .partial();
@@ -38,6 +40,7 @@ export type HostEvents = ReturnType<typeof createHostEvents>;
 export function createHostEvents(onIteration: (iteration: number) => void = () => {}) {
   /** The last value of each field. */
   const latest: HostEvent = {};
+  const warnings = new Set<string>();
   let [head, tail, dropped] = ["", "", 0];
   /** An event whose end is yet to come. */
   let unfinished: string | undefined;
@@ -55,11 +58,14 @@ export function createHostEvents(onIteration: (iteration: number) => void = () =
     Object.assign(latest, event);
     if (event.log) log(event.log);
     if (event.failure && event.message) log(`\n${event.message}\n`);
+    if (event.warning?.trim()) warnings.add(event.warning);
+    if (warnings.size > KEPT_WARNINGS) warnings.delete(warnings.values().next().value as string);
     if (event.iteration) onIteration(event.iteration);
   }
 
   return {
     latest,
+    warnings,
     /** Takes the process's output, in pieces of any size. */
     add(output: string): void {
       for (let at = 0; at < output.length; ) {
@@ -97,6 +103,7 @@ export function explainFailure({ latest, text }: HostEvents, code: number | null
   if (latest.failure === "disk_full") {
     return new FermiacError("disk_full", "The node's disk is full.", "Delete runs, or ask the operator to free space.");
   }
+  if (latest.failure === "sampler_broke") return programError(cause, 'Set config.sampler to "auto" or "stan".');
   if (latest.failure === "no_start") {
     const hint =
       "Give each parameter the bounds that its uses need, check that the data is possible, or set config.inits.";

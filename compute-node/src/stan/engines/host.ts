@@ -18,6 +18,8 @@ export interface Host extends LoadedProgram {
   /** The run's signal, and the guard's. */
   signal: AbortSignal;
   guard: Guard;
+  /** When the run's time limit falls, by `performance.now()`. */
+  deadline: number;
 }
 
 export interface Run {

@@ -31,9 +31,11 @@ function checkInits({ program, config: { inits } }: Run): void {
   throw new FermiacError("invalid_arguments", `config.inits names "${unknown}", which is not a parameter.`, hint);
 }
 
-function startClock({ node, config }: Run, stop: AbortController): NodeJS.Timeout {
-  const ceiling = node.settings.limits.runtimeSeconds;
-  const seconds = Math.min(config.max_runtime_sec, ceiling);
+const secondsAllowed = ({ node, config }: Run): number =>
+  Math.min(config.max_runtime_sec, node.settings.limits.runtimeSeconds);
+
+function startClock(run: Run, stop: AbortController): NodeJS.Timeout {
+  const [seconds, ceiling] = [secondsAllowed(run), run.node.settings.limits.runtimeSeconds];
   const remedy = seconds < ceiling ? "raise config.max_runtime_sec" : "ask the operator to raise the node's ceiling";
   const hint = `Simplify or reparameterize the model, take fewer iterations, or ${remedy}.`;
   return setTimeout(
@@ -51,6 +53,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
   let compileCached = true;
   const stop = new AbortController();
   const clock = startClock(run, stop);
+  const deadline = performance.now() + 1000 * secondsAllowed(run);
   // With a guard of its own, the quick engine can run out of memory and still hand over.
   const [referenceGuard, quickGuard] = [node.watchdog.guard(folders, job.user), node.watchdog.guard(folders, job.user)];
   const signal = AbortSignal.any([job.signal, stop.signal, referenceGuard.signal]);
@@ -65,7 +68,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
     ]);
     if (chosen === engine) compileCached = loaded.cached;
     const guard = chosen === quick ? quickGuard : referenceGuard;
-    return { ...loaded, engine: chosen.name, guard, signal: AbortSignal.any([signal, guard.signal]) };
+    return { ...loaded, engine: chosen.name, guard, deadline, signal: AbortSignal.any([signal, guard.signal]) };
   }
 
   function hostFor(chosen: Engine): Promise<Host> {
@@ -91,8 +94,8 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
       const failure = `${quick.name} failed (${error.message.replace(/^Stan stopped: |\.$/g, "").slice(0, 300)})`;
       if (config.engine === quick.name) {
         // If the program is at fault, the reference says so at its first draws, with the line.
-        const brief = { ...config, iter_warmup: Math.min(config.iter_warmup, 20), iter_sampling: 1 };
-        await tools.fit({ ...run, config: brief }, await hostFor(reference), request);
+        const brief = { ...config, sampler: "stan" as const, iter_warmup: 20, iter_sampling: 1 };
+        await tools.fit({ ...run, config: brief }, await hostFor(reference), { ...request, start: undefined });
         throw unsupported(tools, failure);
       }
       handOver(failure);

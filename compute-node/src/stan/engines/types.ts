@@ -1,5 +1,5 @@
 // What the rest of the node sees of the engines.
-import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { AttemptRecord, EngineName, SamplerName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { CoreJob } from "../../launchers/cores.ts";
 import type { Job } from "../../service.ts";
 import type { Program, VariableInfo } from "../syntax/program.ts";
@@ -54,21 +54,24 @@ export interface FitRequest {
   /** Asks for `Fit.adaptations`. */
   reportAdaptation?: boolean;
   /**
-   * Another fit's `adaptations`. Each chain then warms up briefly, and adapts only its step size. A chain whose start has
-   * other sizes, or a density of zero, warms up in full.
+   * Another fit's `adaptations`. The fit is then one attempt like that one's last, with a brief warm-up. A chain whose
+   * start has other sizes, or a density of zero, warms up in full.
    */
   start?: Adaptation[];
 }
 
 /** Where a NUTS chain ended, on the sampler's scale. */
 export interface Adaptation {
-  stepSize: number;
-  /** Its diagonal, all of it for `dense_e`, and nothing for `unit_e`. */
-  inverseMetric: number[];
   point: number[];
+  madeBy: Pick<AttemptRecord, "sampler" | "settings">;
+  /** This and the metric are for Stan's sampler alone. */
+  stepSize?: number;
+  /** Its diagonal, all of it for `dense_e`, and nothing for `unit_e`. */
+  inverseMetric?: number[];
 }
 
-export interface Fit {
+/** What one attempt made. */
+export interface Draws {
   /** One for each chain. `optimize` (one row), `laplace` and `pathfinder` write one file in all. */
   files: string[];
   /** `fixed_param` is NUTS asked of a program with no parameters. */
@@ -77,6 +80,16 @@ export interface Fit {
   generatingError?: string;
   /** One for each NUTS chain, if they were asked for. */
   adaptations: Adaptation[];
+  /** The algorithm's own. */
+  warnings: string[];
+}
+
+export interface Fit extends Draws {
+  sampler: SamplerName;
+  attempts: AttemptRecord[];
+  /** How an earlier attempt contradicts these draws. `withFindings` adds this and `flags` to their diagnostics. */
+  disagreement?: string;
+  flags: string[];
 }
 
 export interface GenerateRequest {

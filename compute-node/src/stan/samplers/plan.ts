@@ -1,9 +1,126 @@
-// Which sampler makes a fit's draws.
+// Makes a fit: the one attempt that its config asks for, or under `auto` up to three.
+import { appendFile, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { AttemptRecord } from "../../../../src/protocol/stan-config.ts";
+import { linkOrCopy } from "../../launchers/recipe.ts";
 import type { Launcher } from "../../launchers/step.ts";
-import type { Fitter } from "../engines/host.ts";
-import { createStanSampler } from "./stan/sampler.ts";
+import type { Fitter, Host, Run } from "../engines/host.ts";
+import type { Draws, Fit, FitRequest } from "../engines/types.ts";
+import type { StatisticsWorkers } from "../statistics/workers.ts";
+import { type Assessment, createAssessor } from "./assess.ts";
+import { canConverge, firstChoice, fixedChoice, lengthen, nextChoice, type Tried } from "./choices.ts";
+import { flagsOfWarnings } from "./findings.ts";
+import { createNutpieSampler } from "./nutpie.ts";
+import type { Choice, Setback } from "./sampler.ts";
+import { createStanSampler } from "./stan.ts";
 
-export function createFitter(launch: Launcher): Fitter {
-  const stan = createStanSampler(launch);
-  return (run, host, request) => stan.sample({ run, host, request, signal: host.signal });
+/** Once there are draws, a further attempt may use this share of the time left. The rest is for summaries and scores. */
+const SHARE_OF_TIME_LEFT = 0.8;
+
+interface Finished {
+  choice: Choice;
+  draws: Draws;
+  assessment?: Assessment;
+  /** Copies of the files, which later attempts overwrite. */
+  copies: string[];
+}
+
+/** A fit that starts from another's adaptation is sampled as that one was. */
+function resumedChoice({ config }: Run, { start }: FitRequest): Choice | undefined {
+  if (!start?.[0] || config.sampler !== "auto") return undefined;
+  const { sampler, settings } = start[0].madeBy;
+  const { iter_sampling, thin } = config;
+  return { sampler, settings: lengthen({ ...settings, iter_sampling, thin }, Math.ceil(settings.thin / thin)) };
+}
+
+async function copyFiles(from: string[], to: string[]): Promise<void> {
+  await Promise.all(to.map((path) => rm(path, { force: true })));
+  await Promise.all(from.map((path, at) => linkOrCopy(path, to[at] as string)));
+}
+
+function flagsOfAttempts(attempts: AttemptRecord[], { assessment }: Finished): string[] {
+  if (attempts.at(-1)?.outcome === "out_of_time") {
+    return ["A further attempt ran out of time, so these are an earlier one's draws. Raise config.max_runtime_sec."];
+  }
+  if (attempts.length < 2 || assessment?.outcome !== "diverged") return [];
+  const delta = Math.max(...attempts.map(({ settings }) => settings.adapt_delta));
+  return [`Smaller steps were already tried, up to adapt_delta ${delta}, so change the model rather than the config.`];
+}
+
+export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitter {
+  const samplers = { stan: createStanSampler(launch), nutpie: createNutpieSampler(launch) };
+  const assess = createAssessor(workers);
+
+  async function sample(run: Run, host: Host, request: FitRequest, choice: Choice, signal = host.signal) {
+    const began = performance.now();
+    const { sampler, settings } = choice;
+    await appendFile(request.logFile, `Sampler: ${sampler} ${JSON.stringify(settings)}\n\n`);
+    const result = await samplers[sampler]({ ...choice, run, host, request, signal }).catch((error) => {
+      if (error === signal.reason && !host.signal.aborted) return "out_of_time" as const;
+      throw error;
+    });
+    const seconds = Math.round(performance.now() - began) / 1000;
+    const outcome = typeof result === "string" ? result : "finished";
+    return { result, record: { sampler, settings, seconds, outcome } as AttemptRecord };
+  }
+
+  async function fitOnce(run: Run, host: Host, request: FitRequest, choice: Choice): Promise<Fit> {
+    const { result, record } = await sample(run, host, request, choice);
+    const draws = result as Draws;
+    const { algorithm, files, warnings } = draws;
+    const isApproximate = algorithm !== "nuts" && algorithm !== "fixed_param";
+    // Pathfinder with several paths resamples its draws, and itself warns of a high Pareto k.
+    const isUnweighted = algorithm === "laplace" || (algorithm === "pathfinder" && run.config.chains === 1);
+    const flags = [
+      ...(isApproximate ? flagsOfWarnings(algorithm, warnings) : []),
+      ...(isUnweighted ? await assess.ofApproximation(run, files, host.signal) : []),
+    ];
+    return { ...draws, sampler: choice.sampler, attempts: [record], flags };
+  }
+
+  async function fitByPlan(run: Run, host: Host, request: FitRequest): Promise<Fit> {
+    const { node, config } = run;
+    await using stack = new AsyncDisposableStack();
+    const attempts: AttemptRecord[] = [];
+    const history: Tried[] = [];
+    const finished: Finished[] = [];
+
+    for (let choice: Choice | undefined = firstChoice(config); choice; ) {
+      const timeLeft = Math.max(0, Math.floor(SHARE_OF_TIME_LEFT * (host.deadline - performance.now())));
+      const signal = finished.length > 0 ? AbortSignal.any([host.signal, AbortSignal.timeout(timeLeft)]) : host.signal;
+      const { result, record } = await sample(run, host, request, choice, signal);
+      attempts.push(record);
+      if (result === "out_of_time") break;
+      if (typeof result === "string") {
+        history.push({ ...choice, result: result satisfies Setback });
+        choice = nextChoice(config, history);
+        continue;
+      }
+
+      const earlier = finished.flatMap(({ copies }) => copies);
+      const latest: Finished = { choice, draws: result, copies: [] };
+      finished.push(latest);
+      if (!canConverge(config)) break;
+      latest.assessment = await assess.ofChains(run, result.files, earlier, host.signal);
+      record.outcome = latest.assessment.outcome;
+      history.push({ ...choice, result: latest.assessment });
+      choice = nextChoice(config, history);
+      if (!choice) break;
+      const { path } = stack.use(await node.folders.scratch());
+      latest.copies = result.files.map((file) => join(path, basename(file)));
+      await copyFiles(result.files, latest.copies);
+    }
+
+    // Only nutpie gives up, and Stan's sampler follows it, so some attempt has finished.
+    const kept = finished.at(-1) as Finished;
+    if (kept.copies.length > 0) await copyFiles(kept.copies, kept.draws.files);
+    const disagreement = kept.assessment?.disagreement ?? undefined;
+    return { ...kept.draws, sampler: kept.choice.sampler, attempts, disagreement, flags: flagsOfAttempts(attempts, kept) };
+  }
+
+  return (run, host, request) => {
+    const hasParameters = Object.keys(run.program.parameters).length > 0;
+    const choice = fixedChoice(run.config, hasParameters) ?? resumedChoice(run, request);
+    return choice ? fitOnce(run, host, request, choice) : fitByPlan(run, host, request);
+  };
 }

@@ -1,9 +1,20 @@
 // A sampler makes draws from a program that an engine has loaded. Everything particular to one is in its own folder.
+import type { SamplerName, SamplerSettings } from "../../../../src/protocol/stan-config.ts";
 import type { Host, Run } from "../engines/host.ts";
-import type { Fit, FitRequest } from "../engines/types.ts";
+import type { Draws, FitRequest } from "../engines/types.ts";
 
-/** One try at a fit. `run.config` has its settings. */
-export interface Attempt {
+/** Why an attempt ended with no draws, when the program is not at fault. */
+export type Setback = "diverged" | "stuck" | "crashed";
+
+export interface Choice {
+  sampler: SamplerName;
+  settings: SamplerSettings;
+  /** What ends it early, because another attempt can follow. */
+  givesUpIf?: Setback[];
+}
+
+/** One try at a fit. */
+export interface Attempt extends Choice {
   run: Run;
   host: Host;
   request: FitRequest;
@@ -11,11 +22,8 @@ export interface Attempt {
   signal: AbortSignal;
 }
 
-export interface Sampler {
-  name: string;
-  /**
-   * Writes Stan CSV files into `request.outputFolder`, replacing any that are there, and adds to `request.logFile`
-   * whatever happens. It throws `sampling_failed`, `output_too_large`, or the reason of the attempt's signal.
-   */
-  sample(attempt: Attempt): Promise<Fit>;
-}
+/**
+ * Writes Stan CSV files into `request.outputFolder`, replacing any that are there, and adds to `request.logFile`
+ * whatever happens. It throws `sampling_failed`, `output_too_large`, or the reason of the attempt's signal.
+ */
+export type Sampler = (attempt: Attempt) => Promise<Draws | Setback>;

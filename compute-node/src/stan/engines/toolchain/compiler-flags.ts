@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { NodeSettings } from "../../../settings.ts";
 
@@ -34,10 +34,15 @@ export function compilerFlags(settings: NodeSettings) {
   // On Linux, CmdStan's SUNDIALS is not built for shared libraries, so the host holds it for the models.
   const exported = SUNDIALS_SYMBOLS.map((glob) => `-Wl,--undefined-glob=${glob},--export-dynamic-symbol=${glob}`);
   const hostOnly = mac ? [] : [...exported, ...solvers];
+  const [python = "python"] = globSync("python3.*", { cwd: join(settings.environment, "include") });
   return {
     stanc: join(cmdstan, "bin/stanc"),
     compileHost: [...compile, "-O2", "-DEIGEN_NO_DEBUG"] as const,
     linkHost: [...link, "-ldl", ...hostOnly],
+    linkNutpie: [
+      ...[`-I${join(settings.environment, "include", python)}`, "-shared", "-fPIC", "-fvisibility=hidden"],
+      ...[...link, "-ldl", `-l${python}`],
+    ],
     /**
      * Eigen vectorizes its own loops, so -O1 with more inlining samples as fast as -O2 and builds sooner. Hidden
      * symbols keep a model's copies of Stan and Eigen apart from the host's.

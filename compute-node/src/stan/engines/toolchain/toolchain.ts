@@ -102,10 +102,11 @@ export function createToolchain(settings: NodeSettings, run: Run) {
     flags,
     host: definePart({
       name: "host",
-      sources: ["host.cpp"],
+      sources: ["host.cpp", "nutpie/nutpie.cpp"],
       after: algorithms,
       commands: [
         [...flags.compileHost, "host.cpp", join(algorithms.folder, "stan.o"), ...flags.linkHost, "-o", "host"],
+        [...flags.compileHost, "nutpie/nutpie.cpp", ...flags.linkNutpie, "-o", "nutpie.so"],
       ],
     }),
     header: definePart({

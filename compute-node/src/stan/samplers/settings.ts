@@ -1,12 +1,14 @@
-// A config as the settings of `native/sampler/stan.cpp`. They have CmdStan's names, and become the head of the Stan CSV
+// A config as the host's settings. They have CmdStan's names, and become the head of the Stan CSV
 // file, where CmdStanPy and ArviZ look for them.
-import type { StanConfig } from "../../../../../src/protocol/stan-config.ts";
-import type { Fit } from "../../engines/types.ts";
-import { countDraws } from "../../runs/draws.ts";
+import type { SamplerSettings, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { Draws } from "../engines/types.ts";
+import { countDraws } from "../runs/draws.ts";
 
 const DEFAULT_INIT_RADIUS = 2;
 
-function methodSettings(algorithm: Fit["algorithm"], config: StanConfig): object {
+type Config = StanConfig & SamplerSettings;
+
+function methodSettings(algorithm: Draws["algorithm"], config: Config): object {
   const { chains, iter_sampling, iter_warmup, thin } = config;
   const draws = countDraws(config);
   const sample = {
@@ -34,12 +36,12 @@ function methodSettings(algorithm: Fit["algorithm"], config: StanConfig): object
 }
 
 /** For one process. NUTS has one for each chain; the other methods have one in all. */
-export function settingsFor(algorithm: Fit["algorithm"], config: StanConfig, chain: number) {
+export function hostSettings(algorithm: Draws["algorithm"], config: Config, chain: number, heading?: object) {
   const { inits = DEFAULT_INIT_RADIUS, seed } = config;
   const [init, given] = typeof inits === "number" ? [inits, {}] : [DEFAULT_INIT_RADIUS, inits];
   const values = Array.isArray(given) ? given : Array<object>(config.chains).fill(given);
   return {
-    settings: { model: "model", ...methodSettings(algorithm, config), id: chain, init, seed },
+    settings: { model: "model", ...methodSettings(algorithm, config), ...heading, id: chain, init, seed },
     inits: algorithm === "pathfinder" ? values : [values[chain - 1]],
   };
 }

@@ -1,0 +1,125 @@
+// nutpie as a sampler: a library that the host loads, and that nutpie then loads as its model.
+// nutpie's sampler is a Python extension, so this starts an interpreter to run `fermiac/nutpie_chain.py`.
+#include <Python.h>
+
+#include "bridgestan.hpp"
+#include "start.hpp"
+
+namespace fermiac {
+namespace {
+
+/** The columns that `nutpie_chain.py` returns. */
+const Names sampler_columns{"lp__", "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"};
+
+PyObject* unless_raised(PyObject* result) {
+  if (result) return result;
+  PyErr_Print();
+  fail("sampler_broke", "nutpie failed.");
+}
+
+const char* library_of(const void* symbol) {
+  Dl_info found;
+  dladdr(symbol, &found);
+  return found.dli_fname;
+}
+
+/** Null if it cannot be imported. */
+PyObject* driver() {
+  static PyObject* const module = [] {
+    // nutpie evaluates the model on a thread of its own, which needs as deep a stack as the main one.
+    setenv("RUST_MIN_STACK", "8388608", 1);
+    // Extensions find the interpreter among the global symbols. BridgeStan's names stay out of those, for stanli's sake.
+    dlopen(library_of(&Py_Version), RTLD_LAZY | RTLD_GLOBAL);
+    PyConfig config;
+    PyConfig_InitPythonConfig(&config);
+    config.site_import = config.install_signal_handlers = config.buffered_stdio = 0;
+    Py_InitializeFromConfig(&config);
+    return PyImport_ImportModule("fermiac.nutpie_chain");
+  }();
+  return module;
+}
+
+/** A list for each of `sampler_columns`, or None if the chain gave up at a divergence. */
+PyObject* sample(const Json& options, size_t dimension, size_t warmup, unsigned seed) {
+  PyObject* keywords = Py_BuildValue("{s:n,s:n,s:I}", "dimension", dimension, "warmup", warmup, "seed", seed);
+  for (const auto& [name, value] : options.GetObject()) {
+    PyObject* number = value.IsInt64() ? PyLong_FromLongLong(value.GetInt64())
+                       : value.IsBool() ? PyBool_FromLong(value.GetBool())
+                                        : PyFloat_FromDouble(value.GetDouble());
+    PyDict_SetItemString(keywords, name.GetString(), number);
+  }
+  PyObject* function = PyObject_GetAttrString(unless_raised(driver()), "sample");
+  return unless_raised(PyObject_Call(function, Py_BuildValue("(s)", library_of(&bs_major_version)), keywords));
+}
+
+Numbers variances(const std::vector<Numbers>& draws) {
+  Numbers means(draws[0].size()), result(means.size());
+  for (const Numbers& draw : draws) {
+    for (size_t i = 0; i < draw.size(); ++i) means[i] += draw[i] / draws.size();
+  }
+  for (const Numbers& draw : draws) {
+    for (size_t i = 0; i < draw.size(); ++i) result[i] += std::pow(draw[i] - means[i], 2) / draws.size();
+  }
+  return result;
+}
+
+/** With the comments that CmdStanPy requires. Where Stan puts its metric are the variances which that estimates. */
+void write_csv(const Json& settings, const Outputs& outputs, Chain& chain, PyObject* statistics, double seconds) {
+  const auto statistic = [&](size_t column, size_t draw) {
+    return PyFloat_AsDouble(PyList_GetItem(PyList_GetItem(statistics, column), draw));
+  };
+  CsvWriter csv;
+  csv.write_heading(settings);
+  Names names = sampler_columns;
+  names.insert(names.end(), outputs.names.begin(), outputs.names.end());
+  csv(names);
+  csv("Adaptation terminated");
+  csv("Step size = " + comma_separated(Numbers{statistic(2, 0)}));
+  csv("Diagonal elements of inverse mass matrix:");
+  csv(comma_separated(variances(chain.draws)));
+  Numbers row, computed;
+  for (size_t draw = 0; draw < chain.draws.size(); ++draw) {
+    row.clear();
+    for (size_t column = 0; column < sampler_columns.size(); ++column) row.push_back(statistic(column, draw));
+    outputs.compute(chain.draws[draw], true, true, computed);
+    row.insert(row.end(), computed.begin(), computed.end());
+    csv(row);
+  }
+  csv();
+  csv(" Elapsed Time: " + std::to_string(chain.warmup_seconds) + " seconds (Warm-up)");
+  csv("               " + std::to_string(seconds - chain.warmup_seconds) + " seconds (Sampling)");
+  csv("               " + std::to_string(seconds) + " seconds (Total)");
+  csv();
+  csv.close();
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void fermiac_prepare_nutpie() { driver(); }
+
+extern "C" [[gnu::visibility("default")]] void fermiac_run_nutpie(Program& program, const Outputs& outputs,
+                                                                  const Json& request, std::ostream& log,
+                                                                  decltype(find_start) start_as_stan) {
+  const Json& settings = request["settings"];
+  const unsigned seed = settings["seed"].GetUint(), id = settings["id"].GetUint();
+  size_t warmup = settings["num_warmup"].GetUint();
+  Numbers start;
+  if (request.HasMember("start") && can_start_at(program, start = numbers(request["start"]["point"]))) {
+    warmup = request["start"]["warmup"].GetUint();
+  } else {
+    start = spread_start(program.dimension(), settings["init"].GetDouble(), seed, id, request["chains"].GetUint());
+    const bool is_given = request["inits"][0].MemberCount() > 0;
+    if (is_given || !can_start_at(program, start)) start = start_as_stan(program, outputs, request, log);
+  }
+  if (start.empty()) fail("sampler_broke", "nutpie needs a parameter that can vary.");
+
+  Chain chain(program, start, warmup, settings["thin"].GetUint(), request["mostSteps"].GetDouble());
+  current_chain = &chain;
+  PyObject* statistics = sample(request["nutpie"], start.size(), warmup, derive_seed(seed, id));
+  if (statistics == Py_None) fail("diverged", "");
+  write_csv(settings, outputs, chain, statistics, chain.seconds());
+  if (!request["reportsAdaptation"].GetBool()) return;
+  report({{"adaptation", to_object({{"point", "[" + comma_separated(chain.draws.back()) + "]"}})}});
+}
+
+}  // namespace fermiac

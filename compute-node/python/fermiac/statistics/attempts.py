@@ -1,0 +1,50 @@
+"""What the node asks about an attempt at a fit, to decide whether to make another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fermiac.statistics.agreement import contradicted_cell
+from fermiac.statistics.answers import Answer
+from fermiac.statistics.diagnostics import SAMPLER_COLUMNS, NutsRun
+from fermiac.statistics.draws import ChainFiles, Lines
+from fermiac.statistics.importance import smooth
+
+MOST_PARETO_K = 0.7
+FEWEST_FOR_PARETO_K = 100
+
+
+def assess_chains(chains: Sequence[Lines], parameters: list[str], n_chains: int) -> Answer:
+    """The first `n_chains` are the attempt's own. The rest come from earlier attempts, with the same columns."""
+    files = ChainFiles(chains[:n_chains])
+    declared = sorted((files.variables[name] for name in parameters if name in files.variables), key=len)
+    cells = [column for columns in declared for column in columns]
+    run = NutsRun(files, files.read([*cells, *(files.variables[name][0] for name in SAMPLER_COLUMNS)]), cells, 0)
+    outcome, disagreement = run.outcome(), None
+    if outcome == "converged" and len(chains) > n_chains and run.columns:
+        earlier = ChainFiles(chains[n_chains:]).read(run.columns).take(run.columns)
+        if (cell := contradicted_cell(run.values, earlier)) is not None:
+            outcome = "disagreed"
+            disagreement = (
+                f"These chains agree with each other, but an earlier attempt found other values of "
+                f"{files.label(run.columns[cell])}. The posterior has a second mode or a narrow region that these "
+                "draws miss. Add an ordering or sign constraint, or write hierarchical effects in non-centred form."
+            )
+    return Answer({"outcome": outcome, "disagreement": disagreement, **run.mixing()})
+
+
+def assess_approximation(chains: Sequence[Lines]) -> Answer:
+    """Flags for draws that carry the log density of both the posterior and its approximation."""
+    files = ChainFiles(chains)
+    names = ("log_p__", "log_q__") if "log_p__" in files.variables else ("lp__", "lp_approx__")
+    columns = [files.variables[name][0] for name in names]
+    exact, approximate = files.read(columns).take(columns).reshape(2, -1)
+    ratios = (exact - approximate)[np.isfinite(exact - approximate)]
+    if len(exact) < FEWEST_FOR_PARETO_K:
+        return Answer([])
+    k = smooth(ratios, 1.0)[1] if len(ratios) >= FEWEST_FOR_PARETO_K else np.inf
+    flag = (
+        f"The approximation is unreliable: its Pareto k is {k:.2f}, above {MOST_PARETO_K}, so the posterior has mass "
+        'that it misses. Use config.method "nuts".'
+    )
+    return Answer([flag] if k > MOST_PARETO_K else [])

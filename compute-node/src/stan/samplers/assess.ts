@@ -1,0 +1,35 @@
+// What the plan asks about an attempt's draws. `fermiac/statistics/attempts.py` answers.
+import { z } from "zod";
+import type { Run } from "../engines/host.ts";
+import type { StatisticsWorkers } from "../statistics/workers.ts";
+
+const assessmentSchema = z.object({
+  outcome: z.enum(["converged", "disagreed", "several_modes", "stuck", "diverged", "too_short"]),
+  /** Whether R-hat and ESS pass. */
+  has_mixed: z.boolean(),
+  /** The lowest, of bulk and tail. */
+  ess: z.number(),
+  least_ess: z.number(),
+  /** How an earlier attempt contradicts this one. */
+  disagreement: z.string().nullable(),
+});
+export type Assessment = z.infer<typeof assessmentSchema>;
+
+export function createAssessor(workers: StatisticsWorkers) {
+  return {
+    /** `earlier` has the files of the attempts before this one. */
+    ofChains({ job, program }: Run, files: string[], earlier: string[], signal: AbortSignal): Promise<Assessment> {
+      const args = { parameters: Object.keys(program.parameters), n_chains: files.length };
+      const call = { user: job.user, files: [...files, ...earlier], signal, args };
+      return workers.call({ ...call, name: "statistics.attempts.assess_chains" }, assessmentSchema);
+    },
+
+    /** Flags for draws from an approximation, which have not been resampled. */
+    ofApproximation({ job }: Run, files: string[], signal: AbortSignal): Promise<string[]> {
+      const call = { user: job.user, files, signal, args: {}, name: "statistics.attempts.assess_approximation" };
+      return workers.call(call, z.array(z.string()));
+    },
+  };
+}
+
+export type Assessor = ReturnType<typeof createAssessor>;

@@ -1,0 +1,90 @@
+// What to try first, and what to try next. It goes by counts alone, so a call repeats exactly.
+import {
+  type SamplerName,
+  type SamplerSettings,
+  STAN_TUNING,
+  type StanConfig,
+} from "../../../../src/protocol/stan-config.ts";
+import { countDraws } from "../runs/draws.ts";
+import type { Assessment } from "./assess.ts";
+import type { Choice, Setback } from "./sampler.ts";
+
+export const MOST_ATTEMPTS = 3;
+const NUTPIE_TUNING = { iter_warmup: 400, adapt_delta: 0.8, max_treedepth: 10 };
+const [CAUTIOUS_DELTA, MOST_CAUTIOUS_DELTA] = [0.95, 0.99];
+/** An attempt runs at most this many times longer than was asked. */
+const LONGEST = 8;
+/** R-hat passes reliably only at an ESS well above the least that convergence allows. */
+const ESS_MARGIN = 3;
+
+export interface Tried extends Choice {
+  result: Setback | Assessment;
+}
+
+function settingsFor(sampler: SamplerName, config: StanConfig): SamplerSettings {
+  const { iter_sampling, thin } = config;
+  const usual = sampler === "stan" ? STAN_TUNING : { ...NUTPIE_TUNING, metric: undefined };
+  const { iter_warmup = usual.iter_warmup, adapt_delta = usual.adapt_delta } = config;
+  const { max_treedepth = usual.max_treedepth, metric = usual.metric } = config;
+  return { iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth, metric };
+}
+
+/** Runs longer, and thins to the same number of draws. */
+export const lengthen = (settings: SamplerSettings, times: number): SamplerSettings => ({
+  ...settings,
+  iter_sampling: settings.iter_sampling * times,
+  thin: settings.thin * times,
+});
+
+/** The one attempt that a config asks for, or nothing if it leaves the choice open. */
+export function fixedChoice(config: StanConfig, hasParameters: boolean): Choice | undefined {
+  const isTuned = Object.keys(STAN_TUNING).some((name) => config[name as keyof typeof STAN_TUNING] !== undefined);
+  const isNuts = config.method === "nuts" && hasParameters;
+  if (config.sampler === "auto" && isNuts && !isTuned) return undefined;
+  const sampler = config.sampler === "nutpie" && isNuts ? "nutpie" : "stan";
+  return { sampler, settings: settingsFor(sampler, config) };
+}
+
+/** With one chain or few draws, no attempt could show convergence, so only a failure of the sampler earns another. */
+export const canConverge = (config: StanConfig): boolean => config.chains > 1 && countDraws(config) >= 800;
+
+export const firstChoice = (config: StanConfig): Choice => ({
+  sampler: "nutpie",
+  settings: settingsFor("nutpie", config),
+  givesUpIf: canConverge(config) ? ["diverged", "stuck", "crashed"] : ["stuck", "crashed"],
+});
+
+/** How many times longer an attempt should have run. */
+function shortfall({ ess, least_ess, has_mixed }: Assessment): number {
+  return has_mixed ? 1 : Math.max(2, Math.ceil((ESS_MARGIN * least_ess) / Math.max(1, ess)));
+}
+
+/** Nothing if the last attempt converged, or no setting would help. */
+export function nextChoice(config: StanConfig, history: Tried[]): Choice | undefined {
+  const { sampler, settings, result } = history.at(-1) as Tried;
+  const left = MOST_ATTEMPTS - history.length;
+  if (left === 0) return undefined;
+  const length = settings.thin / config.thin;
+
+  function choose(next: SamplerName, adapt_delta: number, times = length): Choice {
+    const usual = settingsFor(next, config);
+    const iter_warmup = Math.max(usual.iter_warmup, 800);
+    // The last attempt is never one that might end with no draws at all.
+    const givesUpIf: Setback[] = next === "nutpie" ? ["stuck", "crashed"] : [];
+    const chosen = lengthen({ ...usual, iter_warmup, adapt_delta }, Math.min(times, LONGEST));
+    return { sampler: next, settings: chosen, givesUpIf };
+  }
+
+  if (result === "diverged") return choose("nutpie", CAUTIOUS_DELTA);
+  if (typeof result === "string") return choose("stan", Math.max(settings.adapt_delta, STAN_TUNING.adapt_delta));
+  if (["converged", "several_modes", "disagreed"].includes(result.outcome)) return undefined;
+  const times = length * shortfall(result);
+  const hasTriedStan = history.some((each) => each.sampler === "stan");
+  if (result.outcome === "diverged") {
+    return choose("stan", MOST_CAUTIOUS_DELTA, Math.min(times, 2));
+  }
+  if (result.outcome === "stuck" || times > 4 * LONGEST) {
+    return hasTriedStan ? undefined : choose("stan", settings.adapt_delta);
+  }
+  return length < LONGEST ? choose(sampler, Math.max(settings.adapt_delta, 0.9), times) : undefined;
+}

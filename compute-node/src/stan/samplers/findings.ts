@@ -1,0 +1,27 @@
+// What the samplers know of a fit that its draws do not show.
+import type { z } from "zod";
+import type { diagnosticsSchema } from "../../../../src/protocol/statistics.ts";
+import type { Fit } from "../engines/types.ts";
+
+const WARNINGS_SHOWN = 3;
+const WARNING_CHARACTERS = 300;
+
+/** An approximate method's own warnings, as flags. */
+export const flagsOfWarnings = (method: string, warnings: string[]): string[] =>
+  warnings.slice(-WARNINGS_SHOWN).map((warning) => {
+    const text = warning.replace(/\s+/g, " ").trim().slice(0, WARNING_CHARACTERS);
+    return `The result of ${method} is unreliable. Stan warned: "${text}" Use config.method "nuts".`;
+  });
+
+/** Every verdict on a fit's draws must pass through this, or a failure in an earlier attempt would be lost. */
+export function withFindings<Diagnostics extends z.infer<typeof diagnosticsSchema>>(
+  diagnostics: Diagnostics,
+  { disagreement, flags }: Fit,
+): Diagnostics {
+  const all = [...(disagreement ? [disagreement] : []), ...diagnostics.sampler_diagnostics.flags, ...flags];
+  return {
+    ...diagnostics,
+    converged: disagreement ? false : diagnostics.converged,
+    sampler_diagnostics: { ...diagnostics.sampler_diagnostics, flags: all },
+  };
+}

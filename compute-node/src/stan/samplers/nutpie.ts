@@ -1,0 +1,39 @@
+// nutpie's NUTS, which learns the posterior's scales and correlations from gradients as well as draws.
+// `native/nutpie` runs it inside the host.
+import type { Launcher } from "../../launchers/step.ts";
+import { runChains } from "./chains.ts";
+import type { Attempt, Sampler } from "./sampler.ts";
+
+/** A chain that starts where another fit ended is already in the posterior, and has only the metric to learn. */
+const RESUMED_WARMUP = 150;
+/** Warm-up is stuck when its trajectories average this share of the longest allowed. */
+const STUCK_SHARE = 0.7;
+const ANY = Number.MAX_SAFE_INTEGER;
+
+function lowRankUpTo({ settings: { metric } }: Attempt): number {
+  if (metric) return metric === "diag_e" ? 0 : ANY;
+  return 100;
+}
+
+export const createNutpieSampler =
+  (launch: Launcher): Sampler =>
+  (attempt) => {
+    const { run, settings, givesUpIf = [] } = attempt;
+    const fields = {
+      chains: run.config.chains,
+      mostSteps: givesUpIf.includes("stuck") ? STUCK_SHARE * 2 ** settings.max_treedepth : ANY,
+      // The keywords of `sample` in `nutpie_chain.py`.
+      nutpie: {
+        draws: settings.iter_sampling,
+        thin: settings.thin,
+        low_rank_up_to: lowRankUpTo(attempt),
+        stops_at_divergence: givesUpIf.includes("diverged"),
+        target_accept: settings.adapt_delta,
+        maxdepth: settings.max_treedepth,
+        ...globalThis.TUNE,
+      },
+    };
+    // Readers of Stan CSV learn from `metric` how many lines of comment to expect.
+    const heading = { sampler: "nutpie", metric: "diag_e" };
+    return runChains(launch, attempt, { algorithm: "nuts", resumedWarmup: RESUMED_WARMUP, fields, heading });
+  };
