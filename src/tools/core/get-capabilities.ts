@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../../protocol/limits.ts";
 import { PRODUCT } from "../../protocol/product.ts";
 import { LOG_LIK_CONTRACT } from "../../protocol/stan.ts";
-import { DEFAULT_STAN_CONFIG } from "../../protocol/stan-config.ts";
+import { DEFAULT_STAN_CONFIG, STAN_TUNING } from "../../protocol/stan-config.ts";
 import { CALL_ORDER } from "../instructions.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
@@ -36,7 +36,7 @@ export const getCapabilities = defineTool({
       server: PRODUCT.name,
       version: PRODUCT.version,
       tools: toolNames(),
-      default_sampling_config: DEFAULT_STAN_CONFIG,
+      default_sampling_config: { ...DEFAULT_STAN_CONFIG, ...STAN_TUNING },
       log_lik_contract: LOG_LIK_CONTRACT,
       http_upload_url: uploads && `${uploads}/dataset/{name}`,
       limits: snakeCased({ ...LIMITS, callWaitSeconds: hub.callWaitMs / 1000 }),

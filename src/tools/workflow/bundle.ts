@@ -3,6 +3,7 @@ import { z } from "zod";
 import { formatOfTable } from "../../protocol/datasets.ts";
 import { runPrefix } from "../../protocol/names.ts";
 import { RUN_ASSETS, type RunRecord, sampleAssets } from "../../protocol/runs.ts";
+import { STAN_TUNING } from "../../protocol/stan-config.ts";
 import type { Bundle } from "../../protocol/workflow.ts";
 import { listObjects } from "../../storage/objects.ts";
 import { findRun } from "../stan/runs.ts";
@@ -36,8 +37,17 @@ fit = getattr(model, settings["method"])(data=data, output_dir=folder / "rerun",
 print(fit.draws_pd().agg(["mean", "std"]).T.to_string(max_rows=200) if settings["method"] == "sample" else fit)
 `;
 
+/** The settings that made the draws. Stan's sampler needs a longer warm-up than nutpie, and its own metric. */
+function stanSettings({ config, attempts, sampler }: RunRecord) {
+  const used = attempts?.findLast((each) => each.sampler === sampler && each.outcome !== "out_of_time")?.settings;
+  const settings = { ...STAN_TUNING, ...config, ...used };
+  const least = sampler === "nutpie" ? STAN_TUNING.iter_warmup : 0;
+  return { ...settings, iter_warmup: Math.max(least, settings.iter_warmup) };
+}
+
 /** A method of `CmdStanModel` and its keywords. */
-export function cmdStanPyCall({ config, parameters }: RunRecord): { method: string; arguments: object } {
+export function cmdStanPyCall(run: RunRecord): { method: string; arguments: object } {
+  const [config, { parameters }] = [stanSettings(run), run];
   const { method, seed, inits, chains, iter_sampling, iter_warmup, thin, adapt_delta, max_treedepth, metric } = config;
   const draws = chains * Math.ceil(iter_sampling / thin);
   const firstInits = Array.isArray(inits) ? inits[0] : inits;
@@ -83,13 +93,13 @@ export const bundleOperation = defineOperation({
     }
     if (run.dataset) chosen.push(...(await trainingFile(hub.bucket, run.dataset.key)));
 
-    const { dataset, engine, versions, created_at, n_test, response_variables, statistics } = run;
+    const { dataset, engine, sampler, versions, created_at, n_test, response_variables, statistics } = run;
     const settings = {
       version: 1,
       ...cmdStanPyCall(run),
       n_test,
       response_variables,
-      original: { run_id, created_at, dataset: dataset?.name, sha256: dataset?.sha256, engine, versions, ...run.score },
+      original: { run_id, created_at, dataset: dataset?.name, sha256: dataset?.sha256, engine, sampler, versions, ...run.score },
     };
     const texts = {
       "rerun.py": RERUN_SCRIPT,

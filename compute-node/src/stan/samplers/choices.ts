@@ -26,7 +26,7 @@ function settingsFor(sampler: SamplerName, config: StanConfig): SamplerSettings 
   const usual = sampler === "stan" ? STAN_TUNING : { ...NUTPIE_TUNING, metric: undefined };
   const { iter_warmup = usual.iter_warmup, adapt_delta = usual.adapt_delta } = config;
   const { max_treedepth = usual.max_treedepth, metric = usual.metric } = config;
-  return { iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth, metric };
+  return { iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth, ...(metric && { metric }) };
 }
 
 /** Runs longer, and thins to the same number of draws. */
