@@ -41,6 +41,7 @@ PyObject* driver() {
 
 /** A list for each of `sampler_columns`, or None if the chain gave up at a divergence. */
 PyObject* sample(const Json& options, size_t dimension, size_t warmup, unsigned seed) {
+  PyObject* function = PyObject_GetAttrString(unless_raised(driver()), "sample");
   PyObject* keywords = Py_BuildValue("{s:n,s:n,s:I}", "dimension", dimension, "warmup", warmup, "seed", seed);
   for (const auto& [name, value] : options.GetObject()) {
     PyObject* number = value.IsInt64() ? PyLong_FromLongLong(value.GetInt64())
@@ -48,7 +49,6 @@ PyObject* sample(const Json& options, size_t dimension, size_t warmup, unsigned 
                                         : PyFloat_FromDouble(value.GetDouble());
     PyDict_SetItemString(keywords, name.GetString(), number);
   }
-  PyObject* function = PyObject_GetAttrString(unless_raised(driver()), "sample");
   return unless_raised(PyObject_Call(function, Py_BuildValue("(s)", library_of(&bs_major_version)), keywords));
 }
 
