@@ -12,7 +12,10 @@ extern "C" {
 
 int bs_major_version = 2, bs_minor_version = 7, bs_patch_version = 0;
 
-void* bs_model_construct(const char*, unsigned, char**) { return fermiac::current_chain; }
+void* bs_model_construct(const char*, unsigned, char**) {
+  fermiac::current_chain->begin_sampler();
+  return fermiac::current_chain;
+}
 /** nutpie refuses a model that lacks this text. With one chain, only one thread evaluates it. */
 const char* bs_model_info(void*) { return "STAN_THREADS=true"; }
 const char* bs_name(void*) { return "model"; }

@@ -10,7 +10,7 @@ class Chain {
   static constexpr size_t settling = 150, judged_together = 50;
 
   Program& program;
-  const Numbers start;
+  Numbers start;
   const size_t warmup, thin;
   const double most_steps;
   /** nutpie takes no starting point, so its coordinates are shifted to put its own random one at ours. */
@@ -35,6 +35,12 @@ class Chain {
 
   size_t dimension() const { return start.size(); }
   double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(); }
+
+  /** Each sampler that nutpie makes goes on from the last one's last draw. */
+  void begin_sampler() {
+    start = point;
+    origin.clear();
+  }
 
   /** False if the point is rejected. Any other failure ends the process, since nutpie would take it for a rejection. */
   bool log_density(const double* position, double& value, double* gradient) try {

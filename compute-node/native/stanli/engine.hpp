@@ -67,6 +67,8 @@ class StanliEngine final : public Engine {
       if (message.rfind(start, 0) == 0) throw std::domain_error(message);
     }
     if (says({"unsupported", "unknown", "runtime-control"})) give_up(message);
+    // A bad value, even of a "prior sample size".
+    if (says({", but must be"})) throw std::domain_error(message);
     if (says({"out of range", "out of bounds", "must match", "mismatch", "size"})) throw std::out_of_range(message);
     if (says({"but must", "but should", "is not a valid", "not symmetric", "not positive", "Failed to integrate",
               "mxstep", "error estimate of integral"})) {
@@ -130,7 +132,7 @@ class StanliEngine final : public Engine {
   /** Null for small data, and for a program that prints, since a point may be evaluated twice. */
   std::unique_ptr<FastDensity> build_fast() const {
     const char* plain = source["variants"][density].GetString();
-    if ((data.size() < least_bytes_for_fast_mode && threads == 1) || !source.HasMember("allowsFastMode")) return nullptr;
+    if ((data.size() < least_bytes_for_fast_mode && threads == 1) || !source["allowsFastMode"].GetBool()) return nullptr;
     const Names spellings = source.HasMember("quick") ? Names{source["quick"].GetString(), plain} : Names{plain};
     setenv("STANLI_NO_INTERPRETER", "1", 1);
     const LoadingLimits limits(2 * data.size());

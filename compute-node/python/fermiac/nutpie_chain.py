@@ -14,6 +14,36 @@ import arro3.core  # noqa: E402, F401 (nutpie imports it at the end, when the ca
 # In the order of Stan's own columns.
 STATISTICS = ("logp", "mean_tree_accept", "step_size_bar", "depth", "n_steps", "diverging", "energy")
 WATCH_MS = 20
+# The low-rank metric costs little up to this many dimensions. Beyond it, warm-up begins with a trial of the diagonal one.
+CHEAP_LOW_RANK = 60
+TRIAL = {"num_tune": 80, "num_draws": 0, "maxdepth": 6}
+MOST_DIAGONAL_STEPS = 26
+
+_abandoned: list[object] = []
+
+
+def _run(
+    library: str, seed: int, is_low_rank: bool, options: dict[str, float], stops_at_divergence: bool = False
+) -> dict[str, list[float]] | None:
+    settings = nutpie.PyNutsSettings.LowRank(seed) if is_low_rank else nutpie.PyNutsSettings.Diag(seed)
+    for name, value in {"num_chains": 1, **options}.items():
+        setattr(settings, name, value)
+    model = nutpie.StanModel(nutpie.StanLibrary(library), {}, {}, {}, seed)
+    divergence_counts = {"0"}
+    template = "{% for chain in chains %}{{ chain.divergences }}{% endfor %}"
+    progress = nutpie.ProgressType.template_callback(WATCH_MS, template, 1, divergence_counts.add)
+    sampler = nutpie.PySampler.from_stan(settings, 1, model, progress, nutpie.PyStorage.arrow())
+    while True:
+        try:
+            sampler.wait(WATCH_MS / 1000)
+        except TimeoutError:
+            if stops_at_divergence and len(divergence_counts) > 1:
+                # Dropping it would wait for its thread, and the process is about to end.
+                _abandoned.append(sampler)
+                return None
+        else:
+            _, (batch,) = sampler.take_results().get_arrow_trace()
+            return {name: batch.column(name).to_pylist() for name in STATISTICS}
 
 
 def sample(
@@ -22,38 +52,25 @@ def sample(
     dimension: int,
     seed: int,
     warmup: int,
-    draws: int,
     thin: int,
-    low_rank_up_to: float,
     stops_at_divergence: bool,
-    **tuning: float,
+    is_low_rank: bool | None = None,
+    **options: float,
 ) -> list[list[float]] | None:
-    """The `STATISTICS` of each kept draw, or None if it stopped. `tuning` has nutpie's own names."""
-    is_low_rank = dimension <= low_rank_up_to
+    """The `STATISTICS` of each kept draw, or None if it stopped. `options` has nutpie's own names."""
+    if is_low_rank is None and dimension > CHEAP_LOW_RANK and warmup > 2 * TRIAL["num_tune"]:
+        trial = _run(library, seed + 1, False, {**TRIAL})
+        steps = trial["n_steps"][TRIAL["num_tune"] // 2 :] if trial else []
+        is_low_rank = sum(steps) > MOST_DIAGONAL_STEPS * len(steps)
+        warmup -= TRIAL["num_tune"]
+    is_low_rank = is_low_rank is not False
     print(f"nutpie {nutpie.__version__}, {'low-rank' if is_low_rank else 'diagonal'} metric, {dimension} dimensions")
-    settings = nutpie.PyNutsSettings.LowRank(seed) if is_low_rank else nutpie.PyNutsSettings.Diag(seed)
-    for name, value in {"num_chains": 1, "num_tune": warmup, "num_draws": draws, **tuning}.items():
-        setattr(settings, name, value)
-    model = nutpie.StanModel(nutpie.StanLibrary(library), {}, {}, {}, seed)
-
-    counts = {"0"}
-    template = "{% for chain in chains %}{{ chain.divergences }}{% endfor %}"
-    progress = nutpie.ProgressType.template_callback(WATCH_MS, template, 1, counts.add)
-    sampler = nutpie.PySampler.from_stan(settings, 1, model, progress, nutpie.PyStorage.arrow())
-    while True:
-        try:
-            sampler.wait(WATCH_MS / 1000)
-            break
-        except TimeoutError:
-            if stops_at_divergence and len(counts) > 1:
-                return None
-
-    _, (batch,) = sampler.take_results().get_arrow_trace()
-    columns = {name: batch.column(name).slice(warmup).to_pylist() for name in STATISTICS}
+    columns = _run(library, seed, is_low_rank, {"num_tune": warmup, **options}, stops_at_divergence)
     # Checked again, so that whether the chain stops does not depend on when it was looked at.
-    if stops_at_divergence and any(columns["diverging"]):
+    if columns is None or (stops_at_divergence and any(columns["diverging"][warmup:])):
         return None
     # Thinning must not hide a divergence, so each kept draw answers for those dropped after it.
     diverging = columns["diverging"]
-    columns["diverging"] = [any(diverging[at : at + thin]) if at % thin == 0 else False for at in range(draws)]
-    return [column[::thin] for column in columns.values()]
+    kept = {name: column[warmup::thin] for name, column in columns.items()}
+    kept["diverging"] = [any(diverging[at : at + thin]) for at in range(warmup, len(diverging), thin)]
+    return list(kept.values())

@@ -10,7 +10,8 @@ import type { Assessment } from "./assess.ts";
 import type { Choice, Setback } from "./sampler.ts";
 
 export const MOST_ATTEMPTS = 3;
-const NUTPIE_TUNING = { iter_warmup: 400, adapt_delta: 0.8, max_treedepth: 10 };
+const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
+const CAUTIOUS_WARMUP = 500;
 const [CAUTIOUS_DELTA, MOST_CAUTIOUS_DELTA] = [0.95, 0.99];
 /** An attempt runs at most this many times longer than was asked. */
 const LONGEST = 8;
@@ -68,7 +69,7 @@ export function nextChoice(config: StanConfig, history: Tried[]): Choice | undef
 
   function choose(next: SamplerName, adapt_delta: number, times = length): Choice {
     const usual = settingsFor(next, config);
-    const iter_warmup = Math.max(usual.iter_warmup, 800);
+    const iter_warmup = Math.max(usual.iter_warmup, CAUTIOUS_WARMUP);
     // The last attempt is never one that might end with no draws at all.
     const givesUpIf: Setback[] = next === "nutpie" ? ["stuck", "crashed"] : [];
     const chosen = lengthen({ ...usual, iter_warmup, adapt_delta }, Math.min(times, LONGEST));

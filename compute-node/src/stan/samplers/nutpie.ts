@@ -2,18 +2,13 @@
 // `native/nutpie` runs it inside the host.
 import type { Launcher } from "../../launchers/step.ts";
 import { runChains } from "./chains.ts";
-import type { Attempt, Sampler } from "./sampler.ts";
+import type { Sampler } from "./sampler.ts";
 
 /** A chain that starts where another fit ended is already in the posterior, and has only the metric to learn. */
 const RESUMED_WARMUP = 150;
 /** Warm-up is stuck when its trajectories average this share of the longest allowed. */
 const STUCK_SHARE = 0.7;
-const ANY = Number.MAX_SAFE_INTEGER;
-
-function lowRankUpTo({ settings: { metric } }: Attempt): number {
-  if (metric) return metric === "diag_e" ? 0 : ANY;
-  return 100;
-}
+const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export const createNutpieSampler =
   (launch: Launcher): Sampler =>
@@ -21,16 +16,15 @@ export const createNutpieSampler =
     const { run, settings, givesUpIf = [] } = attempt;
     const fields = {
       chains: run.config.chains,
-      mostSteps: givesUpIf.includes("stuck") ? STUCK_SHARE * 2 ** settings.max_treedepth : ANY,
+      mostSteps: givesUpIf.includes("stuck") ? STUCK_SHARE * 2 ** settings.max_treedepth : NO_LIMIT,
       // The keywords of `sample` in `nutpie_chain.py`.
       nutpie: {
-        draws: settings.iter_sampling,
+        num_draws: settings.iter_sampling,
         thin: settings.thin,
-        low_rank_up_to: lowRankUpTo(attempt),
+        is_low_rank: settings.metric && settings.metric !== "diag_e",
         stops_at_divergence: givesUpIf.includes("diverged"),
         target_accept: settings.adapt_delta,
         maxdepth: settings.max_treedepth,
-        ...globalThis.TUNE,
       },
     };
     // Readers of Stan CSV learn from `metric` how many lines of comment to expect.

@@ -2,7 +2,7 @@
 import { type Declaration, declarationsIn } from "../../syntax/declarations.ts";
 import { applyEdits, type Edit, replace } from "../../syntax/edits.ts";
 import { BLOCK_NAMES, type BlockName, type Tree } from "../../syntax/tree.ts";
-import { findAll, functionsReachedFrom, type Roots, walk } from "../../syntax/walk.ts";
+import { callsAny, findAll, functionsReachedFrom, type Roots, walk } from "../../syntax/walk.ts";
 import { missingFunctions } from "./missing-functions.ts";
 import { quickDensities } from "./quick-densities.ts";
 import { sizeCheckEdits, sizeCheckHelpers } from "./size-checks.ts";
@@ -64,6 +64,7 @@ export function stanliSource(tree: Tree): object {
     quick: quick && write({ "generated quantities": "" }, quick.edits, quick.functions),
     variants: [write({ "generated quantities": "" }), write({ model: "" }), write({ model: "" }, cuts)],
     loops: [model, others["generated quantities"]].map((own) => hasLoop([others["transformed parameters"], own])),
+    allowsFastMode: !callsAny(tree, /^print$/),
     unread: unread.map(({ name }) => name),
     rejections: rejectionsIn(tree),
   };
