@@ -64,8 +64,8 @@ async function startServices(node: ComputeNode): Promise<Service[]> {
   const datasets = createDatasets(node, cache, uploads, checkInterface);
   const runs = createRunStore(node);
   const launch = createLauncher(node);
-  const engines = createEngines(node, createEngineTools(node, launch), createFitter(launch));
   const workers = createStatisticsWorkers(node);
+  const engines = createEngines(node, createEngineTools(node, launch), createFitter(launch, workers));
   const [statistics, formulas] = [createStatistics(workers), createFormulas(node)];
   const stan = { node, datasets, engines, runs, statistics, formulas, versions: readVersions(node) };
   const checks = createCheckQueue(node, (due, job) => checkRun(stan, due, job));

@@ -6,6 +6,7 @@ import { listNames } from "../datasets/naming.ts";
 import type { Job } from "../service.ts";
 import type { Binding } from "../stan/binding/types.ts";
 import type { Model } from "../stan/engines/types.ts";
+import { withFindings } from "../stan/samplers/findings.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import type { Program } from "../stan/syntax/program.ts";
 
@@ -25,7 +26,8 @@ export async function fitWithNewGroups({ statistics }: StanServices, { user }: J
   const outputFolder = join(folder, "draws");
   await mkdir(outputFolder);
   const omit = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-  const { files } = await model.fit({ dataFile, outputFolder, logFile: join(folder, "logs.txt"), omit });
+  const fit = await model.fit({ dataFile, outputFolder, logFile: join(folder, "logs.txt"), omit });
+  const { files } = fit;
   const diagnostics = await statistics.ofRun({
     ...{ user, files, signal: model.signal, parameters: run.parameters, report: [], summaryBytes: 0 },
     method: run.config.method,
@@ -33,5 +35,5 @@ export async function fitWithNewGroups({ statistics }: StanServices, { user }: J
   });
   const added = Object.entries(binding.newLevels).map(([column, levels]) => `${listNames(levels)} of ${column}`);
   const warning = `The model was fitted again with ${added.join(" and ")}, whose effects are drawn from their prior. The diagnostics are of that fit.`;
-  return { files, diagnostics, warning };
+  return { files, diagnostics: withFindings(diagnostics, fit), warning };
 }
