@@ -15,6 +15,7 @@ import type { FitRequest, RunJob } from "../engines/types.ts";
 import { proofApplies } from "../flow/proof.ts";
 import { writeLabelled, writeUnlabelled } from "../runs/data-files.ts";
 import { countDraws } from "../runs/draws.ts";
+import { withFindings } from "../samplers/findings.ts";
 import { fitBlind, writeStandIns } from "../score/blind-fit.ts";
 import { requireDensity } from "../score/check.ts";
 import type { Scored } from "../score/reduce.ts";
@@ -74,11 +75,12 @@ export async function scoreFold(stan: StanServices, request: FoldRequest): Promi
     (error) => keepLog().then(() => Promise.reject(error)),
   );
   const drawCount = countDraws(config);
-  const { converged, sampler_diagnostics } = await stan.statistics.ofFold({
+  const diagnostics = await stan.statistics.ofFold({
     ...{ user: job.user, files: fit.files, signal: model.signal, parameters: Object.keys(program.parameters) },
     ...{ method: config.method, maxTreedepth: config.max_treedepth },
     ...{ keepEvery: Math.ceil(drawCount / KEPT_DRAWS), keptPath: request.keptDraws },
   });
+  const { converged, sampler_diagnostics } = withFindings(diagnostics, fit);
   if (converged === false && !start) await keepLog();
 
   const data = await foldLabels(binding, heldOut);
