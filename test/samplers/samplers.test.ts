@@ -87,6 +87,13 @@ describe("auto", () => {
     expect(flagsOf(run)).toContain("several modes");
   });
 
+  test("chains stranded in a mode with no mass are all started again from the other", async () => {
+    const code = "parameters { real x; } model { target += log_sum_exp(-2 * square(x - 9), -60 - 2 * square(x + 9)); }";
+    const run = await sample(code, { inits: [9, 9, -9, 9].map((x) => ({ x })) });
+    expect(run.attempts.map(({ outcome }) => outcome)).toEqual(["stuck", "converged"]);
+    expect(run.param_summary.x.mean).toBeCloseTo(9, 1);
+  });
+
   test("a short run is left short, and told to run longer", async () => {
     const run = await sample(RIDGE, { iter_sampling: 20 });
     expect(run).toMatchObject({ converged: false, attempts: [{ settings: { iter_sampling: 20 } }] });

@@ -188,7 +188,8 @@ class NutsRun:
 
     def mixing(self) -> Fields:
         ess = float(np.nan_to_num(self._ess).min(initial=self._n_chains * self._n_draws))
-        return {"has_mixed": self._has_mixed(), "ess": ess, "least_ess": self._least_ess}
+        stranded = np.flatnonzero(self._stranded).tolist()
+        return {"has_mixed": self._has_mixed(), "ess": ess, "least_ess": self._least_ess, "stranded": stranded}
 
     def diagnose(self) -> Diagnosis:
         failures = list(self._failures())

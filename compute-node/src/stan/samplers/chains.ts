@@ -56,14 +56,15 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
 
   async function runChain({ chain, events, file, stop }: (typeof chains)[number]): Promise<Setback | undefined> {
     const earlier = request.start?.[(chain - 1) % request.start.length];
+    const point = attempt.startsAt?.[(chain - 1) % attempt.startsAt.length];
     const fit = {
       ...outputsOf(run, request, rows),
       ...hostSettings(algorithm, { ...config, ...settings }, chain, plan.heading),
       ...plan.fields,
       chain,
       threads,
-      start: earlier && { ...earlier, warmup: Math.min(warmup, plan.resumedWarmup) },
-      reportsAdaptation: request.reportAdaptation ?? false,
+      start: earlier ? { ...earlier, warmup: Math.min(warmup, plan.resumedWarmup) } : point && { point, warmup },
+      reportsAdaptation: attempt.sampler === "nutpie" || (request.reportAdaptation ?? false),
     };
     await using finished = await launch({
       job,

@@ -9,17 +9,21 @@ import { countDraws } from "../runs/draws.ts";
 import type { Assessment } from "./assess.ts";
 import type { Choice, Setback } from "./sampler.ts";
 
-export const MOST_ATTEMPTS = 3;
+const MOST_ATTEMPTS = 3;
 const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
 const CAUTIOUS_WARMUP = 500;
-const [CAUTIOUS_DELTA, MOST_CAUTIOUS_DELTA] = [0.95, 0.99];
+const [SECOND_DELTA, CAUTIOUS_DELTA, MOST_CAUTIOUS_DELTA] = [0.9, 0.95, 0.99];
 /** An attempt runs at most this many times longer than was asked. */
 const LONGEST = 8;
+/** Chains that would have to run this many times longer have some other fault than their length. */
+const HOPELESS = 30;
 /** R-hat passes reliably only at an ESS well above the least that convergence allows. */
 const ESS_MARGIN = 3;
 
 export interface Tried extends Choice {
   result: Setback | Assessment;
+  /** Each chain's last point, if the sampler gave them. */
+  endedAt?: number[][];
 }
 
 function settingsFor(sampler: SamplerName, config: StanConfig): SamplerSettings {
@@ -62,30 +66,36 @@ function shortfall({ ess, least_ess, has_mixed }: Assessment): number {
 
 /** Nothing if the last attempt converged, or no setting would help. */
 export function nextChoice(config: StanConfig, history: Tried[]): Choice | undefined {
-  const { sampler, settings, result } = history.at(-1) as Tried;
-  const left = MOST_ATTEMPTS - history.length;
-  if (left === 0) return undefined;
+  if (history.length === MOST_ATTEMPTS) return undefined;
+  const { sampler, settings, startsAt, result, endedAt = [] } = history.at(-1) as Tried;
+  const { adapt_delta } = settings;
   const length = settings.thin / config.thin;
 
-  function choose(next: SamplerName, adapt_delta: number, times = length): Choice {
+  function choose(next: SamplerName, delta: number, times = length, points = startsAt): Choice {
     const usual = settingsFor(next, config);
     const iter_warmup = Math.max(usual.iter_warmup, CAUTIOUS_WARMUP);
-    // The last attempt is never one that might end with no draws at all.
-    const givesUpIf: Setback[] = next === "nutpie" ? ["stuck", "crashed"] : [];
-    const chosen = lengthen({ ...usual, iter_warmup, adapt_delta }, Math.min(times, LONGEST));
-    return { sampler: next, settings: chosen, givesUpIf };
+    const chosen = lengthen({ ...usual, iter_warmup, adapt_delta: delta }, Math.min(times, LONGEST));
+    if (next === "stan") return { sampler: next, settings: chosen };
+    return { sampler: next, settings: chosen, givesUpIf: ["stuck", "crashed"], startsAt: points };
   }
 
   if (result === "diverged") return choose("nutpie", CAUTIOUS_DELTA);
-  if (typeof result === "string") return choose("stan", Math.max(settings.adapt_delta, STAN_TUNING.adapt_delta));
-  if (["converged", "several_modes", "disagreed"].includes(result.outcome)) return undefined;
+  if (typeof result === "string") return choose("stan", adapt_delta);
   const times = length * shortfall(result);
-  const hasTriedStan = history.some((each) => each.sampler === "stan");
-  if (result.outcome === "diverged") {
-    return choose("stan", MOST_CAUTIOUS_DELTA, Math.min(times, 2));
+  const turnToStan = () => (history.some((each) => each.sampler === "stan") ? undefined : choose("stan", adapt_delta));
+  switch (result.outcome) {
+    case "diverged":
+      // Stan's sampler could not use the points, and its own might strand a chain again.
+      return choose(startsAt ? "nutpie" : "stan", MOST_CAUTIOUS_DELTA, Math.min(times, 2 * length));
+    case "stuck": {
+      const healthy = endedAt.filter((_, chain) => !result.stranded.includes(chain));
+      const canRestart = !startsAt && healthy.length > 0 && result.stranded.length > 0;
+      return canRestart ? choose("nutpie", Math.max(adapt_delta, SECOND_DELTA), length, healthy) : turnToStan();
+    }
+    case "too_short":
+      if (times > HOPELESS || length === LONGEST) return turnToStan();
+      return choose(sampler, Math.max(adapt_delta, SECOND_DELTA), times);
+    default:
+      return undefined;
   }
-  if (result.outcome === "stuck" || times > 4 * LONGEST) {
-    return hasTriedStan ? undefined : choose("stan", settings.adapt_delta);
-  }
-  return length < LONGEST ? choose(sampler, Math.max(settings.adapt_delta, 0.9), times) : undefined;
 }

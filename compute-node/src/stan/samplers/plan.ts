@@ -103,7 +103,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
       if (!canConverge(config)) break;
       latest.assessment = await assess.ofChains(run, result.files, earlier, host.signal);
       record.outcome = latest.assessment.outcome;
-      history.push({ ...choice, result: latest.assessment });
+      history.push({ ...choice, result: latest.assessment, endedAt: result.adaptations.map(({ point }) => point) });
       choice = nextChoice(config, history);
       if (!choice) break;
       const { path } = stack.use(await node.folders.scratch());

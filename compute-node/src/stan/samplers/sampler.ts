@@ -11,6 +11,8 @@ export interface Choice {
   settings: SamplerSettings;
   /** What ends it early, because another attempt can follow. */
   givesUpIf?: Setback[];
+  /** Points for nutpie's chains to start from in turn, on the sampler's scale. They warm up in full. */
+  startsAt?: number[][];
 }
 
 /** One try at a fit. */
