@@ -3,7 +3,7 @@ import { z } from "zod";
 import { codingSchema, columnsArgumentSchema, dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
 import { errorResultSchema } from "./errors.ts";
 import { nameSchema, runIdSchema, runPrefix } from "./names.ts";
-import { ENGINES, stanConfigSchema } from "./stan-config.ts";
+import { attemptSchema, ENGINES, SAMPLERS, stanConfigSchema } from "./stan-config.ts";
 import { heldOutScoreSchema, runStatisticsSchema } from "./statistics.ts";
 import { defineQuestion } from "./tasks.ts";
 import { validationSchema } from "./validation.ts";
@@ -71,6 +71,9 @@ export const runSchema = runBaseSchema.extend({
   engine: z.enum(ENGINES),
   engine_reason: z.string(),
   compile_cached: z.boolean(),
+  /** What made the draws. Runs of version 0.1 lack these two, and so do predictions. */
+  sampler: z.enum(SAMPLERS).optional(),
+  attempts: z.array(attemptSchema).optional(),
   /** It leaves out the sealed pass, whose length could tell of the labels. */
   runtime_sec: z.number(),
   /** Of Fermiac, CmdStan and stanli. */

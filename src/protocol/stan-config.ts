@@ -73,7 +73,16 @@ export const attemptSchema = z.object({
   settings: samplerSettingsSchema,
   seconds: z.number(),
   outcome: z.enum([
-    ...(["converged", "diverged", "too_short", "stuck", "several_modes", "disagreed", "crashed", "out_of_time"] as const),
+    ...([
+      "converged",
+      "diverged",
+      "too_short",
+      "stuck",
+      "several_modes",
+      "disagreed",
+      "crashed",
+      "out_of_time",
+    ] as const),
     // It made draws, and no other attempt could have followed.
     "finished",
   ]),

@@ -38,12 +38,20 @@ const FLAT = {
   clinic: {
     code: regression("array[N] int", "bernoulli_logit(a + X * b)"),
     data({ normal, flip }) {
-      const X = list(900, () => normal(55, 10)).map((age) => [age, normal(100 + age / 2, 12), normal(27, 4), flip(0.3)]);
+      const X = list(900, () => normal(55, 10)).map((age) => [
+        age,
+        normal(100 + age / 2, 12),
+        normal(27, 4),
+        flip(0.3),
+      ]);
       return design(X, (x) => flip(logistic(-7 + dot(x, [0.04, 0.02, 0.06, 0.5]))));
     },
   },
   sensors: {
-    code: regression("array[N] int", "neg_binomial_2_log(a + X * b, phi)", ["real<lower=0> phi;", "phi ~ gamma(2, 0.1);"]),
+    code: regression("array[N] int", "neg_binomial_2_log(a + X * b, phi)", [
+      "real<lower=0> phi;",
+      "phi ~ gamma(2, 0.1);",
+    ]),
     data({ normal, poisson }) {
       const X = list(300, () => normal()).map((common) => list(10, () => normal(common, 0.25)));
       return design(X, (x) => poisson(Math.exp(normal(1 + 0.3 * x[0] + 0.2 * x[5], 0.4))));
@@ -64,7 +72,10 @@ parameters { real<lower=0, upper=1> alpha; real first; real drift; real<lower=0>
 model { vector[T] level; level[1] = first;
   for (t in 2:T) level[t] = drift + alpha * y[t - 1] + (1 - alpha) * level[t - 1];
   first ~ normal(20, 10); drift ~ normal(0, 1); sigma ~ exponential(1); y ~ normal(level, sigma); }`,
-    data: ({ normal }) => ({ T: 300, y: series(300, [20], (y) => normal(y.at(-1) + 0.1, 0.4)).map((x) => normal(x, 1)) }),
+    data: ({ normal }) => ({
+      T: 300,
+      y: series(300, [20], (y) => normal(y.at(-1) + 0.1, 0.4)).map((x) => normal(x, 1)),
+    }),
   },
   growth: {
     code: `data { int T; vector[T] t; vector[T] y; }
@@ -92,7 +103,11 @@ model { a ~ normal(0, 5); b ~ normal(0, 1); c ~ normal(0, 5); d ~ normal(0, 1);
     if (y[n] == 0) target += log_sum_exp(log_inv_logit(c + d * depth[n]), counted); else target += counted; } }`,
     data({ normal, flip, poisson }) {
       const depth = list(250, () => normal(8, 1.5));
-      return { N: 250, depth, y: depth.map((x) => (flip(logistic(0.3 * x - 3)) ? 0 : poisson(Math.exp(0.25 * x - 0.8)))) };
+      return {
+        N: 250,
+        depth,
+        y: depth.map((x) => (flip(logistic(0.3 * x - 3)) ? 0 : poisson(Math.exp(0.25 * x - 0.8)))),
+      };
     },
   },
 };
@@ -105,7 +120,11 @@ model { a ~ normal(0, 20); b ~ normal(0, 5); tau ~ normal(0, 5); z ~ std_normal(
   y ~ normal(a + b * x + tau * z[g], sigma); }`,
     data(random) {
       const { normal } = random;
-      const [u, g, x] = [list(35, () => normal(0, 3)), list(800, () => pick(random, 35)), list(800, () => normal(5, 2))];
+      const [u, g, x] = [
+        list(35, () => normal(0, 3)),
+        list(800, () => pick(random, 35)),
+        list(800, () => normal(5, 2)),
+      ];
       return { N: 800, J: 35, g, x, y: x.map((each, n) => normal(10 + each + u[g[n] - 1], 4)) };
     },
   },
@@ -154,7 +173,12 @@ model { mu ~ normal(0, 1); tau ~ cauchy(0, 0.5); z ~ std_normal(); y ~ normal(mu
 };
 
 const withData = (group, models) =>
-  Object.entries(models).map(([name, { code, data }], at) => ({ name, group, code, data: data(createRandom(101 + at)) }));
+  Object.entries(models).map(([name, { code, data }], at) => ({
+    name,
+    group,
+    code,
+    data: data(createRandom(101 + at)),
+  }));
 
 export const MODELS = [...withData("flat", FLAT), ...withData("hierarchical", HIERARCHICAL)];
 

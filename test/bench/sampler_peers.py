@@ -41,4 +41,6 @@ def stock(program, data):
     return {"seconds": ended - started, "sampling": ended - compiled, "ess": float(fit.summary()["ESS_bulk"].min())}
 
 
-print(json.dumps([{"bare": bare, "stock": stock}[sys.argv[1]](f"{each}.stan", f"{each}.json") for each in sys.argv[2:]]))
+print(
+    json.dumps([{"bare": bare, "stock": stock}[sys.argv[1]](f"{each}.stan", f"{each}.json") for each in sys.argv[2:]])
+)

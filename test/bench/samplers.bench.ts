@@ -95,19 +95,27 @@ export default async function (bench) {
     for (const [at, peer] of (await runPeer(join(environmentPrefix, "bin"), "stock", chosen, folder)).entries()) {
       const own = await auto(chosen[at]);
       const detail = `auto ${seconds(own.seconds)}, stock ${seconds(peer.seconds)} of which sampling ${seconds(peer.sampling)}`;
-      bench.report(`${chosen[at].name}: lowest ESS a second, to stock CmdStanPy`, rate(own) / rate(peer), "x", { detail });
+      bench.report(`${chosen[at].name}: lowest ESS a second, to stock CmdStanPy`, rate(own) / rate(peer), "x", {
+        detail,
+      });
     }
   }
 
   function fitLarge(family, rows, predictors) {
     const { code, table, columns } = largeModel(family, rows, predictors);
-    const dataset = stage(product.datasetsDir, `${family}${rows}x${predictors}`, { train: table, test: table.slice(0, 9) });
+    const dataset = stage(product.datasetsDir, `${family}${rows}x${predictors}`, {
+      train: table,
+      test: table.slice(0, 9),
+    });
     return sample({ stan_code: code, dataset, columns }, {});
   }
 
   async function large() {
     const run = await fitLarge("normal", 100_000, 5);
-    bench.report("normal, 100,000 rows, 5 predictors, 50 groups", run.seconds, "s", { atMost: 5.6, detail: describe(run) });
+    bench.report("normal, 100,000 rows, 5 predictors, 50 groups", run.seconds, "s", {
+      atMost: 5.6,
+      detail: describe(run),
+    });
     for (const family of ["normal", "logistic"]) {
       const runs = [await fitLarge(family, 10_000, 0), await fitLarge(family, 100_000, 0)];
       const [few, many] = runs.map(samplingSeconds);

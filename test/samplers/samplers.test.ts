@@ -24,16 +24,19 @@ const drawsOf = (run, name) => filesOf(run).flatMap((file) => readCsv(file).colu
 const flagsOf = (run) => run.sampler_diagnostics.flags.join(" ");
 
 describe("nutpie", () => {
-  test.each(["stanli", "cmdstan"])("on %s, it gets the moments right, and CmdStanPy reads its files", async (engine) => {
-    const run = await sample(RIDGE, { engine });
-    expect(run).toMatchObject({ engine, converged: true, sampler: "nutpie", attempts: [{ outcome: "converged" }] });
-    expect(run.param_summary.b.mean / 1000).toBeCloseTo(3, 0.7);
-    expect(run.param_summary.noise.sd).toBeCloseTo(Math.SQRT2, 0.7);
-    expect(run.param_summary.s.mean).toBeCloseTo(Math.exp(0.125), 1);
-    const script = "import sys, cmdstanpy; print(cmdstanpy.from_csv(sys.argv[1:]).stan_variable('b').shape)";
-    const printed = execFileSync(join(environmentPrefix, "bin/python"), ["-c", script, ...filesOf(run)]);
-    expect(String(printed).trim()).toBe("(4000,)");
-  });
+  test.each(["stanli", "cmdstan"])(
+    "on %s, it gets the moments right, and CmdStanPy reads its files",
+    async (engine) => {
+      const run = await sample(RIDGE, { engine });
+      expect(run).toMatchObject({ engine, converged: true, sampler: "nutpie", attempts: [{ outcome: "converged" }] });
+      expect(run.param_summary.b.mean / 1000).toBeCloseTo(3, 0.7);
+      expect(run.param_summary.noise.sd).toBeCloseTo(Math.SQRT2, 0.7);
+      expect(run.param_summary.s.mean).toBeCloseTo(Math.exp(0.125), 1);
+      const script = "import sys, cmdstanpy; print(cmdstanpy.from_csv(sys.argv[1:]).stan_variable('b').shape)";
+      const printed = execFileSync(join(environmentPrefix, "bin/python"), ["-c", script, ...filesOf(run)]);
+      expect(String(printed).trim()).toBe("(4000,)");
+    },
+  );
 
   test("a seed fixes the draws, and chains differ", async () => {
     const runs = [];
@@ -66,7 +69,10 @@ describe("nutpie", () => {
 
 describe("auto", () => {
   test("a call that tunes the sampler gets exactly that, once", async () => {
-    const [tuned, stan] = [await sample(FUNNEL.code, { adapt_delta: 0.8 }), await sample(FUNNEL.code, { sampler: "stan" })];
+    const [tuned, stan] = [
+      await sample(FUNNEL.code, { adapt_delta: 0.8 }),
+      await sample(FUNNEL.code, { sampler: "stan" }),
+    ];
     expect(tuned.attempts).toMatchObject([{ sampler: "stan", settings: { adapt_delta: 0.8, iter_warmup: 1000 } }]);
     expect(drawsOf(tuned, "v")).toEqual(drawsOf(stan, "v"));
   });

@@ -21,6 +21,7 @@ export type Viewer = Pick<Call, "user" | "origin" | "hub">;
 export const runResultSchema = z.looseObject({
   status: z.literal("ok"),
   ...runSchema.pick({ run_id: true, runtime_sec: true, engine: true, engine_reason: true, compile_cached: true }).shape,
+  ...runSchema.pick({ sampler: true, attempts: true }).shape,
   ...runStatisticsSchema.shape,
   ...heldOutScoreSchema.partial().shape,
   density_check: runSchema.shape.density_check,
@@ -97,6 +98,8 @@ export function presentRun({ user, origin, hub: { links } }: Viewer, run: Stored
     engine_reason: run.engine_reason,
     engine_check: run.engine_check,
     compile_cached: run.compile_cached,
+    sampler: run.sampler,
+    attempts: run.attempts,
     ...logs,
     samples_path,
     samples_url: origin + links.archive(archiveContents(user, run)),

@@ -99,7 +99,16 @@ export const bundleOperation = defineOperation({
       ...cmdStanPyCall(run),
       n_test,
       response_variables,
-      original: { run_id, created_at, dataset: dataset?.name, sha256: dataset?.sha256, engine, sampler, versions, ...run.score },
+      original: {
+        run_id,
+        created_at,
+        dataset: dataset?.name,
+        sha256: dataset?.sha256,
+        engine,
+        sampler,
+        versions,
+        ...run.score,
+      },
     };
     const texts = {
       "rerun.py": RERUN_SCRIPT,

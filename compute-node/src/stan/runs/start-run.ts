@@ -14,6 +14,7 @@ import { findAxes } from "../names/axes.ts";
 import { favouredVariables } from "../names/favoured.ts";
 import { dimsOf, labelStatistics, labelTraces } from "../names/labels.ts";
 import { responseFields } from "../observations.ts";
+import { withFindings } from "../samplers/findings.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { LooRequest } from "../statistics/statistics.ts";
 import type { Program } from "../syntax/program.ts";
@@ -35,12 +36,14 @@ export interface RunPlan {
 }
 
 /** A fit, and what made it. */
-export type Sampled = Fit & { madeBy: Pick<Run, "engine" | "engine_reason" | "compile_cached"> };
+export type Sampled = Fit & {
+  madeBy: Pick<Run, "engine" | "engine_reason" | "compile_cached" | "sampler" | "attempts">;
+};
 
 export async function sampleWith(model: Model, request: FitRequest): Promise<Sampled> {
   const fit = await model.fit(request);
   const madeBy = { engine: model.engine, engine_reason: model.engineReason, compile_cached: model.compileCached };
-  return { ...fit, madeBy };
+  return { ...fit, madeBy: { ...madeBy, sampler: fit.sampler, attempts: fit.attempts } };
 }
 
 export type Timing = Sampled["madeBy"] & Pick<Run, "runtime_sec">;
@@ -91,7 +94,8 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
     files: { dataFile: path(RUN_ASSETS.data), outputFolder: path(RUN_ASSETS.samples), logFile: path(RUN_ASSETS.logs) },
 
     /** Starts to store and summarise the draws. With `loo`, that includes PSIS-LOO. */
-    summarise({ files }: Fit, loo?: Omit<LooRequest, "path">): Promise<RunStatistics> {
+    summarise(fit: Fit, loo?: Omit<LooRequest, "path">): Promise<RunStatistics> {
+      const { files } = fit;
       job.progress({ stage: "summarising" });
       draft.store(files.map((file) => relative(draft.folder, file)));
       const statistics = stan.statistics
@@ -111,7 +115,8 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
         .then(async (found) => {
           await labelTraces(axes, path(TRACES_ASSET));
           return labelStatistics(axes, found);
-        });
+        })
+        .then((found) => withFindings(found, fit));
       summaries.push(statistics.catch(() => {}));
       return statistics;
     },

@@ -115,7 +115,13 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     const kept = finished.at(-1) as Finished;
     if (kept.copies.length > 0) await copyFiles(kept.copies, kept.draws.files);
     const disagreement = kept.assessment?.disagreement ?? undefined;
-    return { ...kept.draws, sampler: kept.choice.sampler, attempts, disagreement, flags: flagsOfAttempts(attempts, kept) };
+    return {
+      ...kept.draws,
+      sampler: kept.choice.sampler,
+      attempts,
+      disagreement,
+      flags: flagsOfAttempts(attempts, kept),
+    };
   }
 
   return (run, host, request) => {

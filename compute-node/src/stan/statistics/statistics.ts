@@ -1,3 +1,4 @@
+import { STAN_TUNING } from "../../../../src/protocol/stan-config.ts";
 import {
   diagnosticsSchema,
   type RunStatistics,
@@ -30,7 +31,7 @@ interface FitRequest extends DrawFiles {
   method: "nuts" | "optimize" | "laplace" | "pathfinder";
   /** The variables of the `parameters` block. */
   parameters: string[];
-  maxTreedepth: number;
+  maxTreedepth?: number;
 }
 
 export interface RunRequest extends SummaryRequest, FitRequest {
@@ -56,7 +57,7 @@ export function createStatistics(workers: StatisticsWorkers) {
         favoured,
         method,
         parameters,
-        max_treedepth: maxTreedepth,
+        max_treedepth: maxTreedepth ?? STAN_TUNING.max_treedepth,
         loo: loo && { rows: loo.rows, entries: loo.entries },
       };
       const saveAs = { rows: loo?.path, traces: tracesPath };
@@ -69,7 +70,12 @@ export function createStatistics(workers: StatisticsWorkers) {
     /** Diagnoses a fit, and writes one draw in `keepEvery` to `keptPath` as a Stan CSV. */
     ofFold({ keepEvery, keptPath, ...request }: FitRequest & { keepEvery: number; keptPath: string }) {
       const { method, parameters, maxTreedepth, ...draws } = request;
-      const args = { method, parameters, max_treedepth: maxTreedepth, keep_every: keepEvery };
+      const args = {
+        method,
+        parameters,
+        max_treedepth: maxTreedepth ?? STAN_TUNING.max_treedepth,
+        keep_every: keepEvery,
+      };
       const call = { ...draws, name: "statistics.run.describe_fold", args, saveAs: { draws: keptPath } };
       return workers.call(call, diagnosticsSchema);
     },
