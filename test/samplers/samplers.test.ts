@@ -12,7 +12,7 @@ const RIDGE = `parameters { real a; real b; real<lower=0> s; }
 model { a ~ normal(3, 1); b ~ normal(1000 * a, 45); s ~ lognormal(0, 0.5); }
 generated quantities { real noise = normal_rng(a, 1); }`;
 
-let product;
+let product = null;
 beforeAll(async () => {
   product = await startWith({ line: split(makeRows(80, 1, lineRow), 60) });
 });

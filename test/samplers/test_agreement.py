@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from fermiac.statistics.attempts import assess_chains
 from fermiac.statistics.diagnostics import SAMPLER_COLUMNS
 from fermiac.statistics.run import describe_run

@@ -14,7 +14,7 @@ import arro3.core  # noqa: E402, F401 (nutpie imports it at the end, when the ca
 # In the order of Stan's own columns.
 STATISTICS = ("logp", "mean_tree_accept", "step_size_bar", "depth", "n_steps", "diverging", "energy")
 WATCH_MS = 20
-# The low-rank metric costs little up to this many dimensions. Beyond it, warm-up begins with a trial of the diagonal one.
+# The low-rank metric is cheap up to this many dimensions. Beyond it, warm-up begins with a trial of the diagonal one.
 CHEAP_LOW_RANK = 60
 TRIAL = {"num_tune": 80, "num_draws": 0, "maxdepth": 6}
 MOST_DIAGONAL_STEPS = 26
