@@ -224,9 +224,6 @@ export interface Tools {
          * @default 4
          */
         chains?: number;
-        /**
-         * @default 1000
-         */
         iter_warmup?: number;
         /**
          * @default 1000
@@ -236,22 +233,13 @@ export interface Tools {
          * @default 42
          */
         seed?: number;
-        /**
-         * @default 0.8
-         */
         adapt_delta?: number;
-        /**
-         * @default 10
-         */
         max_treedepth?: number;
         /**
          * @default 1
          */
         thin?: number;
         inits?: number | {[k: string]: unknown} | {[k: string]: unknown}[];
-        /**
-         * @default "diag_e"
-         */
         metric?: "diag_e" | "dense_e" | "unit_e";
         /**
          * @default 900
@@ -265,6 +253,11 @@ export interface Tools {
          * @default "auto"
          */
         engine?: "auto" | "cmdstan" | "stanli";
+        /**
+         * @default "auto"
+         */
+        sampler?: "auto" | "stan" | "nutpie";
+        threads_per_chain?: number;
       };
       notes?: string;
     };
@@ -275,6 +268,30 @@ export interface Tools {
       engine: "cmdstan" | "stanli";
       engine_reason: string;
       compile_cached: boolean;
+      sampler?: "stan" | "nutpie";
+      attempts?: {
+        sampler: "stan" | "nutpie";
+        settings: {
+          iter_warmup: number;
+          iter_sampling: number;
+          thin: number;
+          adapt_delta: number;
+          max_treedepth: number;
+          metric?: "diag_e" | "dense_e" | "unit_e";
+        };
+        seconds: number;
+        outcome:
+          | "converged"
+          | "diverged"
+          | "too_short"
+          | "stuck"
+          | "several_modes"
+          | "disagreed"
+          | "crashed"
+          | "out_of_time"
+          | "other_mode_seen"
+          | "finished";
+      }[];
       param_summary: {
         [k: string]: {
           label?: string;
@@ -398,9 +415,6 @@ export interface Tools {
          * @default 4
          */
         chains?: number;
-        /**
-         * @default 1000
-         */
         iter_warmup?: number;
         /**
          * @default 1000
@@ -410,22 +424,13 @@ export interface Tools {
          * @default 42
          */
         seed?: number;
-        /**
-         * @default 0.8
-         */
         adapt_delta?: number;
-        /**
-         * @default 10
-         */
         max_treedepth?: number;
         /**
          * @default 1
          */
         thin?: number;
         inits?: number | {[k: string]: unknown} | {[k: string]: unknown}[];
-        /**
-         * @default "diag_e"
-         */
         metric?: "diag_e" | "dense_e" | "unit_e";
         /**
          * @default 900
@@ -439,6 +444,11 @@ export interface Tools {
          * @default "auto"
          */
         engine?: "auto" | "cmdstan" | "stanli";
+        /**
+         * @default "auto"
+         */
+        sampler?: "auto" | "stan" | "nutpie";
+        threads_per_chain?: number;
       };
       /**
        * @default ""
@@ -456,6 +466,30 @@ export interface Tools {
       engine: "cmdstan" | "stanli";
       engine_reason: string;
       compile_cached: boolean;
+      sampler?: "stan" | "nutpie";
+      attempts?: {
+        sampler: "stan" | "nutpie";
+        settings: {
+          iter_warmup: number;
+          iter_sampling: number;
+          thin: number;
+          adapt_delta: number;
+          max_treedepth: number;
+          metric?: "diag_e" | "dense_e" | "unit_e";
+        };
+        seconds: number;
+        outcome:
+          | "converged"
+          | "diverged"
+          | "too_short"
+          | "stuck"
+          | "several_modes"
+          | "disagreed"
+          | "crashed"
+          | "out_of_time"
+          | "other_mode_seen"
+          | "finished";
+      }[];
       param_summary: {
         [k: string]: {
           label?: string;
@@ -565,6 +599,30 @@ export interface Tools {
       engine: "cmdstan" | "stanli";
       engine_reason: string;
       compile_cached: boolean;
+      sampler?: "stan" | "nutpie";
+      attempts?: {
+        sampler: "stan" | "nutpie";
+        settings: {
+          iter_warmup: number;
+          iter_sampling: number;
+          thin: number;
+          adapt_delta: number;
+          max_treedepth: number;
+          metric?: "diag_e" | "dense_e" | "unit_e";
+        };
+        seconds: number;
+        outcome:
+          | "converged"
+          | "diverged"
+          | "too_short"
+          | "stuck"
+          | "several_modes"
+          | "disagreed"
+          | "crashed"
+          | "out_of_time"
+          | "other_mode_seen"
+          | "finished";
+      }[];
       param_summary: {
         [k: string]: {
           label?: string;
@@ -753,6 +811,30 @@ export interface Tools {
       engine: "cmdstan" | "stanli";
       engine_reason: string;
       compile_cached: boolean;
+      sampler?: "stan" | "nutpie";
+      attempts?: {
+        sampler: "stan" | "nutpie";
+        settings: {
+          iter_warmup: number;
+          iter_sampling: number;
+          thin: number;
+          adapt_delta: number;
+          max_treedepth: number;
+          metric?: "diag_e" | "dense_e" | "unit_e";
+        };
+        seconds: number;
+        outcome:
+          | "converged"
+          | "diverged"
+          | "too_short"
+          | "stuck"
+          | "several_modes"
+          | "disagreed"
+          | "crashed"
+          | "out_of_time"
+          | "other_mode_seen"
+          | "finished";
+      }[];
       param_summary: {
         [k: string]: {
           label?: string;

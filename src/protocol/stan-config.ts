@@ -83,6 +83,8 @@ export const attemptSchema = z.object({
       "crashed",
       "out_of_time",
     ] as const),
+    // Its chains converged, but a search from other starts found high density far from them.
+    "other_mode_seen",
     // It made draws, and no other attempt could have followed.
     "finished",
   ]),

@@ -346,7 +346,7 @@ test("an interrupted toolchain build is finished by whichever node comes next", 
   await expect(hostBuiltBy(137).ready()).rejects.toThrow("build 1");
   expect(hostBuiltBy(0).isReady()).toBe(false);
   await Promise.all([hostBuiltBy(0).ready(), hostBuiltBy(0).ready()]);
-  expect([builds, hostBuiltBy(0).isReady()]).toEqual([3, true]);
+  expect([builds, hostBuiltBy(0).isReady()]).toEqual([4, true]);
   rmSync(cacheDir, { recursive: true });
 });
 

@@ -29,7 +29,19 @@ model { other ~ std_normal(); target += log_mix(0.3, normal_lpdf(x | -4, 0.5), n
   sd: Math.sqrt(21.25),
 };
 
-export const TRAPS = [FUNNEL, TWO_MODES, UNEQUAL_MODES];
+/** Its labels can be swapped. Opposite starts do not always fall into opposite modes. */
+export const UNORDERED_MIXTURE = {
+  name: "unordered mixture",
+  code: `data { vector[30] y; } parameters { vector[2] mu; real<lower=0> sigma; }
+model { mu ~ normal(0, 10); sigma ~ exponential(1);
+  for (n in 1:30) target += log_mix(0.5, normal_lpdf(y[n] | mu[1], sigma), normal_lpdf(y[n] | mu[2], sigma)); }`,
+  data: { y: Array.from({ length: 30 }, (_, at) => (at % 2 === 0 ? -3 : 3) + Math.sin(at)) },
+  cell: "mu[1]",
+  mean: 0,
+  sd: 3,
+};
+
+export const TRAPS = [FUNNEL, TWO_MODES, UNEQUAL_MODES, UNORDERED_MIXTURE];
 
 /** Rubin's (1981) eight schools, in the centred form. */
 export const CENTRED_SCHOOLS = {

@@ -15,7 +15,7 @@ class Chain {
   const double most_steps;
   /** nutpie takes no starting point, so its coordinates are shifted to put its own random one at ours. */
   Numbers origin, point;
-  size_t iteration = 0, steps = 0;
+  size_t iteration = 0, steps = 0, next_logged = 0;
   Progress progress;
   const std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
@@ -24,10 +24,19 @@ class Chain {
     for (size_t i = 0; i < start.size(); ++i) point[i] = start[i] + (position[i] - origin[i]);
   }
 
+  void report_progress() {
+    progress();
+    if (iteration < next_logged) return;
+    next_logged = std::max(iteration + 200, iteration * 5 / 4);
+    const char* phase = iteration < warmup ? " (Warmup)\n" : " (Sampling)\n";
+    report({{"log", to_json("Iteration: " + std::to_string(iteration + 1) + phase)}});
+  }
+
  public:
   /** The kept draws, on the sampler's scale. */
   std::vector<Numbers> draws;
   double warmup_seconds = 0;
+  bool reports_progress = true;
 
   /** It ends the process as `stuck` if warm-up settles on more than `most_steps` for each iteration. */
   Chain(Program& program, const Numbers& start, size_t warmup, size_t thin, double most_steps)
@@ -35,6 +44,8 @@ class Chain {
 
   size_t dimension() const { return start.size(); }
   double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(); }
+
+  const Numbers& last_point() const { return point; }
 
   /** Each sampler that nutpie makes goes on from the last one's last draw. */
   void begin_sampler() {
@@ -60,7 +71,7 @@ class Chain {
     move_to(position);
     if (iteration >= warmup && (iteration - warmup) % thin == 0) draws.push_back(point);
     if (iteration < warmup) warmup_seconds = seconds();
-    progress();
+    if (reports_progress) report_progress();
     if (++iteration % judged_together != 0) return;
     const bool is_judged = iteration > settling && iteration <= warmup;
     if (std::exchange(steps, 0) > most_steps * judged_together && is_judged) fail("stuck", "");

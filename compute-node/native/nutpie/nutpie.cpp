@@ -52,35 +52,59 @@ PyObject* sample(const Json& options, size_t dimension, size_t warmup, unsigned 
   return unless_raised(PyObject_Call(function, Py_BuildValue("(s)", library_of(&bs_major_version)), keywords));
 }
 
-Numbers variances(const std::vector<Numbers>& draws) {
-  Numbers means(draws[0].size()), result(means.size());
-  for (const Numbers& draw : draws) {
-    for (size_t i = 0; i < draw.size(); ++i) means[i] += draw[i] / draws.size();
+struct Moments {
+  Numbers means, variances;
+
+  explicit Moments(const std::vector<Numbers>& draws) : means(draws[0].size()), variances(means.size()) {
+    for (const Numbers& draw : draws) {
+      for (size_t i = 0; i < draw.size(); ++i) means[i] += draw[i] / draws.size();
+    }
+    for (const Numbers& draw : draws) {
+      for (size_t i = 0; i < draw.size(); ++i) variances[i] += std::pow(draw[i] - means[i], 2) / draws.size();
+    }
   }
-  for (const Numbers& draw : draws) {
-    for (size_t i = 0; i < draw.size(); ++i) result[i] += std::pow(draw[i] - means[i], 2) / draws.size();
+};
+
+double statistic_of(PyObject* statistics, size_t column, size_t draw) {
+  return PyFloat_AsDouble(PyList_GetItem(PyList_GetItem(statistics, column), draw));
+}
+
+/**
+ * Four chains can all fall into one mode of several. So a few iterations are run from one more start, and their last
+ * point is reported if it lies far from the chain's draws, at a density that those draws have too.
+ */
+void scout(Program& program, const Numbers& start, unsigned seed, const Chain& chain, PyObject* statistics) {
+  constexpr double far_sds = 8, density_slack = 5;
+  if (!can_start_at(program, start)) return;
+  Chain brief(program, start, SIZE_MAX, 1, INFINITY);
+  brief.reports_progress = false;
+  current_chain = &brief;
+  PyObject* reached = PyObject_CallMethod(driver(), "scout", "sI", library_of(&bs_major_version), seed);
+  if (!reached) return PyErr_Print();
+  double lowest = INFINITY;
+  for (size_t draw = 0; draw < chain.draws.size(); ++draw) lowest = std::min(lowest, statistic_of(statistics, 0, draw));
+  if (!(PyFloat_AsDouble(reached) > lowest - density_slack)) return;
+  const Moments moments(chain.draws);
+  const Numbers& point = brief.last_point();
+  for (size_t i = 0; i < point.size(); ++i) {
+    if (std::fabs(point[i] - moments.means[i]) <= far_sds * std::sqrt(moments.variances[i])) continue;
+    return report({{"distantPoint", "[" + comma_separated(point) + "]"}});
   }
-  return result;
 }
 
 /** With the comments that CmdStanPy requires. Where Stan puts its metric are the variances which that estimates. */
-void write_csv(const Json& settings, const Outputs& outputs, Chain& chain, PyObject* statistics, double seconds) {
-  const auto statistic = [&](size_t column, size_t draw) {
-    return PyFloat_AsDouble(PyList_GetItem(PyList_GetItem(statistics, column), draw));
-  };
-  CsvWriter csv;
-  csv.write_heading(settings);
+void write_draws(CsvWriter& csv, const Outputs& outputs, Chain& chain, PyObject* statistics, double seconds) {
   Names names = sampler_columns;
   names.insert(names.end(), outputs.names.begin(), outputs.names.end());
   csv(names);
   csv("Adaptation terminated");
-  csv("Step size = " + comma_separated(Numbers{statistic(2, 0)}));
+  csv("Step size = " + comma_separated(Numbers{statistic_of(statistics, 2, 0)}));
   csv("Diagonal elements of inverse mass matrix:");
-  csv(comma_separated(variances(chain.draws)));
+  csv(comma_separated(Moments(chain.draws).variances));
   Numbers row, computed;
   for (size_t draw = 0; draw < chain.draws.size(); ++draw) {
     row.clear();
-    for (size_t column = 0; column < sampler_columns.size(); ++column) row.push_back(statistic(column, draw));
+    for (size_t column = 0; column < sampler_columns.size(); ++column) row.push_back(statistic_of(statistics, column, draw));
     outputs.compute(chain.draws[draw], true, true, computed);
     row.insert(row.end(), computed.begin(), computed.end());
     csv(row);
@@ -103,21 +127,27 @@ extern "C" [[gnu::visibility("default")]] void fermiac_run_nutpie(Program& progr
   const Json& settings = request["settings"];
   const unsigned seed = settings["seed"].GetUint(), id = settings["id"].GetUint();
   size_t warmup = settings["num_warmup"].GetUint();
+  const auto spread = [&](unsigned from) {
+    return spread_start(program.dimension(), settings["init"].GetDouble(), from, id, request["chains"].GetUint());
+  };
   Numbers start;
   if (request.HasMember("start") && can_start_at(program, start = numbers(request["start"]["point"]))) {
     warmup = request["start"]["warmup"].GetUint();
   } else {
-    start = spread_start(program.dimension(), settings["init"].GetDouble(), seed, id, request["chains"].GetUint());
+    start = spread(seed);
     const bool is_given = request["inits"][0].MemberCount() > 0;
     if (is_given || !can_start_at(program, start)) start = start_as_stan(program, outputs, request, log);
   }
   if (start.empty()) fail("sampler_broke", "nutpie needs a parameter that can vary.");
 
+  CsvWriter csv;
+  csv.write_heading(settings);
   Chain chain(program, start, warmup, settings["thin"].GetUint(), request["mostSteps"].GetDouble());
   current_chain = &chain;
   PyObject* statistics = sample(request["nutpie"], start.size(), warmup, derive_seed(seed, id));
   if (statistics == Py_None) fail("diverged", "");
-  write_csv(settings, outputs, chain, statistics, chain.seconds());
+  write_draws(csv, outputs, chain, statistics, chain.seconds());
+  if (request["scouts"].GetBool()) scout(program, spread(~seed), derive_seed(~seed, id), chain, statistics);
   if (!request["reportsAdaptation"].GetBool()) return;
   report({{"adaptation", to_object({{"point", "[" + comma_separated(chain.draws.back()) + "]"}})}});
 }

@@ -18,6 +18,7 @@ WATCH_MS = 20
 CHEAP_LOW_RANK = 60
 TRIAL = {"num_tune": 80, "num_draws": 0, "maxdepth": 6}
 MOST_DIAGONAL_STEPS = 26
+SCOUT = {"num_tune": 40, "num_draws": 0, "maxdepth": 4}
 
 _abandoned: list[object] = []
 
@@ -74,3 +75,9 @@ def sample(
     kept = {name: column[warmup::thin] for name, column in columns.items()}
     kept["diverging"] = [any(diverging[at : at + thin]) for at in range(warmup, len(diverging), thin)]
     return list(kept.values())
+
+
+def scout(library: str, seed: int) -> float:
+    """The log density that a very short chain reaches."""
+    columns = _run(library, seed, False, {**SCOUT})
+    return columns["logp"][-1] if columns else float("-inf")

@@ -20,6 +20,7 @@ const eventSchema = z
     iteration: z.number(),
     generatingError: z.string(),
     adaptation: adaptationSchema,
+    distantPoint: z.array(z.number()),
     warning: z.string(),
     failure: z.enum(["stopped", "no_start", "disk_full", "too_wide", "diverged", "stuck", "sampler_broke"]),
     message: z.string(),

@@ -80,6 +80,8 @@ export interface Draws {
   generatingError?: string;
   /** One for each NUTS chain, if they were asked for. */
   adaptations: Adaptation[];
+  /** Where a search from other starts found high density far from a chain's draws, on the sampler's scale. */
+  distantPoints: number[][];
   /** The algorithm's own. */
   warnings: string[];
 }

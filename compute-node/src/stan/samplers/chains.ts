@@ -105,6 +105,7 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
       algorithm,
       generatingError: generatingError && plainMessage(generatingError).split("\n", 1)[0],
       adaptations: said.flatMap(({ adaptation }) => (adaptation ? { ...adaptation, madeBy } : [])),
+      distantPoints: said.flatMap(({ distantPoint }) => (distantPoint ? [distantPoint] : [])),
       warnings: chains.flatMap(({ events }) => [...events.warnings]),
     }
   );

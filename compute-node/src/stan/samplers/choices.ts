@@ -24,6 +24,7 @@ export interface Tried extends Choice {
   result: Setback | Assessment;
   /** Each chain's last point, if the sampler gave them. */
   endedAt?: number[][];
+  distantPoints?: number[][];
 }
 
 function settingsFor(sampler: SamplerName, config: StanConfig): SamplerSettings {
@@ -53,9 +54,13 @@ export function fixedChoice(config: StanConfig, hasParameters: boolean): Choice 
 /** With one chain or few draws, no attempt could show convergence, so only a failure of the sampler earns another. */
 export const canConverge = (config: StanConfig): boolean => config.chains > 1 && countDraws(config) >= 800;
 
+/** A caller who gives starting values has chosen the mode. */
+const looksForModes = (config: StanConfig): boolean => canConverge(config) && typeof config.inits !== "object";
+
 export const firstChoice = (config: StanConfig): Choice => ({
   sampler: "nutpie",
   settings: settingsFor("nutpie", config),
+  scouts: looksForModes(config),
   givesUpIf: canConverge(config) ? ["diverged", "stuck", "crashed"] : ["stuck", "crashed"],
 });
 
@@ -64,10 +69,12 @@ function shortfall({ ess, least_ess, has_mixed }: Assessment): number {
   return has_mixed ? 1 : Math.max(2, Math.ceil((ESS_MARGIN * least_ess) / Math.max(1, ess)));
 }
 
+const wasStuck = ({ result }: Tried): boolean => (typeof result === "string" ? result : result.outcome) === "stuck";
+
 /** Nothing if the last attempt converged, or no setting would help. */
 export function nextChoice(config: StanConfig, history: Tried[]): Choice | undefined {
   if (history.length === MOST_ATTEMPTS) return undefined;
-  const { sampler, settings, startsAt, result, endedAt = [] } = history.at(-1) as Tried;
+  const { sampler, settings, startsAt, result, endedAt = [], distantPoints = [] } = history.at(-1) as Tried;
   const { adapt_delta } = settings;
   const length = settings.thin / config.thin;
 
@@ -76,20 +83,26 @@ export function nextChoice(config: StanConfig, history: Tried[]): Choice | undef
     const iter_warmup = Math.max(usual.iter_warmup, CAUTIOUS_WARMUP);
     const chosen = lengthen({ ...usual, iter_warmup, adapt_delta: delta }, Math.min(times, LONGEST));
     if (next === "stan") return { sampler: next, settings: chosen };
-    return { sampler: next, settings: chosen, givesUpIf: ["stuck", "crashed"], startsAt: points };
+    const scouts = looksForModes(config) && history.every((each) => typeof each.result === "string");
+    return { sampler: next, settings: chosen, givesUpIf: ["stuck", "crashed"], startsAt: points, scouts };
   }
 
   if (result === "diverged") return choose("nutpie", CAUTIOUS_DELTA);
   if (typeof result === "string") return choose("stan", adapt_delta);
   const times = length * shortfall(result);
   const turnToStan = () => (history.some((each) => each.sampler === "stan") ? undefined : choose("stan", adapt_delta));
+  if (distantPoints.length > 0 && !["several_modes", "stuck"].includes(result.outcome)) {
+    // Full chains from both places show whether that is another mode.
+    const delta = Math.max(adapt_delta, result.outcome === "diverged" ? CAUTIOUS_DELTA : SECOND_DELTA);
+    return choose("nutpie", delta, Math.min(times, 2), [...distantPoints.slice(0, 1), ...endedAt.slice(1)]);
+  }
   switch (result.outcome) {
     case "diverged":
       // Stan's sampler could not use the points, and its own might strand a chain again.
       return choose(startsAt ? "nutpie" : "stan", MOST_CAUTIOUS_DELTA, Math.min(times, 2 * length));
     case "stuck": {
       const healthy = endedAt.filter((_, chain) => !result.stranded.includes(chain));
-      const canRestart = !startsAt && healthy.length > 0 && result.stranded.length > 0;
+      const canRestart = !history.slice(0, -1).some(wasStuck) && healthy.length > 0 && result.stranded.length > 0;
       return canRestart ? choose("nutpie", Math.max(adapt_delta, SECOND_DELTA), length, healthy) : turnToStan();
     }
     case "too_short":

@@ -16,6 +16,7 @@ export const createNutpieSampler =
     const { run, settings, givesUpIf = [] } = attempt;
     const fields = {
       chains: run.config.chains,
+      scouts: attempt.scouts ?? false,
       mostSteps: givesUpIf.includes("stuck") ? STUCK_SHARE * 2 ** settings.max_treedepth : NO_LIMIT,
       // The keywords of `sample` in `nutpie_chain.py`.
       nutpie: {

@@ -38,6 +38,18 @@ async function copyFiles(from: string[], to: string[]): Promise<void> {
   await Promise.all(from.map((path, at) => linkOrCopy(path, to[at] as string)));
 }
 
+/** Set if high density was found far from converged chains, and no later chain started there. */
+function unexplored(finished: Finished[]): string | undefined {
+  const seen = finished.findIndex(
+    ({ draws, assessment }) => assessment?.outcome === "converged" && draws.distantPoints[0],
+  );
+  if (seen < 0 || finished.slice(seen + 1).some(({ choice }) => choice.startsAt)) return undefined;
+  return (
+    "A search from other starting points found high density far from these draws, so there may be several modes. " +
+    "Add an ordering or sign constraint, or set config.chains to 8."
+  );
+}
+
 function flagsOfAttempts(attempts: AttemptRecord[], { assessment }: Finished): string[] {
   if (attempts.at(-1)?.outcome === "out_of_time") {
     return ["A further attempt ran out of time, so these are an earlier one's draws. Raise config.max_runtime_sec."];
@@ -103,7 +115,10 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
       if (!canConverge(config)) break;
       latest.assessment = await assess.ofChains(run, result.files, earlier, host.signal);
       record.outcome = latest.assessment.outcome;
-      history.push({ ...choice, result: latest.assessment, endedAt: result.adaptations.map(({ point }) => point) });
+      const { distantPoints, adaptations } = result;
+      if (record.outcome === "converged" && distantPoints.length > 0) record.outcome = "other_mode_seen";
+      const endedAt = adaptations.map(({ point }) => point);
+      history.push({ ...choice, result: latest.assessment, endedAt, distantPoints });
       choice = nextChoice(config, history);
       if (!choice) break;
       const { path } = stack.use(await node.folders.scratch());
@@ -114,7 +129,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     // Only nutpie gives up, and Stan's sampler follows it, so some attempt has finished.
     const kept = finished.at(-1) as Finished;
     if (kept.copies.length > 0) await copyFiles(kept.copies, kept.draws.files);
-    const disagreement = kept.assessment?.disagreement ?? undefined;
+    const disagreement = kept.assessment?.disagreement ?? unexplored(finished);
     return {
       ...kept.draws,
       sampler: kept.choice.sampler,

@@ -13,6 +13,8 @@ export interface Choice {
   givesUpIf?: Setback[];
   /** Points for nutpie's chains to start from in turn, on the sampler's scale. They warm up in full. */
   startsAt?: number[][];
+  /** Whether nutpie also looks for other modes, and gives `distantPoints`. */
+  scouts?: boolean;
 }
 
 /** One try at a fit. */
