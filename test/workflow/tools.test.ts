@@ -71,12 +71,14 @@ print(table.iloc[1].to_json())`,
     expect((await compare(inflated, line)).set_apart).toMatchObject([
       { run_id: inflated.run_id, reason: expect.stringContaining("failed the density check") },
     ]);
-    const outlier = { dataset: await upload(product, "outlier", { x, y: y.with(0, 60) }) };
-    const result = await compare(
-      await sample(trainingLine(), outlier),
-      await sample(trainingLine({ slope: "0" }), outlier),
-    );
-    expect(result).toMatchObject({ ranking: [], set_apart: [{ reason: expect.stringContaining("Pareto k") }, {}] });
+    const ownEffects = (scale: number) => `data { int N; vector[N] y; } parameters { vector[N] mu; }
+      model { mu ~ normal(0, ${scale}); y ~ normal(mu, 1); }
+      generated quantities { vector[N] log_lik; for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | mu[n], 1); }`;
+    const result = await compare(await sample(ownEffects(10)), await sample(ownEffects(20)));
+    expect(result).toMatchObject({
+      ranking: [],
+      set_apart: [{ reason: expect.stringMatching(/Pareto k.*validation/) }, {}],
+    });
   });
 
   test("refuses other data, mixed metrics, missing scores and other users' runs", async () => {
