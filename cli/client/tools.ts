@@ -755,17 +755,15 @@ export interface Tools {
     };
   };
   check_predictions: {
-    input: {
-      run_id: string;
-      /**
-       * @default "y_rep"
-       */
-      variable?: string;
-      observed?: string;
-    };
+    input: {run_id: string; variable?: string; observed?: string; by?: string; held_out?: boolean};
     output: {
+      run_id: string;
+      verdict: "passed" | "failed" | "inconclusive";
+      message: string;
+      plot_url: string;
       variable: string;
       observed: string | null;
+      held_out: boolean;
       n_values: number;
       n_draws: number;
       misfits: string[];
@@ -788,9 +786,99 @@ export interface Tools {
         };
       };
       pit?: {share_by_tenth: number[]; p_value: number};
+      by?: {
+        column: string;
+        p_value: number;
+        n_columns: number;
+        quantity: string;
+        n_groups: number;
+        groups: {
+          group: string;
+          n: number;
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+          rmse?: {
+            observed?: number | "NaN" | "Infinity" | "-Infinity";
+            replicated: number | "NaN" | "Infinity" | "-Infinity";
+            replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+            replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+            p_value?: number;
+          };
+        }[];
+      };
+      categories?: {
+        [k: string]: {
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+        };
+      };
+      calibration?: {
+        [k: string]: {
+          predicted: number;
+          n: number;
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+        }[];
+      };
+      censoring?: {
+        n_censored: number;
+        kaplan_meier: {
+          time: number;
+          observed?: number | "NaN" | "Infinity" | "-Infinity";
+          replicated: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q5: number | "NaN" | "Infinity" | "-Infinity";
+          replicated_q95: number | "NaN" | "Infinity" | "-Infinity";
+          p_value?: number;
+        }[];
+      };
+      status: "ok";
+    };
+  };
+  check_priors: {
+    input: {
       run_id: string;
+      /**
+       * @minItems 1
+       * @maxItems 50
+       */
+      variables?: string[];
+    };
+    output: {
+      run_id: string;
+      verdict: "passed" | "failed" | "inconclusive";
       message: string;
       plot_url: string;
+      conflicts: string[];
+      weakly_informed: string[];
+      findings: string[];
+      parameters: {
+        [k: string]: {
+          label?: string;
+          prior: number;
+          likelihood: number;
+          diagnosis: "prior-data conflict" | "strong prior / weak likelihood" | "none";
+        };
+      };
+      parameters_omitted?: {[k: string]: number};
+      scaled: {
+        powers: number[];
+        means: {
+          [k: string]: {
+            prior: (number | "NaN" | "Infinity" | "-Infinity")[];
+            likelihood: (number | "NaN" | "Infinity" | "-Infinity")[];
+          };
+        };
+      };
+      terms: {prior: string[]; likelihood: string[]; not_scaled: string[]};
       status: "ok";
     };
   };

@@ -1,9 +1,8 @@
-// Comparing runs, checking their predictions, and predicting from them.
+// Comparing runs, and predicting from them.
 import { z } from "zod";
 import { dataArgumentSchema, datasetRefSchema } from "./datasets.ts";
 import { runSchema } from "./runs.ts";
 import { dataFileSchema } from "./stan.ts";
-import { statisticSchema } from "./statistics.ts";
 import { defineTask } from "./tasks.ts";
 
 export const metricSchema = z.enum(["nlpd", "loo"]);
@@ -39,44 +38,6 @@ export const compareTask = defineTask({
   kind: "workflow.compare",
   args: z.object({ metric: metricSchema, runs: z.array(runSchema) }),
   result: comparisonSchema,
-  durable: false,
-});
-
-/** `replicated` is the median over replicated data sets, and `p_value` the share of them above the observed value. */
-const featureSchema = z.object({
-  observed: statisticSchema.optional(),
-  replicated: statisticSchema,
-  replicated_q5: statisticSchema,
-  replicated_q95: statisticSchema,
-  p_value: z.number().optional(),
-});
-
-export const predictiveCheckSchema = z.object({
-  variable: z.string(),
-  /** The data that the variable was compared with, if there is any. */
-  observed: z.string().nullable(),
-  n_values: z.number(),
-  n_draws: z.number(),
-  misfits: z.array(z.string()),
-  statistics: z.record(z.string(), featureSchema),
-  coverage: z.record(z.string(), featureSchema).optional(),
-  pit: z.object({ share_by_tenth: z.array(z.number()), p_value: z.number() }).optional(),
-});
-
-export const checkResultSchema = predictiveCheckSchema.extend({
-  run_id: z.string(),
-  message: z.string(),
-  plot_url: z.string(),
-});
-
-const checkArgsSchema = z.object({ run: runSchema, variable: z.string(), observed: z.string().optional() });
-export type CheckArgs = z.infer<typeof checkArgsSchema>;
-
-export const checkPredictionsTask = defineTask({
-  kind: "workflow.check",
-  args: checkArgsSchema,
-  /** `plot` is a PNG in base64. */
-  result: checkResultSchema.extend({ plot: z.string() }),
   durable: false,
 });
 

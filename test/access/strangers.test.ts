@@ -170,6 +170,7 @@ describe("a second user", () => {
       get_run: [[{ run_id }, noRun]],
       get_run_history: [[{ dataset: STAGED }]],
       compare_runs: [[{ run_ids: [run_id, "0".repeat(12)] }, noRun]],
+      check_priors: [[{ run_id }, noRun]],
       check_predictions: [[{ run_id }, noRun]],
       predict: [[{ run_id, data: {} }, noRun]],
       execute_python: [

@@ -36,6 +36,13 @@ async function bindLike(stan: StanServices, job: Job, local: LocalRun, program: 
 const withStandIns = (binding: Binding) =>
   fillSlots(binding, ({ training, lower }) => lower.map((_, row) => training[row % training.length] ?? 0));
 
+/** All the data of a scored run, which stores no held-out labels. */
+export async function dataWithStandIns(stan: StanServices, job: Job, local: LocalRun, program: Program) {
+  const stored: DataArgument = JSON.parse(await readFile(join(local.folder, RUN_ASSETS.data), "utf8"));
+  const features = Object.fromEntries(Object.entries(stored).filter(([name]) => isTestName(name)));
+  return withStandIns(await bindLike(stan, job, local, program, { bound: features }));
+}
+
 async function originalFingerprint(
   stan: StanServices,
   job: Job,
@@ -45,10 +52,8 @@ async function originalFingerprint(
   await using scratch = await stan.node.folders.scratch();
   let dataFile = join(local.folder, RUN_ASSETS.data);
   if (local.run.kind === "evaluation") {
-    const stored: DataArgument = JSON.parse(await readFile(dataFile, "utf8"));
-    const features = Object.fromEntries(Object.entries(stored).filter(([name]) => isTestName(name)));
     dataFile = join(scratch.path, RUN_ASSETS.data);
-    await writeStanData(dataFile, withStandIns(await bindLike(stan, job, local, program, { bound: features })));
+    await writeStanData(dataFile, await dataWithStandIns(stan, job, local, program));
   }
   await using model = stan.engines.open({ job, program, config: local.run.config });
   return await fingerprint(model, local.run, { dataFile, drawFiles: local.sampleFiles }, local.run.parameters);

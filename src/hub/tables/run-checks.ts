@@ -16,13 +16,13 @@ export const runChecksTable: Table = {
   ],
 };
 
-const MOST_FOR_A_RUN = 6;
+const MOST_OF_A_KIND = 6;
 
 export interface RunCheck {
   kind: "predictions" | "priors";
   /** What was checked, such as "y_rep by site". A later check with the same title replaces this one. */
   title: string;
-  /** `inconclusive`: there was nothing to compare with, or the run did not converge. */
+  /** `inconclusive`: there was nothing to compare with, the run did not converge, or the data say little. */
   verdict: "passed" | "failed" | "inconclusive";
   message: string;
   /** A sentence on each misfit, or on each parameter that is sensitive to its prior. */
@@ -40,10 +40,10 @@ export function saveRunCheck(sql: SqlStorage, user: string, runId: string, check
   sql.exec("INSERT OR REPLACE INTO run_checks (user, run_id, title, record, plot) VALUES (?, ?, ?, ?, ?)", ...values);
   sql.exec(
     `DELETE FROM run_checks WHERE serial IN (
-       SELECT serial FROM run_checks WHERE user = ? AND run_id = ? AND record ->> 'kind' = 'predictions'
+       SELECT serial FROM run_checks WHERE user = ? AND run_id = ? AND record ->> 'kind' = ?
        ORDER BY record ->> 'verdict' = 'failed' DESC, serial DESC LIMIT -1 OFFSET ?
      )`,
-    ...[user, runId, MOST_FOR_A_RUN],
+    ...[user, runId, check.kind, MOST_OF_A_KIND],
   );
 }
 

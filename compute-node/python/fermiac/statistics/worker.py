@@ -72,7 +72,13 @@ def serve(pipe: BinaryIO) -> None:
 
 def _prepare_plots() -> None:
     """Loads the plotting library in steps, for as long as no call is waiting."""
-    for module in ("matplotlib", "matplotlib.text", "matplotlib.axes", "fermiac.workflow.check"):
+    for module in (
+        "matplotlib",
+        "matplotlib.text",
+        "matplotlib.axes",
+        "fermiac.workflow.check",
+        "fermiac.workflow.priors",
+    ):
         if select.select([sys.stdin], [], [], 0)[0]:
             return
         importlib.import_module(module)

@@ -1,1 +1,1 @@
-"""Prior and posterior predictive checks."""
+"""Predictive checks, and the sensitivity of a posterior to its priors."""

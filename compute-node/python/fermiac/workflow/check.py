@@ -1,81 +1,95 @@
 """Compares a run's replicated data with the data that it was given."""
 
-import json
 import math
 from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from fermiac.statistics.answers import Answer, Fields, RefusalError, digits_to_resolve, statistic
+from fermiac.statistics.answers import Answer, Fields, RefusalError
 from fermiac.statistics.draws import ChainFiles, Floats, Lines
 from fermiac.statistics.summary import unknown_variable
-from fermiac.workflow.features import Calibration, Feature, statistics
-from fermiac.workflow.figure import draw
-from fermiac.workflow.misfits import calibration_misfits, statistic_misfits
+from fermiac.workflow.comparison import Comparison, Rows
+from fermiac.workflow.features import Feature, statistics
+from fermiac.workflow.figure import draw_comparison, draw_replicates
+from fermiac.workflow.groups import Column
+from fermiac.workflow.misfits import misfits
 
 MOST_DRAWS = 1000
 FEWEST_DRAWS = 100
 
 
-def _observed(
-    data: dict[str, object], names: list[str], variable: str, shape: tuple[int, ...], hint: str
-) -> tuple[str, Floats] | None:
-    """The first of `names` that the data has, in the order of Stan's columns."""
-    name = next((name for name in names if name in data), None)
-    if name is None:
-        return None
-    values = np.array(data[name], dtype=float)
-    if values.shape != shape:
-        message = f"{variable} has size {list(shape)}, but the observed {name} has size {list(values.shape)}."
-        raise RefusalError("shape_mismatch", message, hint)
-    if not np.isfinite(values).all():
-        raise RefusalError("invalid_data", f"The observed {name} has values that are not finite.", "Leave them out.")
-    return name, values.ravel(order="F")
+class Observed(TypedDict):
+    """Describes a file of doubles: the values in Stan's order, their censored sides, and then each column's rows."""
+
+    name: str
+    shape: list[int]
+    columns: list[Column]
+    is_chosen: bool
+    categories: NotRequired[list[tuple[float, str]]]
 
 
-def _describe(feature: Feature) -> Fields:
-    low, middle, high = feature.quantiles()
-    named = {"observed": feature.observed, "replicated": middle, "replicated_q5": low, "replicated_q95": high}
-    fields: Fields = {
-        key: statistic(value, digits_to_resolve(value, high - low)) for key, value in named.items() if value is not None
-    }
-    return fields if feature.observed is None else {**fields, "p_value": round(feature.p_value(), 3)}
+def _doubles(file: Lines) -> Floats:
+    return np.frombuffer(b"".join(file), "<f8")
 
 
-def check_predictions(
-    files: Sequence[Lines], variable: str, observed_names: list[str], n_draws: int, hint: str
-) -> Answer:
-    """The first file is Stan's JSON data, and the rest are chains. `hint` shows how to generate the variable."""
-    data = json.loads(b"".join(files[0]))
-    chains = ChainFiles(files[1:])
-    shape = chains.shape(variable) if variable in chains.outputs() else None
-    if shape is None:
-        raise unknown_variable(variable, chains.outputs(), hint)
-    name, observed = _observed(data, observed_names, variable, shape, hint) or (None, None)
+def _rows(observed: Observed, numbers: Floats, n_parameters: int) -> tuple[Floats, Rows]:
+    size = math.prod(observed["shape"])
+    values, sides, cells = np.split(numbers, [size, 2 * size])
+    by_row = cells.reshape(len(observed["columns"]), (observed["shape"] or [1])[0])
+    columns = [(column, np.resize(each, size)) for column, each in zip(observed["columns"], by_row, strict=True)]
+    categories = dict(observed["categories"]) if "categories" in observed else None
+    return values, Rows(columns, observed["is_chosen"], sides, categories, n_parameters)
 
-    values = chains.read(chains.variables[variable], every=math.ceil(n_draws / MOST_DRAWS)).values
-    replicated = values.reshape(len(values), -1)
+
+def _check(variable: str, replicated: Floats, seen: tuple[Floats, Rows] | None) -> Answer:
+    """`replicated` is indexed by value and draw."""
     finite = np.isfinite(replicated).all(axis=0)
     if finite.sum() < FEWEST_DRAWS:
         message = f"{variable} has {finite.sum()} usable draws, and a check needs {FEWEST_DRAWS}."
         advice = "Sample with more draws." if finite.all() else f"Assign every cell of {variable}, and see the log."
         raise RefusalError("too_few_draws", message, advice)
-    misfits = []
+    found = []
     if not finite.all():
         replicated = replicated[:, finite]
         share = f"{np.mean(~finite):.1%}"
-        misfits.append(f"{share} of the draws of {variable} are not finite and were left out. Tighten the priors.")
+        found.append(f"{share} of the draws of {variable} are not finite and were left out. Tighten the priors.")
 
-    features = statistics(replicated, observed)
-    misfits += statistic_misfits(features)
-    fields: Fields = {"variable": variable, "observed": name, "n_values": len(replicated), "n_draws": int(finite.sum())}
-    fields["statistics"] = {key: _describe(feature) for key, feature in features.items()}
-    calibration = None if observed is None else Calibration(replicated, observed)
-    if calibration:
-        misfits += calibration_misfits(calibration)
-        fields["coverage"] = {f"{level}%": _describe(feature) for level, feature in calibration.coverage.items()}
-        fields["pit"] = {
-            "share_by_tenth": [round(each.observed or 0, 3) for each in calibration.bins],
-            "p_value": round(calibration.unevenness.p_value(), 3),
-        }
-    return Answer({**fields, "misfits": misfits}, {"plot": draw(variable, replicated, observed, features, calibration)})
+    details: Fields = {}
+    if seen:
+        comparison = Comparison(np.column_stack([seen[0], replicated]), seen[1])
+        features, details, plot = comparison.features, comparison.describe(), draw_comparison(variable, comparison)
+        found += misfits(comparison)
+    else:
+        features = {name: Feature(values, None) for name, values in statistics(replicated).items()}
+        plot = draw_replicates(variable, replicated, features)
+    fields: Fields = {"n_values": len(replicated), "n_draws": int(finite.sum()), "misfits": found}
+    fields["statistics"] = {name: feature.describe() for name, feature in features.items()}
+    return Answer(fields | details, {"plot": plot})
+
+
+def check_fitted(
+    files: Sequence[Lines], variable: str, n_draws: int, parameters: list[str], hint: str, observed: Observed | None
+) -> Answer:
+    """The first file is that of `observed`, and the rest are chains. `hint` shows how to generate the variable."""
+    numbers = _doubles(files[0])
+    chains = ChainFiles(files[1:])
+    shape = chains.shape(variable) if variable in chains.outputs() else None
+    if shape is None:
+        raise unknown_variable(variable, chains.outputs(), hint)
+    if observed and list(shape) != observed["shape"]:
+        message = (
+            f"{variable} has size {list(shape)}, but the observed {observed['name']} has size {observed['shape']}."
+        )
+        raise RefusalError("shape_mismatch", message, hint)
+    n_parameters = sum(len(chains.variables.get(name, [])) for name in parameters)
+    values = chains.read(chains.variables[variable], every=math.ceil(n_draws / MOST_DRAWS)).values
+    return _check(
+        variable, values.reshape(len(values), -1), _rows(observed, numbers, n_parameters) if observed else None
+    )
+
+
+def check_held_out(files: Sequence[Lines], variable: str, observed: Observed) -> Answer:
+    """The first file is that of `observed`. The second holds doubles, by value and then by draw."""
+    values, rows = _rows(observed, _doubles(files[0]), n_parameters=0)
+    return _check(variable, _doubles(files[1]).reshape(len(values), -1), (values, rows))

@@ -1,21 +1,35 @@
-"""Features of the observed data, each beside its distribution over replicated data sets."""
+"""Features of the observed data, each beside its distribution over replicated data sets.
+
+A table of `data_sets` is indexed by row and data set. The observed one comes first, and its replicates follow.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
-from fermiac.statistics.draws import Floats, blocks
+from fermiac.statistics.answers import Fields, digits_to_resolve, statistic
+from fermiac.statistics.draws import Floats
 
-# About ten features are checked, so a looser level would fault most good models for something.
-MISFIT_LEVEL = 0.005
+type Scores = NDArray[np.float32]
+
+# About ten features are checked on both sides, so a looser level would fault many good models for something.
+MISFIT_LEVEL = 0.001
 COVERAGE_LEVELS = (50, 80, 95)
 PIT_BINS = 10
+CELLS_IN_A_BLOCK = 100_000
 
 
 @dataclass
 class Feature:
     replicated: Floats
     observed: float | None
+
+    @staticmethod
+    def of(values: Floats) -> "Feature":
+        """From one value for each data set."""
+        return Feature(values[1:], float(values[0]))
 
     def quantiles(self) -> Floats:
         return np.quantile(self.replicated, [0.05, 0.5, 0.95], method="nearest")
@@ -29,10 +43,25 @@ class Feature:
         if self.observed is None:
             return 0
         too_high = np.mean(self.replicated >= self.observed) <= MISFIT_LEVEL
-        return int(too_high) - int(np.mean(self.replicated <= self.observed) <= MISFIT_LEVEL)
+        side = int(too_high) - int(np.mean(self.replicated <= self.observed) <= MISFIT_LEVEL)
+        if side == 0 or len(self.replicated) * MISFIT_LEVEL >= 1:
+            return side
+        # Too few replicates reach so far into the tail, so it is extended as a normal one would be.
+        _, middle, edge = self.quantiles()[::side]
+        return side * int(abs(self.observed - middle) > abs(edge - middle) * ndtri(MISFIT_LEVEL) / ndtri(0.05))
+
+    def describe(self) -> Fields:
+        low, middle, high = self.quantiles()
+        named = {"observed": self.observed, "replicated": middle, "replicated_q5": low, "replicated_q95": high}
+        fields: Fields = {
+            key: statistic(value, digits_to_resolve(value, high - low))
+            for key, value in named.items()
+            if value is not None
+        }
+        return fields if self.observed is None else {**fields, "p_value": round(self.p_value(), 3)}
 
 
-def _statistics(data_sets: Floats) -> dict[str, Floats]:
+def statistics(data_sets: Floats) -> dict[str, Floats]:
     return {
         "mean": data_sets.mean(axis=0),
         "sd": data_sets.std(axis=0, ddof=min(1, len(data_sets) - 1)),
@@ -42,43 +71,62 @@ def _statistics(data_sets: Floats) -> dict[str, Floats]:
     }
 
 
-def statistics(replicated: Floats, observed: Floats | None) -> dict[str, Feature]:
-    """`replicated` is indexed by row and draw."""
-    seen = {} if observed is None else {name: float(each[0]) for name, each in _statistics(observed[:, None]).items()}
-    return {name: Feature(values, seen.get(name)) for name, values in _statistics(replicated).items()}
+def _rank_rows(block: Floats, random: np.random.Generator) -> tuple[Scores, Scores]:
+    """Each value's place in its row, between 0 and 1: with ties averaged, and with ties broken at random."""
+    n_sets = block.shape[1]
+    order = np.argsort(block, axis=1)
+    places = np.arange(n_sets, dtype=np.float32)
+    is_tied = np.diff(np.take_along_axis(block, order, axis=1), axis=1) == 0
+
+    def unsorted(values: Scores | Floats) -> Scores:
+        result = np.empty(block.shape, np.float32)
+        np.put_along_axis(result, order, values / n_sets, axis=1)
+        return result
+
+    if not is_tied.any():
+        ranks = unsorted(places + 0.5)
+        return ranks, ranks
+    first = np.maximum.accumulate(np.where(np.pad(is_tied, ((0, 0), (1, 0))), 0, places), axis=1)
+    ends = np.where(np.pad(is_tied, ((0, 0), (0, 1))), n_sets, places + 1)
+    count = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1] - first
+    return unsorted(first + count / 2), unsorted(first + count * random.random(block.shape, np.float32))
 
 
-def _observed_first(values: Floats) -> Feature:
-    return Feature(values[1:], float(values[0]))
-
-
-class Calibration:
+class Ranks:
     """Where each observation falls among its replicates: its probability integral transform, or PIT.
 
     Every replicate is ranked in the same way, which gives each measure its reference distribution. That holds for
     discrete data and for prior runs too, where rows are far from independent.
     """
 
-    def __init__(self, replicated: Floats, observed: Floats) -> None:
+    def __init__(self, data_sets: Floats) -> None:
         random = np.random.default_rng(0)
-        n_rows, n_sets = len(replicated), replicated.shape[1] + 1
-        pits = (np.arange(n_sets) + 0.5) / n_sets
+        n_rows, n_sets = data_sets.shape
         histogram = np.zeros(n_sets * PIT_BINS)
         covered = np.zeros((len(COVERAGE_LEVELS), n_sets))
-        total = np.zeros(n_sets)
-        for block in blocks(np.column_stack([observed, replicated])):
-            # Shuffling before the sort breaks ties at random.
-            shuffle = random.permuted(np.broadcast_to(np.arange(n_sets), block.shape), axis=1)
-            order = np.argsort(np.take_along_axis(block, shuffle, axis=1), axis=1)
-            pit = np.empty(block.shape)
-            np.put_along_axis(pit, np.take_along_axis(shuffle, order, axis=1), pits, axis=1)
-            bins = (pit * PIT_BINS).astype(int) * n_sets + np.arange(n_sets)
+        # Less a half, and with ties averaged: a residual that no outlier can dominate.
+        self.centred = np.empty(data_sets.shape, np.float32)
+        step = max(1, CELLS_IN_A_BLOCK // n_sets)
+        for start in range(0, n_rows, step):
+            averaged, pit = _rank_rows(data_sets[start : start + step], random)
+            self.centred[start : start + step] = averaged - 0.5
+            bins = np.minimum((pit * PIT_BINS).astype(int), PIT_BINS - 1) * n_sets + np.arange(n_sets)
             histogram += np.bincount(bins.ravel(), minlength=len(histogram))
-            covered += [np.sum(np.abs(pit - 0.5) < level / 200, axis=0) for level in COVERAGE_LEVELS]
-            total += pit.sum(axis=0)
+            distance = np.abs(pit - 0.5)
+            covered += [np.sum(distance < level / 200, axis=0) for level in COVERAGE_LEVELS]
 
         shares = histogram.reshape(PIT_BINS, n_sets) / n_rows
-        self.bins = [_observed_first(each) for each in shares]
-        self.coverage = {level: _observed_first(covered[at] / n_rows) for at, level in enumerate(COVERAGE_LEVELS)}
-        self.mean = _observed_first(total / n_rows)
-        self.unevenness = _observed_first(np.square(shares - 1 / PIT_BINS).sum(axis=0))
+        self.bins = [Feature.of(each) for each in shares]
+        self.coverage = {level: Feature.of(covered[at] / n_rows) for at, level in enumerate(COVERAGE_LEVELS)}
+        self.mean = Feature.of(self.centred.mean(axis=0, dtype=float))
+        self.unevenness = Feature.of(np.square(shares - 1 / PIT_BINS).sum(axis=0))
+
+
+def coverage_from_fitting(level: int, leverage: float) -> float:
+    """How much more than `level` a true model covers of the rows that it was fitted to.
+
+    `leverage` is the number of parameters for each row. It shrinks residuals and widens predictions.
+    """
+    if leverage >= 1:
+        return 1 - level / 100
+    return float(2 * ndtr(ndtri(0.5 + level / 200) * np.sqrt((1 + leverage) / (1 - leverage))) - 1 - level / 100)

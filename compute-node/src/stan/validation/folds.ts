@@ -138,7 +138,10 @@ export async function makeFolds(data: Data, { folds, group, time, horizon, fold_
 }
 
 /** A forecast trains on what comes before its block, and any other fold on all other rows. Both keep the file's order. */
-export function rowsOfFold({ scheme, foldOf }: Folds, fold: number): { train: Int32Array; test: Int32Array } {
+export function rowsOfFold(
+  { scheme, foldOf }: Pick<Folds, "scheme" | "foldOf">,
+  fold: number,
+): { train: Int32Array; test: Int32Array } {
   const rows = upTo(foldOf.length);
   const trains = (own: number) => (scheme === "time" ? own < fold : own !== fold);
   return {

@@ -38,6 +38,18 @@ async function planAllRows(program: Program, request: ModelRequest, whole: Bindi
   };
 }
 
+/** A training row whose lag column repeats a held-out label would show that label to the fit, so it is left out. */
+export async function bindFoldOf(
+  request: ModelRequest,
+  whole: Binding,
+  folds: Parameters<typeof rowsOfFold>[0],
+  fold: number,
+) {
+  const { train, test } = rowsOfFold(folds, fold);
+  const repeating = whole.dataset && (await rowsRepeating(whole.dataset, test, Object.values(whole.columns).flat()));
+  return bindFold(request, whole, { train: train.filter((row) => !repeating?.has(row)), test });
+}
+
 export async function splitData(
   stan: StanServices,
   job: Pick<Job, "user" | "signal">,
@@ -53,14 +65,8 @@ export async function splitData(
   const sizes = Array.from({ length: folds.count }, (_, at) => rowsOfFold(folds, at + 1).test.length);
   const largest = 1 + sizes.indexOf(Math.max(...sizes));
 
-  /** A training row whose lag column repeats a held-out label would show that label to the fit, so it is left out. */
   async function open(fold: number) {
-    const { train, test } = rowsOfFold(folds, fold);
-    const repeating = await rowsRepeating(dataset, test, Object.values(whole.columns).flat());
-    const { binding, heldOut } = await bindFold(request, whole, {
-      train: train.filter((row) => !repeating.has(row)),
-      test,
-    });
+    const { binding, heldOut } = await bindFoldOf(request, whole, folds, fold);
     return { scoring: planScoring(model.program, binding), heldOut };
   }
 

@@ -1,0 +1,164 @@
+// Tells a program's priors from its likelihood, and writes the program that evaluates each alone.
+import { indexed } from "../../stan/engines/dependence.ts";
+import { applyEdits, type Edit, insert, replace, textOf } from "../../stan/syntax/edits.ts";
+import type { Expression, NodeOf, Statement, Tree, Variable } from "../../stan/syntax/tree.ts";
+import { assignedNames, findAll, namesIn, type Visit, walk } from "../../stan/syntax/walk.ts";
+import { isDensity, type Sources, sourcesIn } from "./sources.ts";
+
+export const LPRIOR = "lprior";
+/** The data variable that chooses which terms count. */
+export const SWITCH = "fermiac_terms_";
+
+export interface Term {
+  /** A `population` is the distribution of group effects or latent values. It is structure, and is not scaled. */
+  role: "prior" | "likelihood" | "population";
+  statement: Statement;
+  /** The statement's own expressions, or one of the densities that it adds up. */
+  parts: Expression[];
+  text: string;
+  /** The variables that it is a distribution of. */
+  of: string[];
+}
+
+const isScalar = ({ type }: Variable): boolean => type?.element === "scalar" && type.arrayDimensions === 0;
+const isNumber = (expression: Expression | undefined, value: number) =>
+  expression?.kind === "number" && expression.value === value;
+const isStandardNormal = ({ name, parts: [, mean, sd] }: NodeOf<"call">): boolean =>
+  name.startsWith("std_normal_") || (/^normal_lu?pdf$/.test(name) && isNumber(mean, 0) && isNumber(sd, 1));
+
+/** Whether another parameter multiplies this use of a variable, as `tau` does in `mu + tau * z[j]`. */
+function isScaledByParameter(visit: Visit, sources: Sources): boolean {
+  for (let { node, parent } = visit; parent && "parts" in parent.node; { node, parent } = parent) {
+    const holder = parent.node;
+    if (holder.kind !== "operator" && holder.kind !== "index" && holder.kind !== "call") return false;
+    const isProduct =
+      holder.kind === "operator"
+        ? ["*", ".*"].includes(holder.symbol)
+        : holder.kind === "call" && (/_multiply$/.test(holder.name) || holder.definitions !== undefined);
+    const others = holder.parts.filter((part) => part !== node);
+    if (isProduct && !isDensity(holder) && sources.from("parameters", others).length > 0) return true;
+    if (holder.kind === "call" && !/^to_|^transpose$|^row$|^col$/.test(holder.name)) return false;
+    // A sum that holds it is a linear predictor, and what multiplies that is no scale of its own.
+    if (holder.kind === "operator" && holder.symbol === "+") return false;
+  }
+  return false;
+}
+
+/** The containers of standard normal values that a non-centred model scales into its effects. */
+export function rawEffects(tree: Tree, sources = sourcesIn(tree)): Set<Variable> {
+  const blocks = [tree.blocks["transformed parameters"], tree.blocks.model];
+  const variates = findAll(blocks, "call").flatMap((call) => (isStandardNormal(call) ? call.parts.slice(0, 1) : []));
+  const standard = new Set(findAll(variates, "name").map(({ variable }) => variable));
+  const raw = new Set<Variable>();
+  for (const visit of walk(blocks)) {
+    const variable = visit.node.kind === "name" ? visit.node.variable : undefined;
+    if (variable?.block !== "parameters" || !standard.has(variable) || isScalar(variable)) continue;
+    if (isScaledByParameter(visit, sources)) raw.add(variable);
+  }
+  return raw;
+}
+
+/** `a + b + c` as its parts, if each is a density. They are then scalars, so each can be added alone. */
+function summands(expression: Expression): Expression[] {
+  if (expression.kind !== "operator" || expression.symbol !== "+") return [expression];
+  const parts = expression.parts.flatMap(summands);
+  return parts.every(isDensity) ? parts : [expression];
+}
+
+function partsThatAdd(statement: Statement): Expression[][] {
+  if (statement.kind === "effect")
+    return statement.call.kind === "call" && statement.call.name.endsWith("_lp") ? [[statement.call]] : [];
+  if (statement.kind !== "increment" || statement.form === "jacobian") return [];
+  return statement.form === "~" ? [statement.parts] : statement.parts.flatMap(summands).map((part) => [part]);
+}
+
+/** The variables that the expressions are a distribution of. */
+function subjectsOf(parts: Expression[], sources: Sources): string[] {
+  const densities = sources.reach(parts, { stopsAt: isDensity }).filter(isDensity);
+  const variates = densities.length > 0 ? densities.flatMap((density) => density.parts.slice(0, 1)) : parts;
+  const named = variates.map(indexed).flatMap((each) => (each.kind === "name" ? [each.name] : []));
+  return [...new Set([...named, ...sources.from("parameters", variates).map(({ name }) => name)])];
+}
+
+/** What the program gives to `lprior`. */
+export function statedPriors(tree: Tree): Pick<Term, "statement" | "text" | "of">[] {
+  const sources = sourcesIn(tree);
+  return [...walk(Object.values(tree.blocks))].flatMap(({ node }) => {
+    if (node.kind !== "assign" && node.kind !== "declare") return [];
+    const value =
+      node.kind === "assign"
+        ? assignedNames(node.target).includes(LPRIOR) && node.value
+        : node.variables.find(({ name }) => name === LPRIOR)?.value;
+    return (value && value.kind !== "number" ? summands(value) : []).map((part) => ({
+      statement: node,
+      text: textOf(tree.code, part),
+      of: subjectsOf([part], sources),
+    }));
+  });
+}
+
+/** `responses` are the data variables that are known to hold observations. */
+export function findTerms(tree: Tree, responses: string[]): Term[] {
+  const sources = sourcesIn(tree);
+  const raw = rawEffects(tree, sources);
+  const statements = [...walk(tree.blocks.model)].flatMap(({ node }) =>
+    node.kind === "increment" || node.kind === "effect" ? [node] : [],
+  );
+  const read = sources.from("data", statements.flatMap(partsThatAdd).flat(), true);
+  const knowsResponse = read.some(({ name }) => responses.includes(name));
+  const isObserved = (variable: Variable) => (knowsResponse ? responses.includes(variable.name) : !isScalar(variable));
+
+  function roleOfDensity({ parts: [variate, ...given] }: NodeOf<"call">): Term["role"] {
+    const variates = variate ? [variate] : [];
+    const own = sources.from("parameters", variates);
+    if (own.length === 0 || sources.from("data", variates).some(isObserved)) return "likelihood";
+    const isConditional = sources.from("parameters", given).length > 0 && !own.every(isScalar);
+    return isConditional || own.every((each) => raw.has(each)) ? "population" : "prior";
+  }
+
+  function classify(parts: Expression[]): Pick<Term, "role" | "of"> {
+    const densities = sources.reach(parts, { stopsAt: isDensity }).filter(isDensity);
+    const of = subjectsOf(parts, sources);
+    const roles = densities.map(roleOfDensity);
+    // The constant of a truncated prior is a tail of no parameter, and goes with the density beside it.
+    const proper = roles.filter((_, at) => !/cdf$/.test(densities[at]?.name ?? ""));
+    if (roles.length > 0) {
+      const counted = proper.length > 0 ? proper : roles;
+      return { of, role: (["likelihood", "prior"] as const).find((role) => counted.includes(role)) ?? "population" };
+    }
+    const data = sources.from("data", parts, true);
+    return { of, role: data.some(isObserved) ? "likelihood" : data.every(isScalar) ? "prior" : "population" };
+  }
+
+  const terms = statements.flatMap((statement) =>
+    partsThatAdd(statement).map((parts, _, all): Term => {
+      const text = textOf(tree.code, all.length > 1 && parts[0] ? parts[0] : statement).replace(/;$/, "");
+      return { statement, parts, text, ...classify(parts) };
+    }),
+  );
+  const isStated = ({ parts }: Term) => namesIn(parts).includes(LPRIOR);
+  if (!terms.some(isStated)) return terms;
+  return terms.map((term) => ({
+    ...term,
+    role: isStated(term) ? "prior" : term.role === "prior" ? "population" : term.role,
+  }));
+}
+
+/** The program in which a term counts only while `SWITCH` holds its number. A term with no number never does. */
+export function withSwitch(tree: Tree, terms: Term[], numberOf: (term: Term) => number | undefined): string {
+  const { code, blocks } = tree;
+  const edits: Edit[] = [...Map.groupBy(terms, ({ statement }) => statement)].map(([statement, own]) => {
+    const gated = own.map((term) => {
+      const text = own.length > 1 ? `target += ${term.text};` : textOf(code, statement);
+      return `if (${SWITCH} == ${numberOf(term) ?? -1}) { ${text} }`;
+    });
+    return replace(statement, `{ ${gated.join(" ")} }`);
+  });
+  const declaration = ` int ${SWITCH}; `;
+  const first = Object.values(blocks).find(({ name }) => name !== "functions");
+  edits.push(
+    blocks.data ? insert(blocks.data.bodyStart, declaration) : insert(first?.start ?? 0, `data {${declaration}}`),
+  );
+  const generated = blocks["generated quantities"];
+  return applyEdits(code, generated ? [...edits, replace(generated, "")] : edits);
+}
