@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ensurePackages } from "../cli/bootstrap/packages.js";
-import { packageRoot } from "../cli/bootstrap/places.js";
+import { ensurePackages } from "../cli/bootstrap/npm-packages.js";
+import { packageRoot } from "../cli/bootstrap/paths.js";
 
 const tsc = join(packageRoot, "node_modules/typescript/bin/tsc");
 if (!existsSync(tsc)) await ensurePackages(process.execPath);

@@ -1,25 +1,28 @@
 // How a client command reaches a server.
 import { setTimeout as sleep } from "node:timers/promises";
 import { FermiacClient } from "./client/client.ts";
-import { enterAsGuest } from "./local/guests.ts";
+import { attachCommand } from "./local/attached-commands.ts";
 import type { Instance, InstanceOptions } from "./local/instance.ts";
 import { findInstance, type InstanceRecord, StateInUse } from "./local/state.ts";
 import { type ClientOptions, tokenFromEnvironment } from "./options.ts";
 import { aborted, stopSignal } from "./signals.ts";
 
-const TRIES_IN_SILENCE = 50;
+const TRIES_BEFORE_NOTICE = 50;
 
-/** The instance that runs on the state folder, or else a new one. Disposing of it leaves the one, or stops the other. */
+/**
+ * Returns the instance that runs on the state folder, or starts one (`own`). Disposing of the result stops only an
+ * instance that this call started.
+ */
 export async function findOrStart(
   options: InstanceOptions,
   signal: AbortSignal,
 ): Promise<InstanceRecord & { own?: Instance } & AsyncDisposable> {
   for (let tries = 1; ; tries++) {
-    const leave = enterAsGuest(options.stateDir);
+    const detach = attachCommand(options.stateDir);
     const running = findInstance(options.stateDir);
     if (running && (running.hasNode || options.withoutNode))
-      return { ...running, [Symbol.asyncDispose]: async () => leave() };
-    leave();
+      return { ...running, [Symbol.asyncDispose]: async () => detach() };
+    detach();
     const { startInstance } = await import("./local/instance.ts");
     try {
       const own = await startInstance(options, signal);
@@ -27,7 +30,7 @@ export async function findOrStart(
     } catch (error) {
       // Another command is starting or stopping one.
       if (!(error instanceof StateInUse)) throw error;
-      if (tries === TRIES_IN_SILENCE)
+      if (tries === TRIES_BEFORE_NOTICE)
         console.error(`${error.message} Waiting for it; to reach another server, give --url.`);
       await sleep(100, undefined, { signal });
     }

@@ -1,7 +1,7 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseSize } from "../src/protocol/sizes.ts";
-import { defaultStateFolder } from "./bootstrap/places.js";
+import { defaultStateFolder } from "./bootstrap/paths.js";
 
 export const DEFAULT_PORT = 8765;
 export const DEFAULT_UPLOAD_PORT = 8766;

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
 import { computeEnvironment, ensureComplete } from "../cli/bootstrap/environment.js";
 import { typeScriptArguments } from "../cli/bootstrap/launch.js";
-import { packageRoot } from "../cli/bootstrap/places.js";
+import { packageRoot } from "../cli/bootstrap/paths.js";
 
 const RUFF = "ruff==0.16.9";
 const MYPY = "mypy==1.20.0";

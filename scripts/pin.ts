@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CONDA_FORGE, findInstaller, installerVariables } from "../cli/bootstrap/installer.js";
 import { condaPlatform, pinsPath, wantedPackages } from "../cli/bootstrap/package-lists.js";
-import { cacheFolder } from "../cli/bootstrap/places.js";
+import { cacheFolder } from "../cli/bootstrap/paths.js";
 
 interface Solved {
   name: string;

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { writeEvents } from "./hub/event-stream.ts";
+import { createActiveJobs } from "./hub/jobs/active-jobs.ts";
 import { createJobs } from "./hub/jobs/dispatch.ts";
-import { createLedger } from "./hub/jobs/ledger.ts";
 import { createRecovery } from "./hub/jobs/recovery.ts";
 import { createReceiver } from "./hub/node-messages.ts";
 import { createNodes, KEY_ID_HEADER, type SocketState, stateOf } from "./hub/nodes.ts";
@@ -30,7 +30,7 @@ const IDLE_SWEEP_MS = 24 * 3600_000;
 /** Holds the node sockets and every table. Its methods answer in JSON text, which crosses RPC fastest. */
 export class Hub extends DurableObject<Settings> {
   readonly #services: HubServices;
-  readonly #ledger;
+  readonly #activeJobs;
   readonly #recovery;
   readonly #receive;
   readonly #invoker;
@@ -55,15 +55,15 @@ export class Hub extends DurableObject<Settings> {
       uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
     };
     const hooks = toolsets.flatMap(({ jobEnds }) => jobEnds ?? []);
-    this.#ledger = createLedger(
+    this.#activeJobs = createActiveJobs(
       base.sql,
       () => this.#services,
       hooks,
       () => this.#scheduleSweep(),
     );
-    this.#services = { ...base, jobs: createJobs(base, this.#ledger) };
-    this.#recovery = createRecovery(base, this.#ledger);
-    this.#receive = createReceiver(base.nodes, this.#ledger, this.#recovery);
+    this.#services = { ...base, jobs: createJobs(base, this.#activeJobs) };
+    this.#recovery = createRecovery(base, this.#activeJobs);
+    this.#receive = createReceiver(base.nodes, this.#activeJobs, this.#recovery);
     this.#invoker = createInvoker(this.#services);
   }
 
@@ -76,7 +76,7 @@ export class Hub extends DurableObject<Settings> {
   override async alarm(): Promise<void> {
     this.#sweepDue = 0;
     this.#recovery.sweep();
-    const isBusy = this.#ledger.unfinished().length > 0;
+    const isBusy = this.#activeJobs.unfinished().length > 0;
     if (isBusy) this.#scheduleSweep();
     else void this.ctx.storage.setAlarm(Date.now() + IDLE_SWEEP_MS);
     if (await deleteExpiredFiles(this.#services.bucket)) this.#scheduleSweep();

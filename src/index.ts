@@ -3,12 +3,12 @@ import { allowTrustedOrigins } from "./auth/origins.ts";
 import type { Env } from "./env.ts";
 import { FermiacError } from "./protocol/errors.ts";
 import { retryingBucket } from "./storage/retrying-bucket.ts";
+import { adminRoutes } from "./surfaces/admin-routes.ts";
 import type { App } from "./surfaces/context.ts";
 import { datasetRoutes } from "./surfaces/dataset-routes.ts";
 import { fileRoutes } from "./surfaces/file-routes.ts";
 import { explainFullDisk } from "./surfaces/full-disk.ts";
 import { homeRoutes } from "./surfaces/home/routes.ts";
-import { keyRoutes } from "./surfaces/key-routes.ts";
 import { mcpRoutes } from "./surfaces/mcp-routes.ts";
 import { nodeRoutes } from "./surfaces/node-routes.ts";
 import { oauthRoutes } from "./surfaces/oauth-routes.ts";
@@ -51,6 +51,6 @@ export default serve(
   workflowRoutes,
   fileRoutes,
   homeRoutes,
-  keyRoutes,
+  adminRoutes,
   nodeRoutes,
 );

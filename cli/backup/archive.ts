@@ -12,10 +12,10 @@ const MANIFEST = "backup.json";
 const VERSION = 1;
 
 /**
- * Besides the Worker's storage. Caches are left out, and so are the results that the node has yet to hand over: their
- * files may be later than the snapshot, so a restored instance runs those jobs again.
+ * What a backup holds besides the Worker's storage. Caches are left out, and so are the results that the node has yet
+ * to hand over: their files may be later than the snapshot, so a restored instance runs those jobs again.
  */
-const KEPT = ["secrets.json", "deployments", "datasets", "results", "node/identity.json", "node/users"];
+const BACKED_UP_PATHS = ["secrets.json", "deployments", "datasets", "results", "node/identity.json", "node/users"];
 
 /** With GNU tar, one user's unreadable or huge sparse file does not spoil the backup of everyone's. */
 const CREATE_FLAGS = process.platform === "linux" ? ["--ignore-failed-read", "--sparse"] : [];
@@ -39,7 +39,7 @@ function temporaryFolder(prefix: string): { path: string } & Disposable {
 
 /** `file` appears whole or not at all. A name such as `.tar.gz` compresses it. */
 export async function writeBackup(stateDir: string, file: string, signal: AbortSignal): Promise<void> {
-  const kept = KEPT.filter((path) => existsSync(join(stateDir, path)));
+  const kept = BACKED_UP_PATHS.filter((path) => existsSync(join(stateDir, path)));
   if (!kept.some((path) => path === "secrets.json" || path.startsWith("node/")))
     throw new Error(`${stateDir} holds no Fermiac instance. Give its folder with --state-dir.`);
   if (existsSync(file)) throw new Error(`${file} exists. Give a new name, or remove it first.`);
@@ -52,7 +52,7 @@ export async function writeBackup(stateDir: string, file: string, signal: AbortS
 
   using unfinished = temporaryFolder(join(dirname(file), ".backup-"));
   const partial = join(unfinished.path, basename(file));
-  // It holds every key.
+  // Created first with a private mode, since the archive holds every key.
   writeFileSync(partial, "", { mode: 0o600 });
   const contents = ["-C", snapshot.path, ...readdirSync(snapshot.path), "-C", stateDir, ...kept];
   const { code, errors } = await tar(
@@ -72,7 +72,7 @@ function checkManifest(folder: string, file: string): void {
   rmSync(path);
 }
 
-/** Fills a state folder that holds nothing. A failure leaves it so. */
+/** Unpacks `file` into an empty state folder. After a failure the folder is still empty. */
 export async function restoreBackup(file: string, stateDir: string, signal: AbortSignal): Promise<void> {
   using claim = new DisposableStack();
   claim.defer(claimState(stateDir));

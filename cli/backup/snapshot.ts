@@ -27,7 +27,7 @@ function inFolder(folder: string, path: string): string {
   return join(folder, path);
 }
 
-/** A blob never changes, so a second name for it is a copy, and keeps it if the Worker deletes it. */
+/** Hard-links R2's blobs into `folder`. A blob never changes, so a link is as good as a copy. */
 function linkBlobs(stateDir: string, folder: string): void {
   for (const blob of blobsIn(stateDir).filter((path) => !existsSync(join(folder, path)))) {
     try {

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { pinnedPackages, pypiRequirements, wantedPackages } from "./package-lists.js";
-import { environmentsFolder } from "./places.js";
-import { recordUse } from "./unused.js";
+import { environmentsFolder } from "./paths.js";
+import { recordUse } from "./unused-environments.js";
 
 /**
  * @typedef {object} Environment

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { withLock } from "../../compute-node/src/lock.js";
 import { CONDA_FORGE, downloadsFolder, findInstaller, installerVariables } from "./installer.js";
-import { cacheFolder, environmentsFolder } from "./places.js";
+import { cacheFolder, environmentsFolder } from "./paths.js";
 import { createProgressBar, installedFraction } from "./progress.js";
 import { runStep } from "./step.js";
 
@@ -14,7 +14,7 @@ const GB = 1e9;
 /** What the second stage takes at its peak, and some room for users' work. */
 export const SECOND_STAGE_BYTES = 3 * GB;
 /** Large files that nothing reads: a template for building locales, and stanc for another system. */
-const UNREAD_FILES = [
+const UNUSED_FILES = [
   "x86_64-conda-linux-gnu/sysroot/usr/lib64/locale/locale-archive.tmpl",
   ...(process.platform === "linux" ? ["bin/cmdstan/bin/mac-stanc"] : []),
 ];
@@ -109,7 +109,7 @@ export async function installFirstStage(environment) {
   await runStage(environment, { marker: MARKERS.usable, packages }, async () => {
     await rm(prefix, { recursive: true, force: true });
     await runConda(environment, "create", packages);
-    for (const path of UNREAD_FILES) rmSync(join(prefix, path), { force: true });
+    for (const path of UNUSED_FILES) rmSync(join(prefix, path), { force: true });
     await installWheels(environment);
     if (laterPackages(environment).length > 0) addImportHook(environment);
     else writeFileSync(join(prefix, MARKERS.complete), "");
@@ -131,7 +131,7 @@ export function reportProgress({ prefix }, state) {
 }
 
 /** @param {Environment} environment */
-function checkRoom({ prefix }) {
+function requireFreeSpace({ prefix }) {
   const { bavail, bsize } = statfsSync(prefix);
   if (bavail * bsize >= SECOND_STAGE_BYTES) return;
   throw new Error(
@@ -148,7 +148,7 @@ export async function installSecondStage(environment) {
   console.error("Installing PyTorch, JAX and the other large libraries");
   try {
     await runStage(environment, { marker: MARKERS.complete, packages, onProgress }, async () => {
-      checkRoom(environment);
+      requireFreeSpace(environment);
       await runConda(environment, "install", packages);
     });
   } catch (error) {

@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { condaPlatform } from "./package-lists.js";
-import { cacheFolder } from "./places.js";
+import { cacheFolder } from "./paths.js";
 
 const MICROMAMBA_RELEASE = "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0";
 
 /** @param {string} name */
-export function findOnPath(name) {
+function findOnPath(name) {
   return (process.env.PATH ?? "")
     .split(delimiter)
     .map((folder) => join(folder, name))

@@ -2,8 +2,8 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { ensureUsable, nodeRuntime } from "./environment.js";
-import { ensurePackages } from "./packages.js";
-import { packageRoot } from "./places.js";
+import { ensurePackages } from "./npm-packages.js";
+import { packageRoot } from "./paths.js";
 
 const OLDEST_NODE = "24.4";
 

@@ -1,7 +1,7 @@
 // Reads environment.yml, requirements.txt and the pins. npm has not run yet, so there is no YAML library.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "./places.js";
+import { packageRoot } from "./paths.js";
 
 /**
  * @typedef {object} CondaPackage

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { enableCompileCache, registerHooks } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { cacheFolder, packageRoot } from "./places.js";
+import { cacheFolder, packageRoot } from "./paths.js";
 
 enableCompileCache(join(cacheFolder, "javascript"));
 

@@ -8,8 +8,8 @@ import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { tryLock } from "../../compute-node/src/lock.js";
 import { computeEnvironment, ensureComplete, isComplete } from "./environment.js";
 import { reportProgress, withInstallLock } from "./install.js";
-import { cacheFolder } from "./places.js";
-import { unusedEnvironments } from "./unused.js";
+import { cacheFolder } from "./paths.js";
+import { unusedEnvironments } from "./unused-environments.js";
 
 export async function removeUnusedEnvironments() {
   if (unusedEnvironments().length === 0) return;

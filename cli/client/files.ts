@@ -10,7 +10,7 @@ import { FILE_PART_BYTES, normalisePath } from "../../src/protocol/workspace-fil
 import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
-const PASSING_CODES = ["unreachable", "interrupted", "transfer_broken", "file_conflict", "ECONNRESET"];
+const TRANSIENT_CODES = ["unreachable", "interrupted", "transfer_broken", "file_conflict", "ECONNRESET"];
 
 export interface FileOptions extends CallOptions {
   /** By default, `default`. */
@@ -22,10 +22,10 @@ function routeOf(path: string, { workspace = "default" }: FileOptions): string {
   return `/v1/workspaces/${encodeURIComponent(workspace)}/files/${names.map(encodeURIComponent).join("/")}`;
 }
 
-const retrying = <Value>(work: () => Promise<Value>, { signal }: FileOptions): Promise<Value> =>
-  pRetry(work, { signal, retries: 4, shouldRetry: ({ error }) => PASSING_CODES.includes((error as CallError).code) });
+const withRetries = <Value>(work: () => Promise<Value>, { signal }: FileOptions): Promise<Value> =>
+  pRetry(work, { signal, retries: 4, shouldRetry: ({ error }) => TRANSIENT_CODES.includes((error as CallError).code) });
 
-async function* reporting(chunks: AsyncIterable<Buffer>, from: number, size: number, { onProgress }: FileOptions) {
+async function* withProgress(chunks: AsyncIterable<Buffer>, from: number, size: number, { onProgress }: FileOptions) {
   let done = from;
   for await (const chunk of chunks) {
     done += chunk.length;
@@ -34,7 +34,7 @@ async function* reporting(chunks: AsyncIterable<Buffer>, from: number, size: num
   }
 }
 
-/** Differs once the file has been written to. */
+/** The file's size, and an upload id that changes whenever the file is written to. */
 async function versionOf(file: string): Promise<{ size: number; upload: string }> {
   const stats = await stat(file);
   if (!stats.isFile()) throw new Error(`${file} is not a regular file.`);
@@ -64,7 +64,7 @@ export async function putFile(
 
   async function sendPart(offset: number, length: number): Promise<Result> {
     const query = new URLSearchParams({ upload, offset: String(offset), size: String(size) });
-    const body = length > 0 ? reporting(partOf(offset, length), offset, size, options) : undefined;
+    const body = length > 0 ? withProgress(partOf(offset, length), offset, size, options) : undefined;
     const headers = { "content-length": String(length) };
     try {
       return await client.resultOf(
@@ -82,7 +82,7 @@ export async function putFile(
   let hasAsked = false;
   while (answer.status !== "ok") {
     const offset = Number(answer.received);
-    answer = await retrying(() => {
+    answer = await withRetries(() => {
       const length = hasAsked ? Math.min(FILE_PART_BYTES, size - offset) : 0;
       hasAsked = false;
       return sendPart(offset, length);
@@ -99,7 +99,7 @@ export function getFile(client: FermiacClient, path: string, file: string, optio
   const get = (headers: Record<string, string>): Promise<IncomingMessage> =>
     client.request(route, { headers, signal: options.signal });
 
-  return retrying(async () => {
+  return withRetries(async () => {
     const probe = await client.request(route, { method: "HEAD", signal: options.signal });
     // The answer to HEAD has no body, so the cause of a refusal takes a GET.
     if (probe.resume().statusCode !== 200) await client.resultOf(await get({}));
@@ -114,7 +114,7 @@ export function getFile(client: FermiacClient, path: string, file: string, optio
       throw new CallError({ code: "file_conflict", message: `${path} is being written.`, hint: "Ask again later." });
     }
     const target = createWriteStream(partial, { flags: start > 0 ? "r+" : "w", start, highWaterMark: 4 * CHUNK_BYTES });
-    await pipeline(reporting(response, start, size, options), target);
+    await pipeline(withProgress(response, start, size, options), target);
     await rename(partial, file);
     return size;
   }, options);

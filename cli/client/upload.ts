@@ -9,7 +9,7 @@ import type { Result } from "../../src/protocol/replies.ts";
 import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
 
 const PARTS_AT_ONCE = 3;
-const PASSING_CODES = ["unreachable", "interrupted", "internal_error"];
+const TRANSIENT_CODES = ["unreachable", "interrupted", "internal_error"];
 
 export interface UploadOptions extends CallOptions {
   /** The text of dataset.md. */
@@ -69,7 +69,7 @@ export async function uploadDataset(
     await pRetry(() => client.json(`/uploads/${upload_id}/${part}`, { method: "PUT", body, signal }), {
       signal,
       retries: 6,
-      shouldRetry: ({ error }) => error instanceof CallError && PASSING_CODES.includes(error.code),
+      shouldRetry: ({ error }) => error instanceof CallError && TRANSIENT_CODES.includes(error.code),
     });
     sent++;
     report();

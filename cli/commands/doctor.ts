@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { cacheFolder } from "../bootstrap/places.js";
+import { cacheFolder } from "../bootstrap/paths.js";
 import {
   addNodeOptions,
   DEFAULT_PORT,

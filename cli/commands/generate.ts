@@ -7,7 +7,7 @@ import {
   OWN_TOOLS_FILE,
   REQUIREMENTS_FILE,
 } from "../../compute-node/src/libraries/manifest.ts";
-import { packageRoot } from "../bootstrap/places.js";
+import { packageRoot } from "../bootstrap/paths.js";
 import type { NodeOptions } from "../options.ts";
 import { addLibraryOptions, loadOffline } from "../python/offline.ts";
 

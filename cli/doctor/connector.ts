@@ -58,7 +58,7 @@ export function createConnectorWalk(origin: string) {
   let form: { cookie: string; form_token: string };
   let tokens: { access_token: string; refresh_token: string } | undefined;
 
-  const knock = (userAgent: string) =>
+  const pingWithoutKey = (userAgent: string) =>
     request(401, resource, {
       method: "POST",
       headers: { "user-agent": userAgent, "content-type": "application/json" },
@@ -80,12 +80,12 @@ export function createConnectorWalk(origin: string) {
 
   return {
     async firewall() {
-      for (const userAgent of USER_AGENTS) await knock(userAgent);
+      for (const userAgent of USER_AGENTS) await pingWithoutKey(userAgent);
       return "lets Claude, ChatGPT and nodes through, as far as their names go";
     },
 
     async discovery() {
-      const challenge = (await knock(USER_AGENT)).headers.get("www-authenticate");
+      const challenge = (await pingWithoutKey(USER_AGENT)).headers.get("www-authenticate");
       metadataUrl = challenge?.match(/resource_metadata="([^"]+)"/)?.[1] ?? "";
       if (!metadataUrl.startsWith(`${origin}/`)) {
         throw new Error(`${resource} sends clients to ${metadataUrl || "no address"} to sign in.\n${PROXY_FIX}`);

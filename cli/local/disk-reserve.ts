@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, statfsSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 
-export const RESERVE_FILE = "disk-reserve";
+const RESERVE_FILE = "disk-reserve";
 const STEP_BYTES = 2 * 1024 * 1024;
 const RESERVE_BYTES = 8 * STEP_BYTES;
 

@@ -1,7 +1,7 @@
 // A whole Fermiac on this machine: the Worker on Miniflare, and a compute node beside it.
 import { ownStamp } from "../../compute-node/src/lock.js";
 import type { NodeOptions } from "../options.ts";
-import { untilGuestsLeave } from "./guests.ts";
+import { waitForAttachedCommands } from "./attached-commands.ts";
 import { ensureFolder, nodeSettings } from "./node-settings.ts";
 import { claimPort, localUrl } from "./ports.ts";
 import { claimState, forgetInstance, type InstanceRecord, loadSecrets, recordInstance } from "./state.ts";
@@ -66,7 +66,7 @@ export async function startInstance(options: InstanceOptions, signal: AbortSigna
   recordInstance(stateDir, record);
   started.defer(async () => {
     forgetInstance(stateDir);
-    await untilGuestsLeave(stateDir, signal);
+    await waitForAttachedCommands(stateDir, signal);
   });
   const running = started.move();
   return { ...record, ended: node?.ended ?? new Promise(() => {}), stop: () => running.disposeAsync() };

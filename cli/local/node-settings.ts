@@ -5,7 +5,7 @@ import { gpuDevices } from "../../compute-node/src/sandbox/gpu.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { LIMITS } from "../../src/protocol/limits.ts";
 import { computeEnvironment, ensureComplete, ensureUsable } from "../bootstrap/environment.js";
-import { cacheFolder, packageRoot } from "../bootstrap/places.js";
+import { cacheFolder, packageRoot } from "../bootstrap/paths.js";
 import { startUpkeep } from "../bootstrap/upkeep.js";
 import type { NodeOptions } from "../options.ts";
 

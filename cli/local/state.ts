@@ -14,7 +14,7 @@ export interface Secrets {
 
 /** A running instance, as other commands find it. */
 export interface InstanceRecord {
-  /** Names its process. */
+  /** Identifies the instance's process, for `isAlive`. */
   stamp: string;
   url: string;
   ownerKey: string;
@@ -48,8 +48,8 @@ export function loadSecrets(stateDir: string): Secrets {
 }
 
 /**
- * Tells a folder from a copy of it, which holds the same files. All that is written about running processes carries
- * it, so that a command on the copy neither joins the original's instance nor waits for it.
+ * The folder's device and inode, which a copy of it does not share. Every record of a running process includes this id,
+ * so that a command on a copy neither joins the original's instance nor waits for it.
  */
 export function folderId(path: string): string {
   const { dev, ino } = statSync(path, { bigint: true });
@@ -70,8 +70,11 @@ export const forgetInstance = (stateDir: string): void => rmSync(instancePath(st
 
 export class StateInUse extends Error {}
 
-/** Release 0.1.0 did not name the folder in its lock. Two Workers on one folder would corrupt its databases. */
-function releasedHolder(stateDir: string): number | null {
+/**
+ * The pid of a Fermiac 0.1.0 that runs on this folder, or null. Its lock has another name, and two Workers on one
+ * folder would corrupt the databases.
+ */
+function oldLockHolder(stateDir: string): number | null {
   const stamps = globSync("instance.lock", { cwd: stateDir }).map((name) => readlinkSync(join(stateDir, name)));
   return stamps.filter(isAlive).map((stamp) => Number.parseInt(stamp, 10))[0] ?? null;
 }
@@ -79,7 +82,7 @@ function releasedHolder(stateDir: string): number | null {
 /** Takes the state folder for this process, and returns the function that gives it back. */
 export function claimState(stateDir: string): () => void {
   const lock = join(stateDir, `instance-${folderId(stateDir)}.lock`);
-  const holder = releasedHolder(stateDir) ?? tryLock(lock);
+  const holder = oldLockHolder(stateDir) ?? tryLock(lock);
   if (holder !== null) {
     const where = findInstance(stateDir)?.url;
     throw new StateInUse(

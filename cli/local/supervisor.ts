@@ -10,7 +10,7 @@ const RESTART_PAUSE_MS = 200;
 const MOST_EARLY_DEATHS = 3;
 
 export interface SupervisedNode {
-  /** Resolves when the Hub has first taken the node on. */
+  /** Resolves when the Hub first accepts the node's connection. */
   ready: Promise<void>;
   /** Rejects if the node gives up, and resolves once it has been stopped. */
   ended: Promise<void>;

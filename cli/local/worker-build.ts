@@ -14,9 +14,9 @@ import {
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { cacheFolder, packageRoot } from "../bootstrap/places.js";
+import { cacheFolder, packageRoot } from "../bootstrap/paths.js";
 
-export const wranglerConfig = join(packageRoot, "wrangler.toml");
+const wranglerConfig = join(packageRoot, "wrangler.toml");
 
 export const wranglerProgram = (): string =>
   join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");

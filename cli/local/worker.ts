@@ -1,6 +1,6 @@
 // The Worker on Miniflare, with its Durable Objects and R2 bucket in the state folder.
 import "./miniflare-patch.ts";
-import "./tether.ts";
+import "./kill-workerd-on-exit.ts";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare, type Request, Response } from "miniflare";
@@ -19,7 +19,7 @@ export interface WorkerOptions {
 }
 
 const LOOPBACK = /^(localhost|::1|127\.[\d.]+)$/;
-/** Long enough for a short command to end without it. */
+/** The wait before unused blobs are removed. A short command ends sooner, and so does not pay for it. */
 const TIDY_AFTER_MS = 3000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -92,7 +92,7 @@ export class Auth extends DurableObject<Settings> {
     this.#store.delete(sessionKey(token));
   }
 
-  /** Those of all the user's keys, the latest first. */
+  /** The apps connected with any of the user's keys, newest first. */
   listApps(user: string): ConnectedApp[] {
     return [...listKeys(this.#sql), ...configuredKeys(this.env).map(({ identity }) => identity)]
       .filter((key) => key.user === user && key.kind === "user")

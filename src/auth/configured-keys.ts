@@ -30,8 +30,9 @@ export const findConfiguredKey = (settings: Settings, secretHash: string): Ident
   configuredKeys(settings).find((key) => key.secretHash === secretHash)?.identity;
 
 /**
- * Past the limit even the right short key is refused, or the answer would still tell it from the wrong ones. The count
- * is over all senders, because a local Worker cannot trust their addresses.
+ * Counts wrong guesses at a short owner key, and throws once there are too many. From then on even the right key is
+ * refused, or the answer would still reveal it. All senders share one count, because a local Worker cannot trust their
+ * addresses.
  */
 export function limitGuessesAtShortKey({ OWNER_KEY }: Settings, secret: string): void {
   if (!OWNER_KEY || OWNER_KEY.length >= SAFE_LENGTH || secret.length >= SAFE_LENGTH) return;

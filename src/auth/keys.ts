@@ -27,14 +27,14 @@ export const hashSecret = (secret: string): string => hash("sha256", secret);
 
 export function createKey(sql: SqlStorage, user: string, kind: KeyListing["kind"]): KeyListing & { key: string } {
   // Users' folders would collide on a disk that ignores case.
-  const [twin] = sql.exec<{ user: string }>(
+  const [sameName] = sql.exec<{ user: string }>(
     "SELECT user FROM (SELECT user FROM keys UNION SELECT 'owner') WHERE user = ?1 COLLATE NOCASE AND user != ?1",
     user,
   );
-  if (twin)
+  if (sameName)
     throw new FermiacError(
       "conflict",
-      `${user} differs only in case from the user ${twin.user}.`,
+      `${user} differs only in case from the user ${sameName.user}.`,
       "Use that name, or another.",
     );
   const listing = { id: randomHex(8), user, kind, created_at: new Date().toISOString() };

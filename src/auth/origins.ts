@@ -16,7 +16,10 @@ export const offersOAuth = (origin: string): boolean => origin.startsWith("https
 const isTrustedPage = (page: string, ownOrigin: string): boolean =>
   page === ownOrigin || LOOPBACK_ORIGIN.test(page) || CHAT_ORIGINS.includes(page);
 
-/** A name that comes over TLS has a certificate to vouch for it. */
+/**
+ * Guards against DNS rebinding by refusing a public host name over plain HTTP. Over TLS the certificate proves the
+ * name.
+ */
 export function checkHost(c: Context<App>, ownOrigin: string): void {
   if (ownOrigin.startsWith("https:") || PRIVATE_ORIGIN.test(ownOrigin) || c.env.ANY_HOST) return;
   throw new FermiacError(

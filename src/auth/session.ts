@@ -1,4 +1,5 @@
-// Being signed in to the pages. The cookie opens them and nothing else, and no key or token opens them.
+// Browser sessions for the home and operator pages. The cookie is valid only on those pages, and they accept no bearer
+// key or OAuth token.
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { FermiacError } from "../protocol/errors.ts";
@@ -6,7 +7,7 @@ import { authOf } from "./identify.ts";
 import { hashSecret } from "./keys.ts";
 import { type App, addressOf, originOf } from "./request.ts";
 
-export const SESSION_SECONDS = 12 * 3600;
+const SESSION_SECONDS = 12 * 3600;
 
 export interface Session {
   user: string;

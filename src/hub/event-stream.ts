@@ -4,7 +4,7 @@ import type { JobEvent } from "../protocol/messages.ts";
 
 const encoder = new TextEncoder();
 
-/** The Hub's end. The reader may be gone, which stops nothing. */
+/** The Hub's end. Write errors are ignored, since the job goes on when its reader has disconnected. */
 export function writeEvents(stream: WritableStream): Disposable & { write(event: JobEvent): void } {
   const writer = stream.getWriter();
   return {

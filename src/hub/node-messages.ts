@@ -1,35 +1,35 @@
 import { logWarning } from "../log.ts";
 import { type NodeMessage, nodeMessageSchema, parseMessage } from "../protocol/messages.ts";
-import type { Ledger } from "./jobs/ledger.ts";
+import type { ActiveJobs } from "./jobs/active-jobs.ts";
 import type { createRecovery } from "./jobs/recovery.ts";
 import { type Nodes, stateOf } from "./nodes.ts";
 
 type JobReport = Exclude<NodeMessage, { type: "hello" }>;
 
-/** A listener lives in the caller's request, which may be gone. That cancels nothing. */
+/** Ignores a failed delivery: the listener's request may have ended, which must not cancel the job. */
 const notify = (delivery: unknown): void => void Promise.resolve(delivery).catch(() => {});
 
-export function createReceiver(nodes: Nodes, ledger: Ledger, recovery: ReturnType<typeof createRecovery>) {
+export function createReceiver(nodes: Nodes, activeJobs: ActiveJobs, recovery: ReturnType<typeof createRecovery>) {
   function takeReport(report: JobReport, nodeId: string, boot: string): void {
-    const job = ledger.get(report.id);
+    const job = activeJobs.get(report.id);
     if (!job) return;
     const isAssigned = job.nodeId === nodeId;
     if (report.type === "done") {
       // A job that was moved may still succeed on its first node. The first result wins, and the other run stops.
       if (!isAssigned && !(job.durable && report.outcome.ok)) return;
-      ledger.end(Object.assign(job, { nodeId }), report.outcome);
+      activeJobs.end(Object.assign(job, { nodeId }), report.outcome);
       for (const other of job.durable ? nodes.online() : []) {
         if (other.id !== nodeId) nodes.send(other.id, { type: "cancel", id: job.id });
       }
     } else if (!isAssigned) {
       return;
     } else if (report.type === "started") {
-      ledger.save(Object.assign(job, { startedBoot: boot, progress: { stage: "started" } }));
+      activeJobs.save(Object.assign(job, { startedBoot: boot, progress: { stage: "started" } }));
     } else if (report.type === "progress") {
       job.progress = report.progress;
-      for (const listener of ledger.listeners(job.id)) notify(listener.onProgress?.(report.progress));
+      for (const listener of activeJobs.listeners(job.id)) notify(listener.onProgress?.(report.progress));
     } else {
-      for (const listener of ledger.listeners(job.id)) notify(listener.onEvent?.(report.event));
+      for (const listener of activeJobs.listeners(job.id)) notify(listener.onEvent?.(report.event));
     }
   }
 

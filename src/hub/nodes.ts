@@ -8,7 +8,7 @@ export interface NodeNeeds {
 
 export interface OnlineNode {
   id: string;
-  /** Differs with each start of the node's process. */
+  /** An id that is new at each start of the node's process. */
   boot: string;
   profile: NodeProfile;
 }
@@ -28,7 +28,7 @@ export const stateOf = (socket: WebSocket): SocketState => socket.deserializeAtt
 export type Nodes = ReturnType<typeof createNodes>;
 
 export function createNodes(state: DurableObjectState) {
-  function isHeard(socket: WebSocket, { connectedAt }: SocketState): boolean {
+  function isResponsive(socket: WebSocket, { connectedAt }: SocketState): boolean {
     const lastPing = state.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? connectedAt;
     return socket.readyState === WebSocket.OPEN && Date.now() - lastPing < HEARTBEAT.silentMs;
   }
@@ -39,12 +39,12 @@ export function createNodes(state: DurableObjectState) {
       return state.getWebSockets().flatMap((socket) => {
         const attached = stateOf(socket);
         const { id, boot, profile } = attached;
-        if (!boot || !profile || !isHeard(socket, attached)) return [];
+        if (!boot || !profile || !isResponsive(socket, attached)) return [];
         return (!serves || profile[serves]) && (!among || among.includes(id)) ? [{ id, boot, profile }] : [];
       });
     },
 
-    /** A message that is lost here is made up for when the node reconnects. */
+    /** Drops the message if the node is offline. Its jobs are reconciled when it reconnects. */
     send(nodeId: string, message: HubMessage): void {
       const socket = state.getWebSockets(nodeId).find(({ readyState }) => readyState === WebSocket.OPEN);
       socket?.send(JSON.stringify(message));

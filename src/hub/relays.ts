@@ -18,7 +18,7 @@ interface Pipe {
   parts: number;
 }
 
-const refusal = () => Response.json(transferBroken().toResult(), { status: 410 });
+const brokenTransferResponse = () => Response.json(transferBroken().toResult(), { status: 410 });
 
 export type Relays = ReturnType<typeof createRelays>;
 
@@ -49,16 +49,16 @@ export function createRelays() {
       const { pathname, searchParams } = new URL(request.url);
       const pipe = pipes.get(pathname.slice(RELAY_PATH.length));
       if (request.method === "GET") {
-        if (!pipe || pipe.hasReader) return refusal();
+        if (!pipe || pipe.hasReader) return brokenTransferResponse();
         pipe.hasReader = true;
         return new Response(pipe.stream.readable);
       }
-      if (pipe?.parts !== Number(searchParams.get("part"))) return refusal();
+      if (pipe?.parts !== Number(searchParams.get("part"))) return brokenTransferResponse();
       pipe.parts += 1;
       const body = request.body ?? new Blob([]).stream();
       return body
         .pipeTo(pipe.stream.writable, { preventClose: searchParams.has("more") })
-        .then(() => Response.json({}), refusal);
+        .then(() => Response.json({}), brokenTransferResponse);
     },
   };
 }

@@ -18,7 +18,7 @@ export interface HubServices {
   /** How long a call waits before it answers with a job id, unless its route says otherwise. */
   callWaitMs: number;
   jobs: Jobs;
-  /** Deleting is itself a write. On a local disk that is full, this frees enough room for it. */
+  /** Frees reserved space on a full local disk. Call it before a delete, which must itself write to the database. */
   makeRoom(): Promise<unknown>;
   /** Where a user who reaches the Worker at `origin` sends uploads, or null if the operator has turned them off. */
   uploadOrigin(origin: string): string | null;
@@ -53,12 +53,12 @@ export interface Jobs {
   ): string;
   /** The job's reply, or `{status: "running"}` after `waitMs`. */
   wait(user: string, jobId: string, waitMs: number, listener?: Listener): Promise<Reply>;
-  /** Whether the job was still unfinished. */
+  /** Cancels the job, and returns whether it was still unfinished. */
   cancel(user: string, jobId: string): boolean;
   /** Ends an unfinished job at once with this error, and stops its work. */
   fail(job: JobRecord, error: FermiacError): void;
   list(user: string, most: number): JobRecord[];
-  /** The online node with the most room among those that qualify. Throws `no_node` if there is none. */
+  /** The least loaded online node that meets `needs`. Throws `no_node` if there is none. */
   chooseNode(needs?: NodeNeeds): string;
 }
 

@@ -47,7 +47,7 @@ export const summariseTask = defineTask({
   durable: false,
 });
 
-/** With their contrasts, this many fill a result. */
+/** The most values of `over` in one result, which with their contrasts fill the size limit. */
 export const MOST_EFFECT_ROWS = 50;
 
 export const effectValueSchema = z.union([z.number(), z.string().max(300), z.boolean()]);

@@ -3,7 +3,7 @@ import { nameSchema, randomHex, userPrefix } from "./names.ts";
 import { readOptionsSchema } from "./read-options.ts";
 import { defineQuestion, defineTask } from "./tasks.ts";
 
-export const UPLOADED = "_uploaded/";
+export const UPLOAD_NAME_PREFIX = "_uploaded/";
 export const NOTES_BYTES = 64 * 1024;
 
 export const datasetNameSchema = z
@@ -15,7 +15,7 @@ export const datasetNameSchema = z
 export const uploadPrefix = (user: string): string => `${userPrefix(user)}datasets/`;
 export const newUploadKey = (user: string): string => uploadPrefix(user) + randomHex(24);
 /** Ends the key of a table that a workspace saved. It is Parquet, which keeps its types, with a copy as CSV for `GET /train`. */
-export const SAVED = ".saved";
+export const SAVED_TABLE_SUFFIX = ".saved";
 export const csvKeyOf = (key: string): string => `${key}.csv`;
 
 export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
@@ -121,7 +121,7 @@ export const columnSummarySchema = z.object({
 export type ColumnSummary = z.infer<typeof columnSummarySchema>;
 
 /** All that the Hub knows of a table, so that it can describe it with no node online. Training rows only. */
-export const profileSchema = z.object({
+const profileSchema = z.object({
   format: z.enum(["csv", "xlsx", "parquet"]),
   rows: z.number(),
   columns: z.array(columnSummarySchema),
@@ -129,7 +129,7 @@ export const profileSchema = z.object({
   preview: z.array(z.array(z.string())),
   /** What the reader decided or passed over, in words. */
   remarks: z.array(z.string()),
-  /** Settles the columns' warnings. */
+  /** Read options that would remove the columns' warnings. */
   suggestedRead: readOptionsSchema.optional(),
   responses: z.array(z.string()),
   /** The labels that are not responses, each with the reason. */
@@ -152,7 +152,7 @@ export const storedDatasetSchema = z.object({ ref: datasetRefSchema, profile: pr
 export type StoredDataset = z.infer<typeof storedDatasetSchema>;
 
 /** One folder of a node's datasets folder. */
-export const holdingSchema = z.object({
+const datasetFolderSchema = z.object({
   owner: ownerSchema,
   name: z.string(),
   /** A shared dataset. The files in an upload's folder go through `importUpload` instead. */
@@ -161,7 +161,7 @@ export const holdingSchema = z.object({
   problem: z.string().optional(),
   test: z
     .object({
-      /** It would confirm a guess at the labels, so no user may see it. */
+      /** SHA-256 of the test file. No user may see it, since it would confirm a guess at the labels. */
       digest: digestSchema,
       /** The version of the dataset that the test rows were read against, if there was one. */
       against: z.string().optional(),
@@ -172,9 +172,12 @@ export const holdingSchema = z.object({
     })
     .optional(),
 });
-export type Holding = z.infer<typeof holdingSchema>;
+export type DatasetFolder = z.infer<typeof datasetFolderSchema>;
 
-/** A folder's version is taken only once, so that it does not undo a later upload or delete. */
+/**
+ * Whether this version of a folder was imported before. Each is imported once, so that it cannot undo a later upload or
+ * delete.
+ */
 export const isImported = defineQuestion({
   name: "datasets.imported",
   params: datasetRefSchema.pick({ owner: true, name: true, version: true }),
@@ -188,12 +191,12 @@ export const importUpload = defineQuestion({
   answer: z.null(),
 });
 
-export const reportHolding = defineQuestion({ name: "datasets.hold", params: holdingSchema, answer: z.null() });
+export const reportFolder = defineQuestion({ name: "datasets.hold", params: datasetFolderSchema, answer: z.null() });
 
 /** The node holds these folders and no others. */
 export const reportFolders = defineQuestion({
   name: "datasets.folders",
-  params: z.array(holdingSchema.pick({ owner: true, name: true })),
+  params: z.array(datasetFolderSchema.pick({ owner: true, name: true })),
   answer: z.null(),
 });
 
@@ -234,7 +237,7 @@ export const resolveDatasetQuestion = defineQuestion({
   answer: datasetRefSchema,
 });
 
-export const readUploadSchema = storedDatasetSchema.extend({
+const readUploadSchema = storedDatasetSchema.extend({
   /** The node that read it holds test rows under this name. */
   staged: z.boolean(),
 });

@@ -22,7 +22,7 @@ export const nextCheckQuestion = defineQuestion({
 
 const verdictSchema = z.discriminatedUnion("state", [
   z.object({ state: z.enum(["agreed", "not_checked"]) }),
-  /** `differs` completes "the engines differ on …". It never comes from held-out labels. */
+  /** `differs` names what differed, for the sentence "the engines differ on …". It never comes from held-out labels. */
   z.object({ state: z.literal("disagreed"), differs: z.string() }),
 ]);
 export type Verdict = z.infer<typeof verdictSchema>;

@@ -63,7 +63,7 @@ export type NodeProfile = z.infer<typeof nodeProfileSchema>;
 const helloSchema = z.object({
   type: z.literal("hello"),
   boot: z.string().max(64),
-  /** The last boot that the operator ended, for which no job is to blame. */
+  /** The boot id of the last orderly stop. It does not count as a death against the jobs that were running. */
   stoppedBoot: z.string().nullable(),
   profile: nodeProfileSchema,
   /** The jobs that the node is running, or has finished with no acknowledgement yet. */
@@ -84,7 +84,7 @@ export const hubMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("welcome") }),
   /** Jobs on their last try run one at a time, so that one which kills its node takes no other with it. */
   z.object({ type: z.literal("job"), job: jobHeaderSchema, args: z.unknown(), lastTry: z.boolean() }),
-  /** Of every user who has a limit. It replaces the list before. */
+  /** The limits of every user who has any. Each message replaces the previous list. */
   z.object({ type: z.literal("allowances"), allowances: z.array(z.tuple([nameSchema, nodeAllowanceSchema])) }),
   z.object({ type: z.literal("cancel"), id: z.string() }),
   z.object({ type: z.literal("ack"), id: z.string() }),

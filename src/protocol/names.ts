@@ -28,7 +28,7 @@ export const runPrefix = (user: string, runId: string): string => `${runsPrefix(
 
 export const sharedAssetsPrefix = (user: string): string => `${userPrefix(user)}run-data/`;
 
-/** Of an asset that several runs may use. It is named for the first of them, and outlives it. */
+/** The R2 key of an asset that several runs may share. It is named after the first of them, and may outlive it. */
 export const sharedAssetKey = (user: string, runId: string, asset: string): string =>
   `${sharedAssetsPrefix(user)}${runId}/${asset}`;
 

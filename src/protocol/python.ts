@@ -45,9 +45,9 @@ export type WorkspaceArgs = z.infer<typeof workspaceArgsSchema>;
 const workspaceResultSchema = z.object({
   result: z.record(z.string(), z.unknown()),
   images: z.array(z.object({ mimeType: z.string(), data: z.string() })).optional(),
-  /** Names the variables that the request ran among. It is new after every start and every reset of a kernel. */
+  /** The id of the kernel state that served the request. It is new after every start and every reset of a kernel. */
   kernel: z.string().nullable(),
-  /** Why the kernel did not outlive the request. */
+  /** Set if the kernel ended during the request, to the reason. */
   lost: z.string().optional(),
 });
 export type WorkspaceResult = z.infer<typeof workspaceResultSchema>;
@@ -94,7 +94,7 @@ export const kernelEndedQuestion = defineQuestion({
   answer: z.null(),
 });
 
-/** Any kernel of this node whose name does not begin with `prefix` ended with an earlier process of the node. */
+/** Sent when a node starts. The Hub marks as ended each of its kernels whose id lacks this process's `prefix`. */
 export const kernelsBeginQuestion = defineQuestion({
   name: "kernels_begin",
   params: z.object({ prefix: z.string() }),

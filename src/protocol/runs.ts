@@ -74,7 +74,7 @@ export const runSchema = runBaseSchema.extend({
   /** What made the draws. Runs of version 0.1 lack these two, and so do predictions. */
   sampler: z.enum(SAMPLERS).optional(),
   attempts: z.array(attemptSchema).optional(),
-  /** It leaves out the sealed pass, whose length could tell of the labels. */
+  /** Excludes the pass that scores the held-out rows, whose duration could reveal something of the labels. */
   runtime_sec: z.number(),
   /** Of Fermiac, CmdStan and stanli. */
   versions: z.record(z.string(), z.string()),
@@ -140,11 +140,11 @@ export const sampleAssets = ({ assets }: Pick<Run, "assets">): string[] =>
 export const assetKey = (user: string, run: Pick<Run, "run_id" | "shared_assets">, asset: string): string =>
   run.shared_assets?.[asset] ?? runPrefix(user, run.run_id) + asset;
 
-/** What a link to the zip of a run names. */
+/** The subject signed in a link to a run's zip: its R2 prefix and its shared assets' keys, one on each line. */
 export const archiveContents = (user: string, run: Pick<Run, "run_id" | "shared_assets">): string =>
   [runPrefix(user, run.run_id), ...Object.values(run.shared_assets ?? {})].join("\n");
 
-/** `heldBy` is a run that has already stored the object. Without it, the asker must. */
+/** `heldBy` is a run that has already stored the object. If it is absent, the node must store it. */
 const sharedAssetSchema = z.object({ key: z.string(), heldBy: runIdSchema.optional() });
 export type SharedAsset = z.infer<typeof sharedAssetSchema>;
 

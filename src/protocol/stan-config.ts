@@ -3,7 +3,7 @@ import { LIMITS } from "./limits.ts";
 
 export const ENGINES = ["cmdstan", "stanli"] as const;
 export type EngineName = (typeof ENGINES)[number];
-/** Each run on the second is checked against the first, and made again on it if they disagree. */
+/** Each run on the checked engine is compared with the reference engine, and made again there if they disagree. */
 export const [REFERENCE_ENGINE, CHECKED_ENGINE] = ENGINES;
 
 export const SAMPLERS = ["stan", "nutpie"] as const;

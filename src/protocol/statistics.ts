@@ -62,7 +62,7 @@ export const diagnosticsSchema = z.object({
   sampler_diagnostics: samplerDiagnosticsSchema,
 });
 
-export const looSchema = z.object({
+const looSchema = z.object({
   elpd: z.number(),
   se: z.number(),
   p_loo: z.number(),

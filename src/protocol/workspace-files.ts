@@ -9,7 +9,7 @@ import { defineTask } from "./tasks.ts";
 export const FILE_PART_BYTES = 64 * 1024 * 1024;
 
 /** Where a kernel leaves figures for the node. It is emptied before every call. */
-export const OUTBOX = ".fermiac";
+const OUTBOX = ".fermiac";
 
 export const invalidPath = (path: string, why: string): FermiacError =>
   new FermiacError(

@@ -1,4 +1,5 @@
-// A local Worker keeps everything on one disk, and its storage does not say why a write failed. Its launcher knows.
+// A local Worker keeps everything on one disk, and its storage does not say why a write failed. So it asks the launcher
+// whether the disk is full.
 import { FermiacError } from "../protocol/errors.ts";
 import type { Settings } from "../settings.ts";
 

@@ -1,17 +1,20 @@
 import pRetry from "p-retry";
 
 /** R2 ends a message with its code. These are an internal error, an outage, and two writes to a key within a second. */
-const PASSING_ERROR = /\((10001|10043|10058)\)$/;
+const TRANSIENT_ERROR = /\((10001|10043|10058)\)$/;
 /** About three seconds in all. */
 const BACKOFF = { retries: 5, minTimeout: 100 };
 
-/** A stream can be sent only once, so whoever sent it to the Worker must try again. */
+/**
+ * Wraps `method` to retry transient errors. A call that takes a stream is not retried, since a stream can be read only
+ * once.
+ */
 function withRetries<Method extends (...args: never[]) => Promise<unknown>>(owner: object, method: Method): Method {
   const retrying = (...args: unknown[]) =>
     pRetry(() => Reflect.apply(method, owner, args), {
       ...BACKOFF,
       shouldRetry: ({ error }) =>
-        PASSING_ERROR.test(error.message) && !args.some((each) => each instanceof ReadableStream),
+        TRANSIENT_ERROR.test(error.message) && !args.some((each) => each instanceof ReadableStream),
     });
   return retrying as unknown as Method;
 }

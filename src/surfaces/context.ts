@@ -25,7 +25,7 @@ export interface CallOptions extends Listener {
   user?: string;
 }
 
-/** Returns the id by which the Hub will hear of it. */
+/** Tells the Hub when the client closes this request. Returns the request's id, which the call must carry. */
 function reportClosing(c: Context<App>, closed: AbortSignal): string {
   const requestId = crypto.randomUUID();
   closed.addEventListener("abort", () => c.executionCtx.waitUntil(hubOf(c.env).requestClosed(requestId)));

@@ -5,25 +5,18 @@ import { requireUser } from "../auth/guards.ts";
 import { errorPage, pageResponse } from "../pages/layout.ts";
 import { uploadPage } from "../pages/upload.ts";
 import { uploadReport } from "../pages/upload-report.ts";
-import { newUploadKey, SAVED, storedDatasetSchema, uploadResultSchema } from "../protocol/datasets.ts";
-import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
+import { newUploadKey, SAVED_TABLE_SUFFIX, storedDatasetSchema, uploadResultSchema } from "../protocol/datasets.ts";
+import { FermiacError } from "../protocol/errors.ts";
 import { nameSchema } from "../protocol/names.ts";
-import type { Reply, Result } from "../protocol/replies.ts";
+import type { Reply } from "../protocol/replies.ts";
 import { createLinks } from "../storage/links.ts";
-import { type App, type CallOptions, callOperation } from "./context.ts";
+import { type App, ask, type CallOptions, callOperation } from "./context.ts";
 import { serveObject } from "./file-routes.ts";
 import { httpReply, readJson } from "./replies.ts";
 import { openForm } from "./upload-form.ts";
 
 /** The upload page asks again after this long, so that it can say what is happening. */
 const PAGE_WAIT_MS = 2000;
-
-/** An operation's result, with its error thrown. */
-async function ask(c: Context<App>, operation: string, args: unknown): Promise<Result> {
-  const { result, isError } = await callOperation(c, operation, args);
-  if (isError) throw FermiacError.from(errorResultSchema.parse(result));
-  return result;
-}
 
 const storedDataset = async (c: Context<App>, dataset: unknown) =>
   storedDatasetSchema.parse(await ask(c, "stored_dataset", { dataset }));
@@ -60,7 +53,10 @@ interface Target {
   isReread?: boolean;
 }
 
-/** `target` may refuse. With no name from it, the file's own is taken. */
+/**
+ * Receives an upload form. `target` says where it goes, or throws to refuse it. Without a name from it, the file's own
+ * is used.
+ */
 async function upload(c: Context<App>, target: () => Target, options?: CallOptions): Promise<Reply> {
   const form = openForm(c.req.raw);
   try {
@@ -107,7 +103,7 @@ export const datasetRoutes = new Hono<App>()
     const { ref, profile } = await storedDataset(c, c.req.param("dataset"));
     const file = c.req.query("file") ?? "train.csv";
     const asSent = `train.${profile.format}`;
-    if (file === "train.csv" && ref.key.endsWith(SAVED))
+    if (file === "train.csv" && ref.key.endsWith(SAVED_TABLE_SUFFIX))
       return serveObject(c, String((await ask(c, "store_csv", { dataset: ref.name })).key), file);
     if (file === "train.csv" || file === asSent) return serveObject(c, ref.key, asSent);
     if (file === "dataset.md" && ref.notes) return c.text(ref.notes, 200, { "x-content-type-options": "nosniff" });

@@ -3,7 +3,7 @@ import { diskFull, isDiskFull } from "../storage/disk.ts";
 import type { App } from "./context.ts";
 import { httpError } from "./replies.ts";
 
-/** A body under this size is not worth asking about first. */
+/** Free space is checked in advance only for a body over this size. */
 const SMALL_BYTES = 256 * 1024;
 
 /** Refuses a large body that would not fit, and names a full disk as the cause of a failure. */

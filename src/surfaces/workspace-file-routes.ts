@@ -40,7 +40,7 @@ async function beginTransfer(c: Context<App>, operation: string, args: object) {
   return { relayUrl: `https://hub${RELAY_PATH}${await Promise.race([ready.promise, refused])}`, ended };
 }
 
-export async function putWorkspaceFile(c: Context<App>, place: Place): Promise<Response> {
+async function putWorkspaceFile(c: Context<App>, place: Place): Promise<Response> {
   const { upload, offset = 0, size } = c.req.query();
   const { body, headers } = c.req.raw;
   const declared = headers.get("content-length");

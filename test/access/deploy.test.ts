@@ -5,7 +5,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlin
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { packageRoot } from "../../cli/bootstrap/places.js";
+import { packageRoot } from "../../cli/bootstrap/paths.js";
 import { saveRecord } from "../../cli/deploy/record.ts";
 import { fermiac, fermiacArguments, temporaryFolder } from "../support/product.ts";
 import { SECRETS, startLoneWorker } from "./lone-worker.ts";

@@ -8,7 +8,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as FirstClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport as FirstSse } from "@modelcontextprotocol/sdk/client/sse.js";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { packageRoot } from "../../cli/bootstrap/places.js";
+import { packageRoot } from "../../cli/bootstrap/paths.js";
 import { eventually, fermiacArguments, startProduct } from "../support/product.ts";
 
 const MODERN = { versionNegotiation: { mode: "auto" } };

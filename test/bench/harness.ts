@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { cacheFolder } from "../../cli/bootstrap/places.js";
+import { cacheFolder } from "../../cli/bootstrap/paths.js";
 import { environmentPrefix } from "../support/product.ts";
 
 export const quantile = (values, share) =>

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { packageRoot } from "../../cli/bootstrap/places.js";
+import { packageRoot } from "../../cli/bootstrap/paths.js";
 import { claimPort } from "../../cli/local/ports.ts";
 import { commandOf, eventually, startProduct, temporaryFolder } from "../support/product.ts";
 import { median, memoryOf, race, time } from "./harness.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { cacheFolder } from "../../cli/bootstrap/places.js";
+import { cacheFolder } from "../../cli/bootstrap/paths.js";
 import { startProduct, temporaryFolder } from "../support/product.ts";
 import { median, peerEnvironment, race, time } from "./harness.ts";
 import { startPeer } from "./peer.ts";

@@ -4,7 +4,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { packageRoot } from "../../cli/bootstrap/places.js";
+import { packageRoot } from "../../cli/bootstrap/paths.js";
 import manifest from "../../package.json" with { type: "json" };
 import { PRODUCT } from "../../src/protocol/product.ts";
 import { newFit } from "../faults/fits.ts";

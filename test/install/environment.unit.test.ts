@@ -11,7 +11,7 @@ vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
 vi.spyOn(console, "error").mockImplementation(() => {});
 const { ensureComplete, ensureUsable, isComplete, isUsable } = await import("../../cli/bootstrap/environment.js");
 const { pinnedPackages, pypiRequirements, wantedPackages } = await import("../../cli/bootstrap/package-lists.js");
-const { recordUse, unusedEnvironments } = await import("../../cli/bootstrap/unused.js");
+const { recordUse, unusedEnvironments } = await import("../../cli/bootstrap/unused-environments.js");
 const { removeUnusedEnvironments } = await import("../../cli/bootstrap/upkeep.js");
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 

@@ -10,8 +10,8 @@ import {
   newUploadKey,
   type ReadUpload,
   resolveDatasetQuestion,
-  SAVED,
-  UPLOADED,
+  SAVED_TABLE_SUFFIX,
+  UPLOAD_NAME_PREFIX,
   type UploadResult,
 } from "../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../src/protocol/errors.ts";
@@ -41,7 +41,7 @@ export function refOf(name: string, content: Content, key: string, notes: string
 
 /** A table that a workspace saved states its own types, whatever the notes said of the file before it. */
 export const rulesOf = ({ key, notes, read }: DatasetRef): Rules =>
-  read ? { ...(key.endsWith(SAVED) ? {} : readOptionsIn(notes)), ...read } : { isFrozen: true };
+  read ? { ...(key.endsWith(SAVED_TABLE_SUFFIX) ? {} : readOptionsIn(notes)), ...read } : { isFrozen: true };
 
 /** Held-out rows are written as the training rows are, but have lines of their own. */
 function heldOutRules(ref: DatasetRef): Rules {
@@ -198,7 +198,7 @@ export function createDatasets(
     signal?: AbortSignal,
     responses?: string[],
   ): Promise<UploadResult> {
-    const name = given.startsWith(UPLOADED) ? given.slice(UPLOADED.length) : given;
+    const name = given.startsWith(UPLOAD_NAME_PREFIX) ? given.slice(UPLOAD_NAME_PREFIX.length) : given;
     if (!nameSchema.safeParse(name).success) {
       throw new FermiacError(
         "invalid_arguments",
@@ -206,9 +206,14 @@ export function createDatasets(
         "Use 1 to 64 letters, digits, _ or -.",
       );
     }
-    const kept = (await findUpload(user, UPLOADED + name, signal))?.notes ?? "";
+    const kept = (await findUpload(user, UPLOAD_NAME_PREFIX + name, signal))?.notes ?? "";
     const notes = responses ? withResponses(kept, responses) : kept;
-    const ref = refOf(UPLOADED + name, await cache.copy(user, file), newUploadKey(user) + SAVED, notes);
+    const ref = refOf(
+      UPLOAD_NAME_PREFIX + name,
+      await cache.copy(user, file),
+      newUploadKey(user) + SAVED_TABLE_SUFFIX,
+      notes,
+    );
     using _ = uploads.hold(ref);
     const read = await (kept && !responses ? admitWithKeptNotes : admit)(ref, {}, signal);
     const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;

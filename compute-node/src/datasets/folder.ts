@@ -1,7 +1,7 @@
 // The layout of the operator's datasets folder.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Holding, UPLOADED } from "../../../src/protocol/datasets.ts";
+import { type DatasetFolder, UPLOAD_NAME_PREFIX } from "../../../src/protocol/datasets.ts";
 import { nameSchema, OWNER } from "../../../src/protocol/names.ts";
 
 export const FILES = {
@@ -13,10 +13,11 @@ export const FILES = {
 /** How many folders deep a dataset may lie. */
 export const DEEPEST = 3;
 
-export type Place = Pick<Holding, "owner" | "name">;
+export type Place = Pick<DatasetFolder, "owner" | "name">;
 
 export function pathOf(root: string, { owner, name }: Place, file: keyof typeof FILES): string {
-  const folder = owner === null || owner === OWNER ? name : join("_users", owner, name.slice(UPLOADED.length));
+  const folder =
+    owner === null || owner === OWNER ? name : join("_users", owner, name.slice(UPLOAD_NAME_PREFIX.length));
   return join(root, folder, FILES[file]);
 }
 
@@ -48,10 +49,10 @@ export function listPlaces(root: string): Place[] {
   const named = (...path: string[]) =>
     subfolders(join(root, ...path)).filter((name) => nameSchema.safeParse(name).success);
   const uploads = (owner: string, ...path: string[]) =>
-    named(...path).map((name) => ({ owner, name: UPLOADED + name }));
+    named(...path).map((name) => ({ owner, name: UPLOAD_NAME_PREFIX + name }));
   return [
     ...sharedNames(root, "", DEEPEST).map((name) => ({ owner: null, name })),
-    ...uploads(OWNER, UPLOADED),
+    ...uploads(OWNER, UPLOAD_NAME_PREFIX),
     ...named("_users").flatMap((user) => (user === OWNER ? [] : uploads(user, "_users", user))),
   ];
 }

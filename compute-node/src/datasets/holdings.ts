@@ -1,8 +1,8 @@
 // Works out what one folder of the datasets folder holds.
 import { readFileSync, statSync } from "node:fs";
 import {
+  type DatasetFolder,
   type DatasetRef,
-  type Holding,
   hasObject,
   importUpload,
   isImported,
@@ -94,7 +94,7 @@ export function createDescriber(node: ComputeNode, { uploads, cache, datasets }:
     return { ref: dataset.ref, dataset };
   }
 
-  return async function describe(place: Place): Promise<Holding> {
+  return async function describe(place: Place): Promise<DatasetFolder> {
     const { ref, ...found } = await training(place).catch((error) => ({ ref: undefined, ...asProblem(error) }));
     const path = fileIn(place, "test");
     if (!path) return { ...place, ...found };

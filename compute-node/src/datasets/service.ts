@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOADED } from "../../../src/protocol/datasets.ts";
+import { readUploadTask, storeCsvTask, sweepUploadsTask, UPLOAD_NAME_PREFIX } from "../../../src/protocol/datasets.ts";
 import { type ComputeNode, handle, type Service } from "../service.ts";
 import { type DatasetServices, refOf } from "./datasets.ts";
 import { createWatcher } from "./watcher.ts";
@@ -17,7 +17,7 @@ export async function startDatasetService(node: ComputeNode, services: DatasetSe
     // The line numbers in kept notes were those of another file.
     const hasStaleLines = areNotesKept && /(drop|keep)_rows/.test(notes);
     const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [] }), ...args.read };
-    const ref = refOf(UPLOADED + name, await cache.download(user, key, signal), key, notes, options);
+    const ref = refOf(UPLOAD_NAME_PREFIX + name, await cache.download(user, key, signal), key, notes, options);
     const read = await (areNotesKept ? datasets.admitWithKeptNotes : datasets.admit)(ref, expected, signal);
     // Test rows that were placed first are checked once the Hub has the upload.
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();

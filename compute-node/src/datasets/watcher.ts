@@ -3,7 +3,7 @@
 import { relative, sep } from "node:path";
 import { watch } from "chokidar";
 import pLimit from "p-limit";
-import { reportFolders, reportHolding } from "../../../src/protocol/datasets.ts";
+import { reportFolder, reportFolders } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
 import type { DatasetServices } from "./datasets.ts";
 import { DEEPEST, FILES, listPlaces, type Place, pathOf } from "./folder.ts";
@@ -28,7 +28,7 @@ export function createWatcher(node: ComputeNode, services: DatasetServices) {
 
   async function report(place: Place, stamp: string): Promise<void> {
     const holding = await describe(place);
-    await node.hub.ask(reportHolding, holding);
+    await node.hub.ask(reportFolder, holding);
     const problem = holding.problem ?? holding.test?.problem;
     if (problem) node.log.warn({ dataset: place.name, user: place.owner, problem }, "a dataset cannot be used");
     const awaitsUpload = holding.test && !holding.test.against && !holding.problem;

@@ -19,7 +19,7 @@ export interface ProviderServices {
 
 export function createProvider(services: ProviderServices) {
   const { store, findKeyById } = services;
-  // The provider chains on what KV returns.
+  // The store is synchronous, but the provider calls `.then` on what KV returns.
   const env = {
     OAUTH_KV: {
       get: async (...args: Parameters<OAuthStore["get"]>) => store.get(...args),

@@ -27,7 +27,7 @@ const START_AGAIN = "Start connecting again from your app.";
 
 const isSecure = (c: Context) => c.req.url.startsWith("https:");
 
-/** Safari keeps no secure cookie for a loopback address. */
+/** The browser's random id. Its cookie is `Secure` only over HTTPS, since Safari drops such cookies on loopback. */
 const browserOf = (c: Context) => getCookie(c, BROWSER_COOKIE, isSecure(c) ? "host" : undefined);
 
 function markBrowser(c: Context): string {
@@ -45,7 +45,7 @@ const badRequest = (reason: string) =>
 
 async function readRequest(c: Context, oauth: OAuthHelpers): Promise<AuthRequest> {
   const request = await oauth.parseAuthRequest(c.req.raw);
-  // The provider would excuse a client that has a secret.
+  // The provider does not require PKCE of a client that has a secret, so it is required here.
   if (!request.codeChallenge) throw badRequest("it must use PKCE with S256");
   if (!REDIRECT_SCHEMES.test(request.redirectUri)) throw badRequest("it must redirect to HTTPS or to this computer");
   return request;

@@ -5,7 +5,7 @@ import { randomHex } from "../../protocol/names.ts";
 import type { NodeNeeds, Nodes } from "../nodes.ts";
 import type { HubServices, Jobs } from "../services.ts";
 import { findJob, type JobRecord, latestJobs, savePayload } from "../tables/jobs.ts";
-import { type Ledger, newJob, unknownJob } from "./ledger.ts";
+import { type ActiveJobs, newJob, unknownJob } from "./active-jobs.ts";
 
 export const MOST_TRIES = 3;
 
@@ -15,10 +15,10 @@ export function sendJob(nodes: Nodes, job: JobRecord, args: unknown): void {
   if (nodeId) nodes.send(nodeId, { type: "job", job: { id, user, tool, kind, durable, origin, memo }, args, lastTry });
 }
 
-export function roomiestNode(nodes: Nodes, ledger: Ledger, needs: NodeNeeds): string | undefined {
+export function leastLoadedNode(nodes: Nodes, activeJobs: ActiveJobs, needs: NodeNeeds): string | undefined {
   const online = nodes.online(needs);
   if (online.length < 2) return online[0]?.id;
-  const jobs = ledger.unfinished();
+  const jobs = activeJobs.unfinished();
   const loads = online.map(({ id, profile }) => ({
     id,
     load: (jobs.filter((job) => job.nodeId === id).length + 1) / profile.cores,
@@ -45,17 +45,17 @@ function noNode(nodes: Nodes, { serves }: NodeNeeds): FermiacError {
 
 export function createJobs(
   { sql, nodes, transaction }: Pick<HubServices, "sql" | "nodes" | "transaction">,
-  ledger: Ledger,
+  activeJobs: ActiveJobs,
 ): Jobs {
   function chooseNode(needs: NodeNeeds = {}): string {
-    const id = roomiestNode(nodes, ledger, needs);
+    const id = leastLoadedNode(nodes, activeJobs, needs);
     if (!id) throw noNode(nodes, needs);
     return id;
   }
 
   return {
     chooseNode,
-    wait: ledger.wait,
+    wait: activeJobs.wait,
 
     submit(
       caller,
@@ -63,16 +63,17 @@ export function createJobs(
       args,
       { serves, among, memo = {}, joinKey, onAccept, waitForNode, usesRuns } = {},
     ) {
-      // Counted apart, so that a full queue of fits leaves Python usable.
-      const peers = ledger.unfinished().filter((job) => job.user === caller.user && job.durable === durable);
-      const twin = durable && peers.find((job) => job.kind === kind && job.joinKey === joinKey && !job.cancelRequested);
-      if (twin) return twin.id;
+      // Durable and other jobs are counted separately, so that a full queue of fits leaves Python usable.
+      const peers = activeJobs.unfinished().filter((job) => job.user === caller.user && job.durable === durable);
+      const duplicate =
+        durable && peers.find((job) => job.kind === kind && job.joinKey === joinKey && !job.cancelRequested);
+      if (duplicate) return duplicate.id;
       if (peers.length >= LIMITS.queuedJobsPerUser) {
         const message = `You have reached the limit of ${LIMITS.queuedJobsPerUser} queued jobs.`;
         throw new FermiacError("too_many_jobs", message, "Wait for some to end, or stop some with cancel_job.");
       }
       const needs = { serves, among };
-      const nodeId = waitForNode ? (roomiestNode(nodes, ledger, needs) ?? null) : chooseNode(needs);
+      const nodeId = waitForNode ? (leastLoadedNode(nodes, activeJobs, needs) ?? null) : chooseNode(needs);
       const job = newJob(
         { ...caller, id: `job_${randomHex(16)}`, kind, durable, memo },
         { needs, nodeId, joinKey: joinKey ?? null, usesRuns },
@@ -80,35 +81,35 @@ export function createJobs(
       if (durable) {
         transaction(() => {
           onAccept?.(job.id);
-          ledger.save(job);
+          activeJobs.save(job);
           savePayload(sql, job.id, args);
         });
       }
-      ledger.add(job);
+      activeJobs.add(job);
       sendJob(nodes, job, args);
       return job.id;
     },
 
     cancel(user, id) {
-      const job = ledger.get(id);
+      const job = activeJobs.get(id);
       if ((job ?? findJob(sql, id))?.user !== user) throw unknownJob(id);
       if (!job) return false;
       job.cancelRequested = true;
-      ledger.save(job);
+      activeJobs.save(job);
       // An online node reports what the job had done by then. An offline one is told when it returns.
       const [node] = nodes.online({ among: [job.nodeId ?? ""] });
       if (node) nodes.send(node.id, { type: "cancel", id });
-      else ledger.end(job, { ok: false, error: cancelledError().toResult() });
+      else activeJobs.end(job, { ok: false, error: cancelledError().toResult() });
       return true;
     },
 
     fail(job, error) {
       if (job.nodeId) nodes.send(job.nodeId, { type: "cancel", id: job.id });
-      ledger.end(job, { ok: false, error: error.toResult() });
+      activeJobs.end(job, { ok: false, error: error.toResult() });
     },
 
     list(user, most) {
-      const running = ledger.unfinished().filter((job) => job.user === user);
+      const running = activeJobs.unfinished().filter((job) => job.user === user);
       const ended = latestJobs(sql, user, most).filter((job) => job.endedAt !== null);
       return [...running.reverse(), ...ended].slice(0, Math.max(most, running.length));
     },

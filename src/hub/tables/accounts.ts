@@ -70,7 +70,9 @@ export const saveLimits = (sql: SqlStorage, user: string, limits: UserLimits): v
 
 export const saveLastUse = (sql: SqlStorage, user: string, time: number): void => update(sql, user, { used_at: time });
 
-/** Call it before measuring, so that a change made meanwhile is not missed. */
+/**
+ * Marks the user's sizes as current. Call it before measuring, so that a change made meanwhile clears the mark again.
+ */
 export const markMeasured = (sql: SqlStorage, user: string): void => update(sql, user, { is_measured: 1 });
 
 export const saveMeasures = (sql: SqlStorage, user: string, uploadBytes: number, sharedAssetBytes: number): void =>

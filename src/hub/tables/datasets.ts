@@ -1,5 +1,5 @@
 // The catalogue: users' uploads, and what each node's datasets folder holds.
-import type { DatasetRef, Holding, Profile, StoredDataset } from "../../protocol/datasets.ts";
+import type { DatasetFolder, DatasetRef, Profile, StoredDataset } from "../../protocol/datasets.ts";
 import type { Table } from "./migrate.ts";
 
 export const datasetsTable: Table = {
@@ -23,7 +23,7 @@ export const datasetsTable: Table = {
   ],
 };
 
-export type Place = Pick<Holding, "owner" | "name">;
+export type Place = Pick<DatasetFolder, "owner" | "name">;
 
 /** A deleted upload keeps its row, without a `ref`. */
 export interface UploadRow {
@@ -32,7 +32,8 @@ export interface UploadRow {
   ref?: DatasetRef;
 }
 
-export type Held = Omit<Holding, "dataset"> & { node: string; ref?: DatasetRef };
+/** A row of the `holdings` table: one dataset folder, as one node reported it. */
+export type NodeFolder = Omit<DatasetFolder, "dataset"> & { node: string; ref?: DatasetRef };
 
 const keyOf = ({ owner, name }: Place): [string, string] => [owner ?? "", name];
 const AT_PLACE = "owner = ? AND name = ?";
@@ -51,6 +52,7 @@ export function uploadNames(sql: SqlStorage, owner: string): string[] {
   return rows.toArray().map(({ name }) => name);
 }
 
+/** Queues a replaced or deleted file for removal from R2, which happens once no run or job uses it. */
 export function retireFile(sql: SqlStorage, { owner, key }: Pick<DatasetRef, "owner" | "key">): void {
   sql.exec("INSERT OR IGNORE INTO retired_files VALUES (?, ?)", owner, key);
 }
@@ -90,8 +92,8 @@ export function loadProfile(sql: SqlStorage, place: Place, node?: string): Profi
   return JSON.parse(rows.one().profile);
 }
 
-/** The most recently changed comes first. */
-export function holdingsAt(sql: SqlStorage, place: Place): Held[] {
+/** Each node's folder for this dataset, the most recently changed first. */
+export function nodeFoldersOf(sql: SqlStorage, place: Place): NodeFolder[] {
   const query = `SELECT record FROM holdings WHERE ${AT_PLACE} ORDER BY changed_at DESC`;
   return sql
     .exec<{ record: string }>(query, ...keyOf(place))
@@ -99,7 +101,7 @@ export function holdingsAt(sql: SqlStorage, place: Place): Held[] {
     .map(({ record }) => JSON.parse(record));
 }
 
-export function heldNames(sql: SqlStorage, owner: Place["owner"]): string[] {
+export function nodeFolderNames(sql: SqlStorage, owner: Place["owner"]): string[] {
   const rows = sql.exec<{ name: string }>(
     "SELECT DISTINCT name FROM holdings WHERE owner = ? ORDER BY name",
     owner ?? "",
@@ -107,16 +109,16 @@ export function heldNames(sql: SqlStorage, owner: Place["owner"]): string[] {
   return rows.toArray().map(({ name }) => name);
 }
 
-export function saveHolding(sql: SqlStorage, node: string, { dataset, ...holding }: Holding): void {
-  const record = JSON.stringify({ ...holding, node, ref: dataset?.ref } satisfies Held);
+export function saveNodeFolder(sql: SqlStorage, node: string, { dataset, ...folder }: DatasetFolder): void {
+  const record = JSON.stringify({ ...folder, node, ref: dataset?.ref } satisfies NodeFolder);
   sql.exec(
     `INSERT INTO holdings VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
      SET changed_at = iif(record = ?5, changed_at, ?4), record = ?5, profile = ?6 WHERE record != ?5 OR profile IS NOT ?6`,
-    ...[...keyOf(holding), node, Date.now(), record, dataset ? JSON.stringify(dataset.profile) : null],
+    ...[...keyOf(folder), node, Date.now(), record, dataset ? JSON.stringify(dataset.profile) : null],
   );
 }
 
-export function keepOnlyHoldings(sql: SqlStorage, node: string, places: Place[]): void {
+export function keepOnlyNodeFolders(sql: SqlStorage, node: string, places: Place[]): void {
   const kept = JSON.stringify(places.map((place) => keyOf(place).join(":")));
   sql.exec(
     "DELETE FROM holdings WHERE node = ? AND owner || ':' || name NOT IN (SELECT value FROM json_each(?))",

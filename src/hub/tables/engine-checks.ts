@@ -43,14 +43,17 @@ function select(sql: SqlStorage, query: string, ...values: SqlStorageValue[]): E
   return rows.map((row) => ({ ...row, job: JSON.parse(row.job) }));
 }
 
-/** Call it as the job ends, while its payload is still its arguments. */
+/**
+ * Queues the run's check, and keeps the job's arguments for it. Call it as the job ends, before the reply replaces them
+ * as its payload.
+ */
 export function queueCheck(sql: SqlStorage, job: JobRecord, runId: string): void {
   const values = [job.user, runId, job.nodeId, JSON.stringify(job)];
   sql.exec("INSERT INTO engine_checks (user, run_id, node_id, job) VALUES (?, ?, ?, ?)", ...values);
   sql.exec("UPDATE job_payloads SET job_id = ? WHERE job_id = ?", argumentsKey(runId), job.id);
 }
 
-/** Counts a try of the node's oldest check among those tried least. */
+/** Returns the node's next check and counts the try. Those tried least come first, and then the oldest. */
 export function takeCheck(sql: SqlStorage, nodeId: string): EngineCheck | undefined {
   const next = "SELECT rowid FROM engine_checks WHERE node_id = ? AND replacing_job_id IS NULL ORDER BY tries, rowid";
   return select(
@@ -74,12 +77,12 @@ export function endCheck(sql: SqlStorage, key: RunKey): void {
   sql.exec(`DELETE FROM engine_checks ${OF_RUN}`, ...key);
 }
 
-/** It takes the place of any earlier notice about the run that has not been given. */
+/** Stores a notice for the user's next result, replacing any undelivered one about the same run. */
 export function saveNotice(sql: SqlStorage, key: RunKey, text: string): void {
   sql.exec("INSERT OR REPLACE INTO run_notices VALUES (?, ?, ?)", ...key, text);
 }
 
-/** The oldest few, less any about `keptRunId`. */
+/** Removes and returns the oldest `most` notices, except any about `keptRunId`. */
 export function takeNotices(sql: SqlStorage, user: string, most: number, keptRunId: string): string[] {
   const query = "SELECT run_id, text FROM run_notices WHERE user = ? AND run_id != ? ORDER BY rowid LIMIT ?";
   const rows = sql.exec<{ run_id: string; text: string }>(query, user, keptRunId, most).toArray();

@@ -1,12 +1,12 @@
 import type { Table } from "./migrate.ts";
 
-export type Fate = "live" | "released" | "reset" | "lost";
+export type HandleState = "live" | "released" | "reset" | "lost";
 
 export type HandleRow = {
   id: string;
   workspace: string;
   type: string;
-  fate: Fate;
+  fate: HandleState;
   /** When it was made, or once it is no longer live, when it ended. */
   changed_at: number;
 };
@@ -22,7 +22,7 @@ export const handlesTable: Table = {
   ],
 };
 
-/** For this long, a handle that has ended can still say how. */
+/** How long an ended handle's row is kept, so that an error can say why it ended. */
 const REMEMBERED_MS = 30 * 24 * 3600_000;
 
 export const findHandle = (sql: SqlStorage, user: string, id: string): HandleRow | undefined =>
@@ -41,7 +41,7 @@ export function liveHandles(
   return sql.exec<HandleRow>(query, user, workspace, most, offset).toArray();
 }
 
-/** Whether it is new. */
+/** Stores a handle, and returns whether it was new. */
 export function addHandle(
   sql: SqlStorage,
   user: string,
@@ -54,7 +54,13 @@ export function addHandle(
 }
 
 /** Ends the given handles of a workspace, or all of them, and returns how many were live. */
-export function endHandles(sql: SqlStorage, user: string, workspace: string, fate: Fate, ids?: string[]): number {
+export function endHandles(
+  sql: SqlStorage,
+  user: string,
+  workspace: string,
+  fate: HandleState,
+  ids?: string[],
+): number {
   sql.exec(
     "DELETE FROM handles WHERE user = ? AND fate = ? AND changed_at < ?",
     user,

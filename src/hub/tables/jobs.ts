@@ -11,7 +11,7 @@ export interface JobRecord extends JobHeader {
   nodeId: string | null;
   /** When its node was first found offline. */
   strandedAt: number | null;
-  /** The start of the node's process that has begun the job, if any has. */
+  /** The boot id of the node process that began the job, if one has. */
   startedBoot: string | null;
   /** How many times a node died while running it. */
   deaths: number;

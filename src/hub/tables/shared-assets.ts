@@ -14,7 +14,10 @@ export const sharedAssetsTable: Table = {
   ],
 };
 
-/** Only the object of a recorded run is offered, since any other may be unfinished, or on its way to being deleted. */
+/**
+ * Registers the run as a user of the asset with this digest, and returns its R2 key. An existing object is reused only
+ * if its run is recorded, since any other may be unfinished or about to be deleted.
+ */
 export function claimSharedAsset(
   sql: SqlStorage,
   { user, runId, asset, digest }: Record<"user" | "runId" | "asset" | "digest", string>,
@@ -27,7 +30,7 @@ export function claimSharedAsset(
   return claimed;
 }
 
-/** For a run that has no record, or no longer has one. An object goes with the last run that uses it. */
+/** Drops the claims of an abandoned or deleted run, and deletes each object that no other run uses. */
 export async function releaseSharedAssets(sql: SqlStorage, bucket: R2Bucket, user: string, runId: string) {
   const ofRun = "FROM shared_assets AS own WHERE user = ? AND run_id = ?";
   const isShared = "EXISTS (SELECT 1 FROM shared_assets WHERE key = own.key AND run_id != own.run_id)";

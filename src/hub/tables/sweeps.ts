@@ -1,4 +1,5 @@
-// Whose part of R2 has lately been searched for what no table names. Listing it all at each delete would be slow.
+// When each user's R2 objects were last searched for orphans, which no table names. Searching at every delete would be
+// slow.
 import type { Table } from "./migrate.ts";
 
 export const sweepsTable: Table = {
@@ -16,7 +17,7 @@ export function markSwept(sql: SqlStorage, user: string): void {
   sql.exec("INSERT OR REPLACE INTO sweeps VALUES (?, ?)", user, Date.now());
 }
 
-/** Call it when work that writes to R2 was cut short. */
+/** Makes the user's next sweep due now. Call it when work that writes to R2 was cut short. */
 export function requestSweep(sql: SqlStorage, user: string): void {
   sql.exec("DELETE FROM sweeps WHERE user = ?", user);
 }

@@ -91,6 +91,6 @@ export function saveRefusedFile(sql: SqlStorage, { owner, name, key, refused_at,
   sql.exec("INSERT OR REPLACE INTO refused_files VALUES (?, ?, ?, ?, ?)", owner, name, key, refused_at, sent);
 }
 
-/** Whether there was one. */
+/** Removes the record of a refused file, and returns whether there was one. */
 export const forgetRefusedFile = (sql: SqlStorage, owner: string, name: string): boolean =>
   sql.exec("DELETE FROM refused_files WHERE owner = ? AND name = ? RETURNING key", owner, name).toArray().length > 0;

@@ -37,7 +37,7 @@ const stateOf = (c: Context<App>, more?: Partial<FormState>): FormState => ({
   formToken: sessionOf(c).formToken,
 });
 
-/** Changing nothing is how one user's use is read. */
+/** One user's usage and limits, which an empty change of limits returns. */
 const usageOf = (c: Context<App>, user: string) => setLimits(c, user, {});
 
 async function showUser(c: Context<App>, user: string, state?: Partial<FormState>, status?: number) {

@@ -1,10 +1,10 @@
 // What nodes ask and tell the Hub about datasets.
 import {
   findUpload,
-  keepOnlyHoldings,
+  keepOnlyNodeFolders,
   recordImport,
   retireFile,
-  saveHolding,
+  saveNodeFolder,
   saveUpload,
   wasImported,
 } from "../../hub/tables/datasets.ts";
@@ -14,8 +14,8 @@ import {
   hasObject,
   importUpload,
   isImported,
+  reportFolder,
   reportFolders,
-  reportHolding,
   resolveDatasetQuestion,
   storedUploads,
   uploadPrefix,
@@ -33,12 +33,12 @@ export const datasetAnswers: Answerer[] = [
     (await listObjects(bucket, uploadPrefix(user))).map(({ key }) => key),
   ),
   answer(isImported, (ref, { sql }) => wasImported(sql, ref)),
-  answer(reportHolding, (holding, { sql }, node) => {
-    saveHolding(sql, node, holding);
+  answer(reportFolder, (holding, { sql }, node) => {
+    saveNodeFolder(sql, node, holding);
     return null;
   }),
   answer(reportFolders, (places, { sql }, node) => {
-    keepOnlyHoldings(sql, node, places);
+    keepOnlyNodeFolders(sql, node, places);
     return null;
   }),
   answer(importUpload, ({ amends, ...stored }, hub, node) => {

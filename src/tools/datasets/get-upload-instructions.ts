@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UPLOADED } from "../../protocol/datasets.ts";
+import { UPLOAD_NAME_PREFIX } from "../../protocol/datasets.ts";
 import { formatBytes, LIMITS } from "../../protocol/limits.ts";
 import { nameSchema, randomHex } from "../../protocol/names.ts";
 import { defineTool, ok, READS } from "../tool.ts";
@@ -40,7 +40,7 @@ export const getUploadInstructions = defineTool({
       example_curl: `curl -H "Authorization: Bearer $FERMIAC_TOKEN" -F train=@train.csv ${origin}/dataset/${example}`,
       upload_page: `${origin}/upload/${token}`,
       limits: `${formatBytes(LIMITS.requestUploadBytes)}, or ${formatBytes(LIMITS.resumableUploadBytes)} with \`fermiac upload NAME FILE\`.`,
-      staging: `Test rows are never uploaded. The operator places them at ${stagingPath({ owner: call.user, name: UPLOADED + example })}.`,
+      staging: `Test rows are never uploaded. The operator places them at ${stagingPath({ owner: call.user, name: UPLOAD_NAME_PREFIX + example })}.`,
     });
   },
 });

@@ -1,7 +1,7 @@
 // What the upload page asks of the Hub, beyond storing a file. A link reaches only the file that was sent through it.
 import { z } from "zod";
 import { findUpload, loadProfile } from "../../hub/tables/datasets.ts";
-import { readUploadTask, UPLOADED } from "../../protocol/datasets.ts";
+import { readUploadTask, UPLOAD_NAME_PREFIX } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { readOptionsSchema } from "../../protocol/read-options.ts";
 import { type Call, defineOperation, type Operation, ok } from "../tool.ts";
@@ -48,7 +48,7 @@ export const linkUploadOperations: Operation[] = [
     }),
     run(args, call) {
       const { dataset, key } = latestJob(call, args.link);
-      const name = dataset.slice(UPLOADED.length);
+      const name = dataset.slice(UPLOAD_NAME_PREFIX.length);
       if (lastFileOf(call, name)?.key !== key) throw superseded(dataset);
       return rereadUpload(call, { ...args, name });
     },

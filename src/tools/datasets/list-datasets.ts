@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { heldNames, holdingsAt, uploadNames } from "../../hub/tables/datasets.ts";
+import { nodeFolderNames, nodeFoldersOf, uploadNames } from "../../hub/tables/datasets.ts";
 import { sharesBy, sharesWith } from "../../hub/tables/shares.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 import { findEntry, pendingUploads, placeOf, sharedName } from "./resolve.ts";
@@ -30,15 +30,15 @@ export const listDatasets = defineTool({
         const entry = findEntry(hub, user, name);
         return entry ? [[name, entry.test ? "staged" : "uploaded"]] : [];
       });
-    const shared = tiersOf([...heldNames(hub.sql, null), ...sharesWith(hub.sql, user).map(sharedName)]);
+    const shared = tiersOf([...nodeFolderNames(hub.sql, null), ...sharesWith(hub.sql, user).map(sharedName)]);
     const uploaded = tiersOf(uploadNames(hub.sql, user));
     const readers = Array.from(
       Map.groupBy(sharesBy(hub.sql, user), ({ name }) => name),
       ([name, shares]) => [name, shares.map(({ reader }) => reader)],
     );
     const pending = pendingUploads(hub, user);
-    const problems = [...heldNames(hub.sql, null), ...heldNames(hub.sql, user)].flatMap((name) =>
-      holdingsAt(hub.sql, placeOf(user, name)).flatMap(({ problem, test }) => {
+    const problems = [...nodeFolderNames(hub.sql, null), ...nodeFolderNames(hub.sql, user)].flatMap((name) =>
+      nodeFoldersOf(hub.sql, placeOf(user, name)).flatMap(({ problem, test }) => {
         const text = problem ?? (test?.problem && `In test.csv: ${test.problem}`);
         return text ? [[name, text]] : [];
       }),

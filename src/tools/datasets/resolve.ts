@@ -4,15 +4,15 @@ import type { HubServices } from "../../hub/services.ts";
 import {
   datasetSalt,
   findUpload,
-  type Held,
-  heldNames,
-  holdingsAt,
   loadProfile,
+  type NodeFolder,
+  nodeFolderNames,
+  nodeFoldersOf,
   type Place,
   uploadNames,
 } from "../../hub/tables/datasets.ts";
 import { type Share, sharesWith } from "../../hub/tables/shares.ts";
-import { type DatasetRef, type Profile, readUploadTask, UPLOADED } from "../../protocol/datasets.ts";
+import { type DatasetRef, type Profile, readUploadTask, UPLOAD_NAME_PREFIX } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { OWNER } from "../../protocol/names.ts";
 import { didYouMean } from "../../protocol/suggest.ts";
@@ -21,8 +21,8 @@ export interface Entry {
   ref: DatasetRef;
   profile(): Profile;
   /** Each node's folder for it. The first is the one in use. */
-  holdings: Held[];
-  test: Held["test"];
+  holdings: NodeFolder[];
+  test: NodeFolder["test"];
 }
 
 export interface Staged {
@@ -37,7 +37,7 @@ export interface Staged {
 }
 
 export const placeOf = (user: string, name: string): Place => ({
-  owner: name.startsWith(UPLOADED) ? user : null,
+  owner: name.startsWith(UPLOAD_NAME_PREFIX) ? user : null,
   name,
 });
 
@@ -45,10 +45,10 @@ const SHARED = "_shared/";
 
 /** What an upload is called by the users that it is shared with. */
 export const sharedName = ({ owner, name }: Omit<Share, "reader">): string =>
-  `${SHARED}${owner}/${name.slice(UPLOADED.length)}`;
+  `${SHARED}${owner}/${name.slice(UPLOAD_NAME_PREFIX.length)}`;
 
 export const visibleNames = ({ sql }: HubServices, user: string): string[] => [
-  ...heldNames(sql, null),
+  ...nodeFolderNames(sql, null),
   ...sharesWith(sql, user).map(sharedName),
   ...uploadNames(sql, user),
 ];
@@ -62,13 +62,13 @@ export const pendingUploads = ({ jobs }: HubServices, user: string): { dataset: 
     );
 
 /** Where nodes differ, a usable folder comes first, then one with test rows, then one that is online. */
-function rankedHoldings({ sql, nodes }: HubServices, place: Place): Held[] {
-  const holdings = holdingsAt(sql, place);
+function rankedHoldings({ sql, nodes }: HubServices, place: Place): NodeFolder[] {
+  const holdings = nodeFoldersOf(sql, place);
   if (holdings.length < 2) return holdings;
   const [online, scoring] = [nodes.online(), nodes.online({ serves: "scores" })].map((list) =>
     list.map(({ id }) => id),
   );
-  const rank = ({ problem, test, node }: Held) =>
+  const rank = ({ problem, test, node }: NodeFolder) =>
     [!problem, test?.rows, test, online?.includes(node), scoring?.includes(node)].reduce<number>(
       (sum, merit) => 2 * sum + (merit ? 1 : 0),
       0,
@@ -100,7 +100,7 @@ function missing(hub: HubServices, user: string, name: string): FermiacError {
       `${name} has arrived, but no node has read it yet.`,
       `wait_job("${pending.job_id}") gives the result.`,
     );
-  const problem = holdingsAt(hub.sql, placeOf(user, name))[0]?.problem;
+  const problem = nodeFoldersOf(hub.sql, placeOf(user, name))[0]?.problem;
   if (problem)
     return new FermiacError(
       "invalid_table",
@@ -153,7 +153,7 @@ export const findStaged = (hub: HubServices, user: string, name: string): Staged
   stagedOf(hub, resolveEntry(hub, user, name));
 
 export function stagingPath({ owner, name }: Place): string {
-  const folder = owner === null || owner === OWNER ? name : `_users/${owner}/${name.slice(UPLOADED.length)}`;
+  const folder = owner === null || owner === OWNER ? name : `_users/${owner}/${name.slice(UPLOAD_NAME_PREFIX.length)}`;
   return `<datasets-dir>/${folder}/protected/test.csv`;
 }
 

@@ -4,8 +4,8 @@ import { type HubServices, onJobEnd } from "../../hub/services.ts";
 import {
   findUpload,
   forgetRetired,
-  holdingsAt,
   loadProfile,
+  nodeFoldersOf,
   type Place,
   retiredKeys,
   retireFile,
@@ -30,7 +30,7 @@ import {
   NOTES_BYTES,
   type ReadUpload,
   readUploadTask,
-  UPLOADED,
+  UPLOAD_NAME_PREFIX,
   type UploadResult,
 } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
@@ -71,7 +71,7 @@ const stagedConflict = (name: string) =>
     "Upload under another name, or ask the operator to remove its test file.",
   );
 
-const isStaged = ({ sql }: HubServices, place: Place): boolean => holdingsAt(sql, place).some(({ test }) => test);
+const isStaged = ({ sql }: HubServices, place: Place): boolean => nodeFoldersOf(sql, place).some(({ test }) => test);
 
 function requireUnspent({ sql }: HubServices, link: string | undefined): void {
   if (link === undefined || !isLinkSpent(sql, link)) return;
@@ -86,7 +86,7 @@ function requireUnspent({ sql }: HubServices, link: string | undefined): void {
 export function checkUpload(call: Call, name: string | undefined, link?: string): void {
   requireUploadOrigin(call);
   requireUnspent(call.hub, link);
-  const place = { owner: call.user, name: UPLOADED + name };
+  const place = { owner: call.user, name: UPLOAD_NAME_PREFIX + name };
   if (name !== undefined && findUpload(call.hub.sql, place)?.ref && isStaged(call.hub, place))
     throw stagedConflict(place.name);
 }
@@ -157,7 +157,7 @@ export interface UploadRequest extends Pick<Memo, "link" | "attempt"> {
 
 function submitRead(call: Call, { name, read, link, attempt }: UploadRequest, key: string, sent: Sent): string {
   const { hub, user, origin } = call;
-  const memo: Memo = { dataset: UPLOADED + name, key, sent, link, attempt };
+  const memo: Memo = { dataset: UPLOAD_NAME_PREFIX + name, key, sent, link, attempt };
   return hub.jobs.submit(
     { user, origin, tool: "upload_dataset" },
     readUploadTask,
@@ -176,7 +176,7 @@ function followRead(call: Call, name: string, jobId: string): Reply | Promise<Re
   if (call.hub.nodes.online().length > 0) return call.follow(jobId);
   const message =
     "The file is stored. It replaces nothing until a compute node is online and has read it; wait_job gives the result.";
-  return { result: { status: "pending", dataset: UPLOADED + name, job_id: jobId, message } };
+  return { result: { status: "pending", dataset: UPLOAD_NAME_PREFIX + name, job_id: jobId, message } };
 }
 
 /** Takes charge of the object at `key`, whatever the outcome. */
@@ -188,7 +188,8 @@ export async function submitUpload(
 ): Promise<Reply> {
   const { hub, user } = call;
   const { name, notes, link } = request;
-  const kept = notes === undefined ? findUpload(hub.sql, { owner: user, name: UPLOADED + name })?.ref?.notes : "";
+  const kept =
+    notes === undefined ? findUpload(hub.sql, { owner: user, name: UPLOAD_NAME_PREFIX + name })?.ref?.notes : "";
   let jobId: string;
   try {
     await requireStorage(hub, user);
@@ -206,7 +207,7 @@ export function lastFileOf(
   { hub, user }: Call,
   name: string,
 ): { key: string; sent: Sent; read?: ReadOptions } | undefined {
-  const dataset = UPLOADED + name;
+  const dataset = UPLOAD_NAME_PREFIX + name;
   const waiting = hub.jobs
     .list(user, 0)
     .filter(({ kind, memo }) => kind === readUploadTask.kind && memo.dataset === dataset);
@@ -225,7 +226,7 @@ export function rereadUpload(call: Call, request: UploadRequest, expected: Expec
   const last = lastFileOf(call, name);
   if (!last) {
     const hint = "Send the file. One that was refused is kept for a day.";
-    throw new FermiacError("unknown_upload", `There is no file of ${UPLOADED + name} to read again.`, hint);
+    throw new FermiacError("unknown_upload", `There is no file of ${UPLOAD_NAME_PREFIX + name} to read again.`, hint);
   }
   const sent = { ...last.sent, ...(notes !== undefined && { notes, areNotesKept: false }) };
   const checks = { ...sent.expected, rows: expected.rows ?? sent.expected.rows };

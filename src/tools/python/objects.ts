@@ -1,6 +1,6 @@
 // What the tools that call functions share: checking the handles among their arguments.
 import { z } from "zod";
-import { type Fate, findHandle, type HandleRow } from "../../hub/tables/handles.ts";
+import { findHandle, type HandleRow, type HandleState } from "../../hub/tables/handles.ts";
 import { liveWorkspaces } from "../../hub/tables/workspaces.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
@@ -32,7 +32,7 @@ export const callOutput = z.object({
   url: z.string().optional().describe("A link to bytes, a file, or a value too large for a result"),
 });
 
-const ENDINGS: Record<Exclude<Fate, "live">, [code: string, how: string]> = {
+const ENDINGS: Record<Exclude<HandleState, "live">, [code: string, how: string]> = {
   released: ["object_released", "was released"],
   reset: ["object_reset", "was cleared when its workspace was reset"],
   lost: ["object_lost", "was lost when its workspace's kernel ended, through a restart, a crash or idleness"],

@@ -3,7 +3,7 @@
 // Only programs that are new or changed are run on CmdStan, unless --all is given.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cacheFolder } from "../../../cli/bootstrap/places.js";
+import { cacheFolder } from "../../../cli/bootstrap/paths.js";
 import { libraryCalls } from "../../../compute-node/src/stan/engines/stanli/admission.ts";
 import { startEngines } from "../support.ts";
 import { CORPUS, differences, keyOf, observe, REFERENCE_FILE, readReference } from "./observe.ts";

@@ -51,10 +51,10 @@ export const unknownJob = (id: string): FermiacError =>
     "list_jobs shows your jobs; finished ones are kept for 7 days.",
   );
 
-export type Ledger = ReturnType<typeof createLedger>;
+export type ActiveJobs = ReturnType<typeof createActiveJobs>;
 
-/** `hub` is a function because the Hub's services include the jobs built on this ledger. */
-export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: JobEndHook[], onStored: () => void) {
+/** `hub` is a function because the Hub's services include `jobs`, which is built on this. */
+export function createActiveJobs(sql: SqlStorage, hub: () => HubServices, hooks: JobEndHook[], onStored: () => void) {
   const entries = new Map<string, Entry>(unfinishedJobs(sql).map((job) => [job.id, { job, waiters: new Set() }]));
 
   function save(job: JobRecord): void {
@@ -85,7 +85,7 @@ export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: Job
   function end(job: JobRecord, outcome: Outcome): void {
     const entry = entries.get(job.id);
     if (!entry) return;
-    const conclude = () => {
+    const storeReply = () => {
       const reply = replyFor(job, outcome);
       const state = !reply.isError ? "done" : job.cancelRequested ? "cancelled" : "error";
       if (job.durable && state === "cancelled") requestSweep(sql, job.user);
@@ -96,7 +96,7 @@ export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: Job
       }
       return reply;
     };
-    const reply = entry.storeTimer === undefined ? hub().transaction(conclude) : conclude();
+    const reply = entry.storeTimer === undefined ? hub().transaction(storeReply) : storeReply();
     clearTimeout(entry.storeTimer);
     entries.delete(job.id);
     for (const waiter of entry.waiters) waiter.resolve(reply);
@@ -126,7 +126,7 @@ export function createLedger(sql: SqlStorage, hub: () => HubServices, hooks: Job
     unfinished: (): JobRecord[] => Array.from(entries.values(), ({ job }) => job),
     listeners: (id: string): Iterable<Listener> => entries.get(id)?.waiters ?? [],
 
-    /** A durable job must have been saved already. */
+    /** Starts tracking a job. The caller saves a durable one first; any other is saved here if it lasts. */
     add(job: JobRecord): void {
       const storeTimer = job.durable ? undefined : setTimeout(() => save(job), STORE_AFTER_MS);
       entries.set(job.id, { job, waiters: new Set(), storeTimer });

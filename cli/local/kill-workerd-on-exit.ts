@@ -3,7 +3,7 @@ import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 
 /** A shell reads a pipe that closes only when this process ends, however it ends, and then kills `child`. */
-function tether(child: ChildProcess): void {
+function killOnExit(child: ChildProcess): void {
   const watcher = spawn("/bin/sh", ["-c", 'read _; kill -9 "$0"', String(child.pid)], {
     stdio: ["pipe", "ignore", "ignore"],
   });
@@ -15,5 +15,5 @@ function tether(child: ChildProcess): void {
 // If this process were killed, workerd would live on, holding the port and the databases. Miniflare keeps it private.
 subscribe("child_process", (message) => {
   const child = (message as { process: ChildProcess }).process;
-  child.once("spawn", () => child.spawnfile.endsWith("workerd") && tether(child));
+  child.once("spawn", () => child.spawnfile.endsWith("workerd") && killOnExit(child));
 });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { cacheFolder, packageRoot } from "./places.js";
+import { cacheFolder, packageRoot } from "./paths.js";
 
 /**
  * Brings a clone's node_modules in line with its lock file. An installed package has no lock file.

@@ -6,7 +6,7 @@ import type { App } from "./context.ts";
 import { createKey, labUsage, revokeKey, setLimits } from "./operator.ts";
 import { readJson } from "./replies.ts";
 
-export const keyRoutes = new Hono<App>()
+export const adminRoutes = new Hono<App>()
   .use("/admin/*", requireAdmin)
   .get("/admin/keys", async (c) => c.json({ status: "ok", keys: await authOf(c.env).listKeys() }))
   .post("/admin/keys", async (c) => c.json({ status: "ok", ...(await createKey(c, await readJson(c))) }))

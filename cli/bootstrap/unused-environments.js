@@ -5,7 +5,7 @@ import { lstatSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, st
 import { basename, join } from "node:path";
 import { MARKERS } from "../../compute-node/src/install-markers.js";
 import { isAlive, ownStamp } from "../../compute-node/src/lock.js";
-import { cacheFolder, environmentsFolder, packageRoot } from "./places.js";
+import { cacheFolder, environmentsFolder, packageRoot } from "./paths.js";
 
 const UNUSED_MS = 30 * 24 * 3600 * 1000;
 const ENVIRONMENT_NAME = /^(cli|compute-node)-[0-9a-f]{8}$/;
