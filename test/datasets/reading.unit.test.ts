@@ -100,6 +100,16 @@ describe("rows that are not data", () => {
     expect(said).toMatch(/Left out as .*lines? \d/);
   });
 
+  test("are asked about when an unmarked outlier equals the sum in only one column", async () => {
+    const rows = Array.from(
+      { length: 60 },
+      (_, at) => `${Math.sin(at).toFixed(6)},${(1 + Math.cos(at) / 9).toFixed(6)}`,
+    );
+    const file = ["x,y", "0.731204,60", ...rows].join("\n");
+    await expect(read(file)).rejects.toMatchObject({ details: { suggested_read: { drop_rows: [2] } } });
+    expect((await read(file, { keep_rows: [2] })).rows).toBe(61);
+  });
+
   test("stay if they are said to be data", async () => {
     expect((await read(lines(`tree,x,y / ${ROWS} / Total,69.1,193`), { keep_rows: [7] })).rows).toBe(6);
   });

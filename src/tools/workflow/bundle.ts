@@ -104,6 +104,7 @@ export const bundleOperation = defineOperation({
         created_at,
         dataset: dataset?.name,
         sha256: dataset?.sha256,
+        read: dataset?.read,
         engine,
         sampler,
         versions,

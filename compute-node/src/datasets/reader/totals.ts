@@ -75,7 +75,10 @@ function rowBits({ values, isSetApart, isNamed, isCommon }: Candidate, stats: St
   const isSmall = Math.max(...stats.map(({ count }) => count)) < 3;
   // 1, 2, 3 is far more often a count than a total.
   if (isSmall && !isNamed && !isSetApart && takesMeans) return 0;
-  return bits.reduce((a, b) => a + b) + (isSetApart ? LABEL_BITS.setApart : 0) + (isNamed ? LABEL_BITS.named : 0);
+  const total = bits.reduce((a, b) => a + b);
+  if (isSetApart || isNamed) return total + (isSetApart ? LABEL_BITS.setApart : 0) + (isNamed ? LABEL_BITS.named : 0);
+  // With nothing but its numbers to mark it, a row that matches in only some columns may be an outlier. The user is asked.
+  return bits.includes(MISMATCH_BITS) ? Math.min(total, BITS.sure - 1) : total;
 }
 
 function without({ count, sum, squares }: Stats, value: number): Stats {
