@@ -24,8 +24,8 @@ const KEEP_PARTS_MS = 24 * 3600_000;
 
 interface Transfer {
   incoming: string;
-  /** Bytes that it has been promised room for, and has yet to write. */
-  awaited: number;
+  /** Bytes that are reserved for it and not yet written. */
+  reserved: number;
   abort: AbortController;
   ended: Promise<unknown>;
 }
@@ -81,12 +81,12 @@ export function createFileReceiver({
       userLimits.diskRoom(user),
     ]);
     const workspaceRoom = settings.limits.diskBytes - used;
-    const room = Math.min(workspaceRoom, userRoom) + replaced - promisedIn(incoming);
+    const room = Math.min(workspaceRoom, userRoom) + replaced - reservedIn(incoming);
     return { room, refusal: () => (userRoom < workspaceRoom ? storageLimitError() : noRoom(room)) };
   }
 
-  const promisedIn = (incoming: string): number =>
-    transfers.values().reduce((sum, other) => sum + (other.incoming === incoming ? other.awaited : 0), 0);
+  const reservedIn = (incoming: string): number =>
+    transfers.values().reduce((sum, other) => sum + (other.incoming === incoming ? other.reserved : 0), 0);
 
   async function receive(
     part: FilePart & { relay: string },
@@ -100,16 +100,16 @@ export function createFileReceiver({
     checkOffset(part, before);
     const { room, refusal } = await roomIn(folders, path, job.user);
     const size = resume?.size ?? length;
-    transfer.awaited = (size ?? 0) - before;
-    if (transfer.awaited > Math.max(room, 0)) throw refusal();
+    transfer.reserved = (size ?? 0) - before;
+    if (transfer.reserved > Math.max(room, 0)) throw refusal();
 
     // A sender that gave no length is stopped when it passes a limit.
     let received = before;
     function count(bytes: number): void {
       received += bytes;
-      if (size !== undefined) transfer.awaited -= bytes;
+      if (size !== undefined) transfer.reserved -= bytes;
       else if (received > LIMITS.resumableUploadBytes) throw fileTooLarge();
-      else if (received > room) throw noRoom(room);
+      else if (received > room) throw refusal();
     }
     const signal = AbortSignal.any([job.signal, transfer.abort.signal]);
     void job.emit({ name: RELAY_READY, data: { relay } });
@@ -134,7 +134,7 @@ export function createFileReceiver({
       await earlier.ended;
     }
     const ended = Promise.withResolvers<void>();
-    const transfer = { incoming, awaited: 0, abort: new AbortController(), ended: ended.promise };
+    const transfer = { incoming, reserved: 0, abort: new AbortController(), ended: ended.promise };
     transfers.set(partial, transfer);
     try {
       return await receive(part, folders, partial, transfer, job);

@@ -29,11 +29,12 @@ def load_dataset(name: str) -> Any:
     return pandas.read_parquet(io.BytesIO(_request("GET", "/v1/workspaces/jupyter/files/.value")))
 
 
-def save_dataset(name: str, df: Any) -> str:
+def save_dataset(name: str, df: Any, response: Any = None) -> str:
     import pandas
 
     _request("PUT", "/v1/workspaces/jupyter/files/.value", pandas.DataFrame(df).rename(columns=str).to_parquet())
-    _run(f"save_dataset({name!r}, pd.read_parquet('.value'))")
+    responses = response if response is None or isinstance(response, str) else list(map(str, response))
+    _run(f"save_dataset({name!r}, pd.read_parquet('.value'), {responses!r})")
     return f"_uploaded/{name}"
 
 
