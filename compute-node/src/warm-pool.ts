@@ -25,7 +25,7 @@ export function createWarmPool<Item>({
   stop,
   beforeStart,
 }: WarmPoolOptions<Item>): WarmPool<Item> {
-  /** A spare that failed to start is `undefined`. Whoever then starts their own meets the cause. */
+  /** A spare that failed to start is `undefined`. The caller then starts its own process, and gets the error there. */
   const spares: Promise<Item | undefined>[] = [];
   let isFilling = false;
   let isClosed = false;

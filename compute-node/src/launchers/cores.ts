@@ -3,7 +3,10 @@ import { availableParallelism } from "node:os";
 
 const TICK_MS = 100;
 const USAGE_HALF_LIFE_MS = 5000;
-/** A job gives way to newer ones each time its work so far passes this, times a power of four. */
+/**
+ * A job's priority drops one level after this much running time, and again after each further period, which is four
+ * times as long as the last. Short jobs so overtake long ones.
+ */
 const FIRST_LEVEL_MS = 500;
 /** Paused processes hold memory, so a user may have only this many started for each core. */
 const STARTED_PER_CORE = 4;
@@ -58,7 +61,7 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
   const level = ({ job }: Entry): number =>
     Math.floor(Math.log2(1 + (3 * (workOfJob.get(job.id) ?? 0)) / FIRST_LEVEL_MS) / 2);
 
-  /** One user's work, the most deserving first. */
+  /** One user's work in order of priority, without the waiting entries that would exceed `STARTED_PER_CORE`. */
   function rank(own: Entry[]): Entry[] {
     let room = STARTED_PER_CORE * size - own.filter(({ state }) => state !== "waiting").length;
     return own
@@ -66,11 +69,13 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
       .filter(({ state }) => state !== "waiting" || room-- > 0);
   }
 
-  const awaited = (): Entry[] => [...entries].filter(({ job }) => !job.background);
+  const foreground = (): Entry[] => [...entries].filter(({ job }) => !job.background);
 
-  /** Users take turns to pick, from the one who has had least of late. */
+  /**
+   * The entries that should run now. Users get a core each in turn, starting with the one whose recent usage is lowest.
+   */
   function choose(): Set<Entry> {
-    const queues = [...Map.groupBy(awaited(), ({ job }) => job.user)]
+    const queues = [...Map.groupBy(foreground(), ({ job }) => job.user)]
       .sort(([a], [b]) => (usageOfUser.get(a) ?? 0) - (usageOfUser.get(b) ?? 0))
       .map(([user, own]) => rank(own).slice(0, coresOf(user)));
     const rounds = Array.from({ length: size }, (_, round) => queues.flatMap((queue) => queue[round] ?? []));
@@ -125,7 +130,7 @@ export function createCorePool(size: number, coresOf = (_user: string) => size) 
       });
     },
 
-    /** True when a core is free, and no work has come or gone for so long. */
-    isQuiet: (ms: number): boolean => awaited().length < size && performance.now() - changedAt >= ms,
+    /** True when a core is free, and no foreground work has started or ended in the last `ms`. */
+    isQuiet: (ms: number): boolean => foreground().length < size && performance.now() - changedAt >= ms,
   };
 }

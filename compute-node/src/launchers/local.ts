@@ -10,7 +10,10 @@ import type { Launcher } from "./step.ts";
 const STARTING_MS = 100;
 const BACKGROUND_NICENESS = Number(process.env.FERMIAC_CHECK_NICENESS ?? constants.priority.PRIORITY_LOW);
 
-/** Work that claims no core, such as a Python cell, then goes ahead of it too. */
+/**
+ * Lowers a background process's OS priority, so that even work that claims no core, such as a Python cell, goes ahead
+ * of it.
+ */
 function lowerPriority({ child }: Sandboxed): void {
   if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
   // The program comes first, since Linux lets a user change only one session's priority in 0.1 s.
@@ -25,7 +28,9 @@ function lowerPriority({ child }: Sandboxed): void {
   }
 }
 
-/** Holds a core for a process that may be yet to start. */
+/**
+ * Claims a core. Pass the process to `give` once it has started, so that it can be paused when the core is taken away.
+ */
 export async function claimCore(node: ComputeNode, claim: Omit<Claim, "pause">) {
   let process: Sandboxed | undefined;
   let paused = false;

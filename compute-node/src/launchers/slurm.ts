@@ -17,7 +17,7 @@ import type { Launcher, Step } from "./step.ts";
 const POLL_MS = 200;
 /** How long shared storage may take to show what a job wrote. */
 const STORAGE_LAG_MS = 60_000;
-/** A step from before a restart that no job has asked for by then is given up. */
+/** After a restart, a Slurm job that no job of the Hub has asked for within this time is cancelled. */
 const ORPHAN_MS = 600_000;
 
 /** The command arrives as arguments, so nothing needs quoting. The watchdog cannot see it, hence the limits. */
@@ -31,7 +31,7 @@ echo $? >status.partial && mv status.partial status
 const jobName = (folder: string): string => `fermiac-${hash("sha256", folder).slice(0, 20)}`;
 const nodeIsStopping = ({ reason }: AbortSignal): boolean => reason?.code === "node_stopped";
 
-/** A step is reused only if it would be given exactly the same work. */
+/** A hash of the step's inputs. It is part of the folder's name, so a step is reused only for exactly the same work. */
 async function digestOf({ stdin, inputs }: Step): Promise<string> {
   const digest = createHash("sha256").update(stdin);
   for (const input of Object.values(inputs)) {

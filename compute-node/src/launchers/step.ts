@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { CoreJob } from "./cores.ts";
 import { type Inputs, type Limits, linkOrCopy, type Recipe } from "./recipe.ts";
 
-/** A build or a chain: heavy work that runs to its end with no further word from the node. */
+/** A build or a chain: heavy work that gets all its input at the start, and runs to its end. */
 export interface Step extends Limits {
   job: CoreJob;
   /** Says what it is, as in `chain-2`. */

@@ -31,7 +31,7 @@ export type Description = z.infer<typeof descriptionSchema>;
 
 const answerSchema = z.union([descriptionSchema, z.object({ traceback: z.string(), missing: z.string().nullable() })]);
 
-export class ImportFailure extends FermiacError {
+export class LibraryImportError extends FermiacError {
   /** The module that was not found, if that is the cause. */
   readonly missing: string | null;
 
@@ -60,12 +60,12 @@ async function introspect(settings: NodeSettings, { script, ...subject }: Subjec
     .run({ ...userPython(settings, "fermiac.libraries", sources), signal }, JSON.stringify({ ...subject, ...script }))
     .catch((error) =>
       Promise.reject(
-        signal.aborted ? new ImportFailure(what, `It was still loading after ${IMPORT_SECONDS} s.`) : error,
+        signal.aborted ? new LibraryImportError(what, `It was still loading after ${IMPORT_SECONDS} s.`) : error,
       ),
     );
-  if (!stdout) throw new ImportFailure(what, `${stderr}\nPython ended with status ${code}.`);
+  if (!stdout) throw new LibraryImportError(what, `${stderr}\nPython ended with status ${code}.`);
   const answer = answerSchema.parse(JSON.parse(stdout));
-  if ("traceback" in answer) throw new ImportFailure(what, answer.traceback, answer.missing);
+  if ("traceback" in answer) throw new LibraryImportError(what, answer.traceback, answer.missing);
   return answer;
 }
 

@@ -49,7 +49,7 @@ export function createLibraries({ settings, hub, log }: ComputeNode) {
     offer,
     version: () => version,
 
-    /** Resolves with why each that failed did. Throws only if none of them loads. */
+    /** Loads the libraries, and returns a message for each one that failed. Throws only if all of them did. */
     async add(names: string[], { workingDir, maxTools }: Pick<NodeSettings, "workingDir" | "maxTools">) {
       const failures: ErrorResult[] = [];
       async function tryToLoad(name: string): Promise<void> {

@@ -7,7 +7,7 @@ import { ensureOverlay, findOverlay, packageOf } from "../packages/overlays.ts";
 import { privateFolders } from "../sandbox/bubblewrap.ts";
 import { isWithin } from "../sandbox/mounts.ts";
 import type { NodeSettings } from "../settings.ts";
-import { type Description, describe, ImportFailure } from "./describe.ts";
+import { type Description, describe, LibraryImportError } from "./describe.ts";
 import { MANIFEST_FILE, OWN_TOOLS_FILE, REQUIREMENTS_FILE, readManifest, readRequirements } from "./manifest.ts";
 
 export interface Script {
@@ -30,7 +30,7 @@ export interface Library {
 
 export interface LoadOptions {
   maxTools: number;
-  /** What other libraries have brought. */
+  /** The libraries that are already loaded. */
   others: Library[];
   /** Off for a reload: user code may be able to edit a script, and must not be able to install. */
   mayInstall: boolean;
@@ -51,7 +51,10 @@ export function findScript(name: string, workingDir: string): string | undefined
   return found && realpathSync(found);
 }
 
-/** That file, or else the name, as a library's. */
+/**
+ * The path of the script, package or generated server that `name` stands for, or else `name` itself, as a library's
+ * name.
+ */
 export function locate(name: string, workingDir: string): string {
   const found = findScript(name, workingDir);
   if (found) return found;
@@ -95,7 +98,7 @@ async function loadPackage(settings: NodeSettings, requirement: string, options:
     try {
       return await describeIn([]);
     } catch (error) {
-      if (!(error instanceof ImportFailure && error.missing === name.split(".")[0])) throw error;
+      if (!(error instanceof LibraryImportError && error.missing === name.split(".")[0])) throw error;
     }
   }
   return describeIn([await overlayFor(settings, wanted, options)]);
@@ -136,7 +139,7 @@ async function loadScript(settings: NodeSettings, path: string, options: LoadOpt
       };
     } catch (error) {
       const missing =
-        error instanceof ImportFailure && error.missing?.match(/^[A-Za-z]\w*$/) && packageOf(error.missing);
+        error instanceof LibraryImportError && error.missing?.match(/^[A-Za-z]\w*$/) && packageOf(error.missing);
       if (!missing || requirements.includes(missing)) throw error;
       const overlay = options.mayInstall
         ? await ensureOverlay(settings, [missing], true).catch(() => undefined)

@@ -13,7 +13,7 @@ import { randomHex } from "../../../src/protocol/names.ts";
 import { USER_AGENT } from "../../../src/protocol/product.ts";
 import type { Question } from "../../../src/protocol/tasks.ts";
 import { FILE_PART_BYTES } from "../../../src/protocol/workspace-files.ts";
-import { Blocked, failureOf } from "./refusals.ts";
+import { FirewallError, failureOf } from "./refusals.ts";
 
 const READ_BYTES = 1024 * 1024;
 const TRIES_WHEN_BLOCKED = 4;
@@ -58,9 +58,9 @@ export const nodeHeaders = (token: string, nodeId: string): Record<string, strin
   [PROTOCOL_HEADER]: String(PROTOCOL_VERSION),
 });
 
-/** A refusal, or a fault of this machine's own disk, will not pass by waiting. */
+/** False for the Worker's own refusals and for local disk errors, which a retry would not fix. */
 function isWorthRetrying({ error, attemptNumber }: RetryContext): boolean {
-  if (error instanceof Blocked) return attemptNumber < TRIES_WHEN_BLOCKED;
+  if (error instanceof FirewallError) return attemptNumber < TRIES_WHEN_BLOCKED;
   return !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
 }
 
@@ -106,7 +106,7 @@ export function createHubClient(url: string, headers: Record<string, string>, st
     return (await send<{ link: string }>("PUT", `object?${query({ key })}`, body, signal)).link;
   }
 
-  /** For a file that had to be opened with care, such as one in a workspace. */
+  /** Stores a file that is already open, such as a workspace file that was opened without following links. */
   async function putOpenFile(key: string, file: FileHandle, signal?: AbortSignal): Promise<string> {
     const { size } = await file.stat();
     if (size <= FILE_PART_BYTES) return putWhole(key, fileBody(file, 0, size), signal);

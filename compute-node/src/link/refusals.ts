@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import { errorResultSchema, FermiacError } from "../../../src/protocol/errors.ts";
 
 /** A firewall in front of the Worker turned the request away. */
-export class Blocked extends FermiacError {
+export class FirewallError extends FermiacError {
   constructor() {
     super(
       "blocked",
@@ -13,11 +13,14 @@ export class Blocked extends FermiacError {
   }
 }
 
-/** Why a request failed: the Worker's own error if `isFinal` accepts its status, and otherwise one that may pass. */
+/**
+ * The error for a failed request: the Worker's own `FermiacError` if `isFinal` accepts its status, and otherwise one
+ * that may be retried.
+ */
 export async function failureOf(response: IncomingMessage, isFinal: (status: number) => boolean): Promise<Error> {
   const status = response.statusCode ?? 0;
   const { data } = errorResultSchema.safeParse(await json(response).catch(() => null));
   if (data && isFinal(status)) return FermiacError.from(data);
-  if (!data && status === 403) return new Blocked();
+  if (!data && status === 403) return new FirewallError();
   return new Error(`The Worker answered ${status}.`, { cause: data?.code });
 }

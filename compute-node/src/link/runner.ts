@@ -6,11 +6,14 @@ import type { ComputeNode, Job, TaskHandler } from "../service.ts";
 import { createJournal } from "./journal.ts";
 
 const PROGRESS_EVERY_MS = 250;
-/** Bounds the memory that one user's queue takes. The cores are shared out further down. */
+/**
+ * The most durable jobs that run at once for one user, which bounds their memory. launchers/cores.ts shares the cores
+ * among them.
+ */
 const DURABLE_JOBS_AT_ONCE = 8;
 const QUICK_JOB_MS = 1000;
 
-interface Held {
+interface HeldJob {
   header: JobHeader;
   abort: AbortController;
   lastTry?: boolean;
@@ -21,7 +24,7 @@ function untilAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => signal.addEventListener("abort", () => resolve(), { once: true }));
 }
 
-function nameCause(error: unknown): unknown {
+function explainDiskFull(error: unknown): unknown {
   if (!(error instanceof Error && /ENOSPC|EDQUOT/.test(error.message))) return error;
   return new FermiacError(
     "disk_full",
@@ -38,7 +41,7 @@ export function createRunner(
   onRan: (user: string, seconds: number) => void,
 ) {
   const journal = createJournal(folders.state("results"));
-  const held = new Map<string, Held>(
+  const held = new Map<string, HeldJob>(
     journal.read().map((job) => [job.header.id, { ...job, abort: new AbortController() }]),
   );
   const queues = new Map<string, LimitFunction>();
@@ -75,7 +78,7 @@ export function createRunner(
     return { [Symbol.dispose]: ended.resolve };
   }
 
-  async function perform({ header, abort: { signal }, lastTry }: Held, args: unknown): Promise<Outcome> {
+  async function perform({ header, abort: { signal }, lastTry }: HeldJob, args: unknown): Promise<Outcome> {
     const { id, kind } = header;
     const job: Job = {
       ...header,
@@ -93,12 +96,12 @@ export function createRunner(
       const value = await handler.run(args, job).finally(() => onRan(job.user, (performance.now() - started) / 1000));
       return { ok: true, value };
     } catch (error) {
-      const cause = signal.aborted && !(error instanceof FermiacError) ? signal.reason : nameCause(error);
+      const cause = signal.aborted && !(error instanceof FermiacError) ? signal.reason : explainDiskFull(error);
       return { ok: false, error: toErrorResult(cause, (err) => log.error({ job: id, kind, err }, "defect")) };
     }
   }
 
-  async function run(job: Held, args: unknown): Promise<void> {
+  async function run(job: HeldJob, args: unknown): Promise<void> {
     const { header } = job;
     const started = performance.now();
     const outcome = await perform(job, args);

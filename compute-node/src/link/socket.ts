@@ -12,7 +12,7 @@ import {
   type NodeMessage,
   parseMessage,
 } from "../../../src/protocol/messages.ts";
-import { Blocked, failureOf } from "./refusals.ts";
+import { FirewallError, failureOf } from "./refusals.ts";
 
 const FIRST_RETRY_MS = 20;
 const SLOWEST_RETRY_MS = 3000;
@@ -32,7 +32,7 @@ export function createSocket(url: string, headers: Record<string, string>, log: 
   /** Set from the Hub's welcome until the connection ends. */
   let welcomed: WebSocket | undefined;
 
-  async function converse(events: SocketEvents, stopping: AbortSignal): Promise<void> {
+  async function runConnection(events: SocketEvents, stopping: AbortSignal): Promise<void> {
     const socket = new WebSocket(new URL("/node/connect", url), {
       headers,
       handshakeTimeout: HEARTBEAT.everyMs,
@@ -81,10 +81,11 @@ export function createSocket(url: string, headers: Record<string, string>, log: 
       let hasWarned = false;
       let hasConnected = false;
       while (!stopping.aborted) {
-        const error = await converse(events, stopping).catch((thrown: Error) => thrown);
+        const error = await runConnection(events, stopping).catch((thrown: Error) => thrown);
         hasConnected ||= welcomed !== undefined;
-        // A node that has jobs and workspaces outlasts a change to the firewall, where a new one says what is wrong.
-        const waitsOutBlock = error instanceof Blocked && hasConnected;
+        // A node that has connected before keeps retrying past a firewall, since it holds jobs and workspaces. A new
+        // one stops and reports the cause.
+        const waitsOutBlock = error instanceof FirewallError && hasConnected;
         if (error instanceof FermiacError && !waitsOutBlock && !stopping.aborted) throw error;
         if (welcomed) [welcomed, offlineSince, hasWarned] = [undefined, Date.now(), false];
         const offlineMs = Date.now() - offlineSince;

@@ -40,7 +40,7 @@ export function createUsageReporter({ folders, hub, log }: Pick<ComputeNode, "fo
       .finally(() => Object.assign(tally, { isReporting: false }));
   }
 
-  /** For files that were there before the node started. */
+  /** Reports every user once, to count the files that were there before the node started. */
   function reportEveryone(): void {
     for (const user of readdirSync(folders.state("users"))) add(user, 0);
   }

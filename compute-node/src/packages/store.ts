@@ -8,7 +8,7 @@ import { environmentKey } from "./overlays.ts";
 import { installPins, type Uv } from "./uv.ts";
 
 const DOWNLOADS_AT_ONCE = 4;
-/** Stands where a user's name would in the node's cache, and can be no user's. */
+/** The cache folder's name in place of a user's. It has a `+`, which no user name can have. */
 export const SHARED_CACHE = "shared+packages";
 
 /** Where two packages ship the same file, as those of one namespace do, the first keeps it. */

@@ -15,14 +15,14 @@ import { packageName, parseRequirement } from "./requirements.ts";
 import { createPackageStore, SHARED_CACHE } from "./store.ts";
 import { resolvePins, type Uv, WHEELS_ONLY } from "./uv.ts";
 
-/** It lies among the packages, so that one rename changes both. */
+/** The record of what is installed. It is inside `site-packages`, so that one rename replaces both. */
 const RECORD_FILE = "fermiac-packages.json";
 
 const recordSchema = z.object({
   version: z.literal(1),
   /** What the user asked for. */
   requirements: z.array(z.string()),
-  /** What that came to, with dependencies, less what the environment has. */
+  /** The resolved versions, with dependencies, without what the environment already has. */
   pins: z.array(z.string()),
 });
 type Installed = z.infer<typeof recordSchema>;
@@ -76,7 +76,7 @@ export function createUserPackages(node: ComputeNode) {
   }
 
   /** Packages count with each workspace's files. Refusing here spares a kernel from being stopped at its limit. */
-  async function checkRoom(user: string, next: string): Promise<void> {
+  async function requireDiskSpace(user: string, next: string): Promise<void> {
     const [size, before] = await Promise.all([diskBytes([next]), diskBytes([packagesFolder(folders, user)])]);
     if (size <= before) return;
     const workspaces = folders.kept(user, "workspaces");
@@ -96,7 +96,7 @@ export function createUserPackages(node: ComputeNode) {
     await mkdir(next);
     await store.assemble(uv, record.pins, next);
     await writeFile(join(next, RECORD_FILE), JSON.stringify(record));
-    await checkRoom(user, next);
+    await requireDiskSpace(user, next);
     uv.signal?.throwIfAborted();
     const folder = packagesFolder(folders, user);
     const [site, previous] = [join(folder, "site-packages"), join(folder, "previous")];
@@ -111,10 +111,10 @@ export function createUserPackages(node: ComputeNode) {
     const names = asked.map(packageName);
     const before = readRecord(join(packagesFolder(folders, user), "site-packages"));
     if (asked.length === 0) return resultOf(before.pins, before.pins, []);
-    const [stranger] = args.uninstall ? without(names, before.requirements.map(packageName)) : [];
-    if (stranger) {
+    const [notInstalled] = args.uninstall ? without(names, before.requirements.map(packageName)) : [];
+    if (notInstalled) {
       const hint = `You installed ${before.requirements.join(", ") || "nothing"}. Dependencies go with what needs them.`;
-      throw new FermiacError("unknown_package", `You did not install ${stranger}.`, hint);
+      throw new FermiacError("unknown_package", `You did not install ${notInstalled}.`, hint);
     }
     const requirements = [...without(before.requirements, names), ...(args.uninstall ? [] : asked)];
     const uv = uvFor(asked, signal);

@@ -6,7 +6,10 @@ import { runInNewContext } from "node:vm";
 
 /** The socket's small chunks are gathered into few writes. */
 const WRITE_BYTES = 1024 * 1024;
-/** Left to itself, V8 lets over 60 MB of spent chunks pile up. A minor collection takes under a millisecond. */
+/**
+ * How often garbage is collected. V8 would otherwise let over 60 MB of used chunks pile up, and a minor collection
+ * takes under a millisecond.
+ */
 const COLLECT_EVERY_BYTES = 4 * 1024 * 1024;
 
 let collectGarbage: NodeJS.GCFunction | undefined;
@@ -19,7 +22,10 @@ function collectYoungGarbage(): void {
   collectGarbage?.({ type: "minor" });
 }
 
-/** Appends a stream to a file, in constant memory. `count` hears of bytes before they are written, and may throw. */
+/**
+ * Appends a stream to a file, in constant memory. `count` is called with each chunk's size before it is written, and
+ * may throw.
+ */
 export function appendStream(body: Readable, path: string, count: (bytes: number) => void): Promise<void> {
   async function* counted() {
     let uncollected = 0;

@@ -27,7 +27,7 @@ export interface Attachments {
   cut: string[];
 }
 
-/** The kernel has scaled them to fit, but it is not trusted. */
+/** Reads the images for the reply, and skips any that would not fit: the kernel scales them, but is not trusted. */
 async function readPreviews(workspace: string, paths: string[]): Promise<Attachments["images"]> {
   const images: Attachments["images"] = [];
   let room = INLINE_IMAGE_BYTES;

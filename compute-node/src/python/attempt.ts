@@ -60,12 +60,12 @@ function createStopper(kernel: Kernel) {
     /** The code has stopped, so the kernel gets time to gather its figures. */
     codeStopped(): void {
       if (!reason || timers.length < 2) return;
-      kernel.killStrays(began);
+      kernel.killUserProcesses(began);
       schedule([kill, reason.code === "timeout" ? GATHER_FIGURES_MS : KILL_AFTER_MS / 2]);
     },
     finish(): FermiacError | undefined {
       schedule();
-      if (reason) kernel.killStrays(began);
+      if (reason) kernel.killUserProcesses(began);
       return reason;
     },
   };
@@ -100,7 +100,7 @@ export async function attempt(
     }
   }
 
-  /** The time limit starts anew once the library is there. */
+  /** Restarts the time limit while an import waits for its library to be installed. */
   function waitForInstall(message: string): void {
     if (!kernel.isInstallUnderWay()) return;
     timeout.refresh();

@@ -22,7 +22,10 @@ function clip(text: string, bytes: number): string {
   );
 }
 
-/** The texts that had to be clipped for all of them to fit in `bytes` of JSON. Each costs `bytesForACut` besides. */
+/**
+ * Clips texts until all of them fit in `bytes` of JSON, and returns only the clipped ones. Each clipped text leaves
+ * `bytesForACut` free for its link and note.
+ */
 export function clipToFit(texts: Record<string, string>, bytes: number, bytesForACut: number): Record<string, string> {
   const sized = Object.entries(texts).map(([name, text]) => ({ name, text, size: jsonBytes(text) }));
   const clipped: Record<string, string> = {};

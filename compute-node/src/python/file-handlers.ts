@@ -30,7 +30,7 @@ export async function removeFolder({ sandbox }: ComputeNode, workspace: string, 
   if (code !== 0) throw invalidPath(path, "could not be deleted whole, perhaps because code is writing to it");
 }
 
-/** `onArrival` hears of each workspace that has been given a file. */
+/** `onArrival` is called whenever a workspace has received a whole file. */
 export function fileHandlers(node: ComputeNode, onArrival: (user: string, workspace: string) => void): TaskHandler[] {
   const receiveFile = createFileReceiver(node);
   const foldersOf = (job: Job, workspace: string) => workspaceFolders(node.folders, job.user, workspace);

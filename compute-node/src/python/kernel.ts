@@ -12,7 +12,7 @@ import { userPython } from "../sandbox/user-python.ts";
 import type { ComputeNode } from "../service.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
-import { straysOf } from "./strays.ts";
+import { userProcessesOf } from "./user-processes.ts";
 
 const RESET_WAIT_MS = 3000;
 
@@ -40,7 +40,7 @@ export class Kernel {
   /** Resolves, with the reason, when every process is gone. */
   readonly ended: Promise<FermiacError>;
   isAlive = true;
-  /** Hears everything but `done`. */
+  /** Called for every message except `done`. */
   onMessage: ((message: Exclude<KernelMessage, Done>) => void) | undefined;
   readonly isInstallUnderWay: () => boolean;
   readonly #process: Sandboxed;
@@ -109,7 +109,10 @@ export class Kernel {
     });
   }
 
-  /** Cuts short the loading of libraries that a call may not need. */
+  /**
+   * Resolves when the kernel can take a request. It tells the kernel to stop preloading libraries, which the call may
+   * not need.
+   */
   async whenReady(): Promise<void> {
     if (this.#isReady) return;
     this.#channel.write("\n");
@@ -132,31 +135,31 @@ export class Kernel {
     const stuck = setTimeout(() => this.kill(kernelDied("The kernel did not reset.")), RESET_WAIT_MS);
     await this.request({ op: "reset" });
     clearTimeout(stuck);
-    this.killStrays();
+    this.killUserProcesses();
     for (const pipe of [this.stdout, this.stderr]) {
       pipe.drain();
       pipe.take()[Symbol.dispose]();
     }
   }
 
-  /** The kernel, and all that stand above it. The sandbox's init is one of those, and adopts orphans. */
+  /** The kernel and its ancestors in the sandbox. They include the sandbox's init, which adopts orphans. */
   #ownProcesses(): number[] {
     const above = this.isAlive ? processTree([this.pid]).slice(0, this.#depth + 1) : [];
     return [...above, ...childrenOf(above[this.#depth] ?? 0)];
   }
 
-  /** As Ctrl-C does, it reaches the subprocesses too, but only those started `since`. */
+  /** Sends SIGINT to the kernel, and to the subprocesses that started after `since`. */
   interrupt(since: number): void {
     if (!this.isAlive) return;
     const own = this.#ownProcesses();
-    // macOS cannot list them, so the whole group hears it.
+    // macOS has no /proc to find the kernel in, so the whole process group is signalled.
     const kernels = process.platform === "linux" ? own.slice(this.#depth + 1) : [-this.pid];
-    for (const pid of [...kernels, ...straysOf(own, since)]) signalProcess(pid, "SIGINT");
+    for (const pid of [...kernels, ...userProcessesOf(own, since)]) signalProcess(pid, "SIGINT");
   }
 
   /** Ends every process that user code has started, or those started `since`. */
-  killStrays(since?: number): void {
-    for (const pid of straysOf(this.#ownProcesses(), since)) signalProcess(pid, "SIGKILL");
+  killUserProcesses(since?: number): void {
+    for (const pid of userProcessesOf(this.#ownProcesses(), since)) signalProcess(pid, "SIGKILL");
   }
 
   kill(reason: FermiacError): void {

@@ -5,7 +5,7 @@ import { type FileEntry, invalidPath } from "../../../src/protocol/workspace-fil
 import { atPath, openFolder } from "./workspace-files.ts";
 
 const MOST_ENTRIES = 50_000;
-/** More than a result has room for. */
+/** Files returned at a time. The tool trims them further to fit its result. */
 const PAGE = 100;
 
 const entryOf = (path: string, { size, mtime }: Stats): FileEntry => ({

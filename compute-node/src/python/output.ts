@@ -10,7 +10,7 @@ import { hasControls, Terminal } from "./terminal.ts";
 
 const EDGE_BYTES = LIMITS.resultBytes;
 const SPILLED_BYTES = 8 * 1024 * 1024;
-/** No pipe holds more, so reading this much takes everything that was written before now. */
+/** The largest capacity of a pipe. Reading this much gets everything that has been written so far. */
 const PIPE_BYTES = 1024 * 1024;
 
 /** Every pipe reads into this, and is done with it before the next read. */

@@ -16,7 +16,10 @@ import type { KernelQuestion } from "./messages.ts";
 import type { CellRecord } from "./record.ts";
 import { openWorkspaceFile } from "./workspace-files.ts";
 
-/** The kernel reads the file at once. After this, the link would only keep an evicted copy on the disk. */
+/**
+ * How long the hard link in the kernel's inbox is kept. It is read at once, and later would only keep an evicted copy
+ * on the disk.
+ */
 const READ_WITHIN_MS = 600_000;
 const responsesSchema = z.array(z.string().max(300)).min(1).max(100).nullable();
 

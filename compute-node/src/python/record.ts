@@ -6,7 +6,7 @@ import type { Reply } from "../../../src/protocol/replies.ts";
 import { RotatingLog } from "./rotating-log.ts";
 
 /** Each log holds between this and twice this of its latest entries. */
-export const RECORD_BYTES = { cells: 8 * 1024 * 1024, outputs: 16 * 1024 * 1024 };
+const RECORD_BYTES = { cells: 8 * 1024 * 1024, outputs: 16 * 1024 * 1024 };
 
 const startSchema = z.object({
   event: z.literal("start"),
@@ -48,7 +48,7 @@ const textOf = (value: unknown): string | undefined => (typeof value === "string
 
 export type CellRecord = ReturnType<typeof openRecord>;
 
-/** `onFailure` hears of a write that failed, which must not fail the call too. */
+/** Opens a workspace's record of cells. A failed write goes to `onFailure`, since it must not fail the call. */
 export function openRecord(folder: string, onFailure: (error: unknown) => void = () => {}, bytes = RECORD_BYTES) {
   const events = new RotatingLog(join(folder, "cells.jsonl"), eventSchema, bytes.cells);
   const outputs = new RotatingLog(join(folder, "outputs.jsonl"), outputSchema, bytes.outputs);

@@ -9,7 +9,7 @@ import type { Attempt } from "./attempt.ts";
 import { clipToFit } from "./clip-text.ts";
 import { storeStanData } from "./stan-data.ts";
 
-/** The Hub may add word of lost variables or a new workspace. */
+/** Room left for the Hub's notes about lost variables or a new workspace. */
 const HUB_BYTES = 600;
 const LINK_AND_NOTE_BYTES = 430;
 const TEXTS = ["stdout", "stderr", "result", "modified_code", "traceback", "docs"];
@@ -42,7 +42,7 @@ function fieldsOf(op: PythonRequest["op"], attempt: Attempt, { figures, files, d
       ...(displays.length > 0 && { displays }),
     };
   }
-  // Code that does not parse is an answer, as it is when it is run.
+  // A syntax error is reported as an ordinary result, as it is for `execute`.
   if (op === "analyze" && !succeeded) fields.execution_status = "error";
   const extras = Object.entries({ url, figures, files, displays, stdout, stderr, traceback: attempt.done.traceback });
   const present = Object.fromEntries(extras.filter(([, value]) => value?.length));

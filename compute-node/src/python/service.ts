@@ -19,7 +19,7 @@ import type { Stores } from "./questions.ts";
 import { createSpares } from "./spares.ts";
 import { Workspace, type WorkspaceOwner } from "./workspace.ts";
 
-/** The Hub limits a user's live workspaces. This bounds the kernels that hold nothing. */
+/** The most kernels with no variables that are kept for one user. The Hub limits those that have variables. */
 const BLANK_WORKSPACES = 2;
 
 function createWorkspaces(node: ComputeNode, services: Omit<WorkspaceOwner, "newStateId" | "forget">, prefix: string) {
@@ -65,7 +65,8 @@ export async function startPythonService(
   let aliases: Awaited<ReturnType<typeof describeAliases>> | undefined;
   let hasAnnounced = false;
 
-  // With a library named, Python is what the node is for. Otherwise its start must not slow the node's.
+  // A node that serves libraries starts its first kernel now. Any other does so after connecting, so as to be ready
+  // sooner.
   const mountsAreKnown = !settings.libraries.some((name) => findScript(name, settings.workingDir));
   if (settings.libraries.length > 0 && mountsAreKnown) warm();
   await libraries.add(settings.libraries, settings);

@@ -53,7 +53,10 @@ export function createSpares(node: ComputeNode, libraries: Libraries) {
       pool.fill();
     },
 
-    /** A sandbox's mounts are fixed, so a spare can serve only a workspace with no files, whose place its own folder takes. */
+    /**
+     * Returns a kernel for the workspace in `folder`. A sandbox's mounts are fixed, so the spare is used only if the
+     * workspace is empty: the spare's own folder is then renamed to `folder`.
+     */
     async kernelFor(user: string, folder: string): Promise<Kernel> {
       const spare = isEmpty(folder) ? await spares.get(user)?.pool.take() : undefined;
       if (spare) {

@@ -37,7 +37,7 @@ export class Terminal {
     let from = 0;
     for (const { 0: control, 1: parameter = "", 2: command, index } of text.matchAll(CONTROL)) {
       this.#print(text.slice(from, index));
-      this.#obey(command ?? control, parameter);
+      this.#applyControl(command ?? control, parameter);
       from = index + control.length;
     }
     this.#print(text.slice(from));
@@ -55,7 +55,7 @@ export class Terminal {
     [this.#isAtStart, this.#returns] = [true, 2];
   }
 
-  #obey(command: string, parameter: string): void {
+  #applyControl(command: string, parameter: string): void {
     const count = Number(parameter) || 1;
     if (command === "\n") {
       if (this.#isAtStart && this.#returns === 1) this.#lines[this.#row] += RETURN;

@@ -1,4 +1,4 @@
-// A folder that lasts, and the kernel that holds its variables for as long as it can.
+// A workspace: a persistent folder, and the kernel that holds its variables.
 import { mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
@@ -37,7 +37,7 @@ export interface WorkspaceOwner extends Stores {
   libraries: Libraries;
   spares: Spares;
   newStateId(): string;
-  /** The workspace has no kernel and nothing to do. */
+  /** Called when the workspace closes, to drop it from the open ones. */
   forget(): void;
 }
 

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 
-/** du follows no links, and keeps a huge tree off this process's thread. */
+/** The disk space that the folders take. It runs `du`, which follows no links and keeps a huge tree off this thread. */
 export function diskBytes(folders: string[]): Promise<number> {
   return new Promise((resolve) =>
     execFile("du", ["-skc", ...folders], (_vanishedFiles, output) =>

@@ -31,12 +31,12 @@ function sumKilobytes(text: string, fields: RegExp): number {
   return text.matchAll(fields).reduce((sum, match) => sum + Number(match[1]) * 1024, 0);
 }
 
-/** Quick to read, but counts pages that forked processes share once for each of them. */
-export const residentBytes = (pid: number): number =>
+/** Resident memory (RSS). It is quick to read, but counts pages that forked processes share once for each of them. */
+const residentBytes = (pid: number): number =>
   sumKilobytes(readProc(`${pid}/status`), /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
 
-/** Exact, but the kernel walks every page for it. */
-export const proportionalBytes = (pid: number): number =>
+/** Proportional memory (PSS). It is exact, but the kernel walks every page to compute it. */
+const proportionalBytes = (pid: number): number =>
   sumKilobytes(readProc(`${pid}/smaps_rollup`), /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm);
 
 export const memoryOf = (pids: number[], measure = proportionalBytes): number =>

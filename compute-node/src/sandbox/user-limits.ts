@@ -33,8 +33,8 @@ export function createUserLimits(folders: Folders) {
   let allowances = new Map<string, NodeAllowance>();
   let timer: NodeJS.Timeout | undefined;
 
-  /** Only the largest is stopped, which may be enough. */
-  function keepMemory(works: UserWork[], limit: number): void {
+  /** Stops the user's largest workspace or run if all of them together are over `limit`. */
+  function enforceMemoryLimit(works: UserWork[], limit: number): void {
     const trees = works.map((work) => ({ work, pids: processTree(work.roots()) }));
     if (
       !usesMoreMemory(
@@ -51,7 +51,10 @@ export function createUserLimits(folders: Folders) {
     largest?.work.stop(new FermiacError("memory_limit", message, hint));
   }
 
-  /** Limited users get CPUs that follow one another's, so that they overlap only when there are too few. */
+  /**
+   * The CPUs that a user may run on. Limited users get consecutive ranges, which overlap only when there are too few
+   * CPUs.
+   */
   function cpusOf(user: string): number[] {
     let first = 0;
     for (const [other, { cores }] of allowances) {
@@ -62,8 +65,10 @@ export function createUserLimits(folders: Folders) {
     return nodeCpus;
   }
 
-  /** A process can widen its own set of CPUs again, so they are checked at every poll. */
-  function keepCores(work: UserWork): void {
+  /**
+   * Pins the work's processes to its user's CPUs. It runs at every poll, since a process can widen its own set again.
+   */
+  function enforceCoreLimit(work: UserWork): void {
     const cpus = cpusOf(work.user);
     const isLimited = cpus.length < nodeCpus.length;
     if (!isLimited && !pinned.delete(work)) return;
@@ -75,10 +80,10 @@ export function createUserLimits(folders: Folders) {
   }
 
   function poll(): void {
-    for (const work of watched) keepCores(work);
+    for (const work of watched) enforceCoreLimit(work);
     for (const [user, works] of Map.groupBy(watched, (work) => work.user)) {
       const limit = allowances.get(user)?.memoryBytes;
-      if (limit) keepMemory(works, limit);
+      if (limit) enforceMemoryLimit(works, limit);
     }
   }
 

@@ -4,7 +4,7 @@ from fermiac.errors import Json
 
 
 class Frontend:
-    """This one shows only text. A workspace's kernel has a richer one."""
+    """The plain-text frontend. A workspace's kernel uses the richer `KernelFrontend`."""
 
     def show(self, value: object) -> bool:
         """Shows the value as an image if it is one, and returns whether it was."""

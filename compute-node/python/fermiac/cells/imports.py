@@ -21,7 +21,7 @@ def _global_names(code: CodeType, is_module: bool = True) -> tuple[set[str], set
     for instruction in dis.get_instructions(code) if not ALIASES.keys().isdisjoint(code.co_names) else ():
         if instruction.opname in uses:
             uses[instruction.opname].add(instruction.argval)
-    # What a class body stores is its own.
+    # A name that a class body stores is local to the class.
     read = uses["LOAD_GLOBAL"] | (uses["LOAD_NAME"] - uses["STORE_NAME"])
     bound = uses["STORE_GLOBAL"] | (uses["STORE_NAME"] if is_module else set())
     for inner in code.co_consts:

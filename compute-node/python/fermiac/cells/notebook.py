@@ -1,4 +1,4 @@
-"""IPython's magics, shell escapes and rich display. It is slow to import, so only code that uses it pays."""
+"""IPython's magics, shell escapes and rich display. IPython loads slowly, so this is imported only when needed."""
 
 import ast
 import tempfile

@@ -12,7 +12,7 @@ CHANNEL_FD = 3
 
 
 def _parse_integer(digits: str) -> int | float:
-    # It has passed through JavaScript as a float, and must not pose as exact.
+    # A large integer has been a JavaScript float on the way, so it is returned as a float rather than as exact.
     value = int(digits)
     return value if abs(value) < LARGEST_EXACT_INTEGER else float(value)
 
@@ -37,7 +37,7 @@ class Channel:
         self._socket.sendall(line.encode(errors="xmlcharrefreplace") + b"\n")
 
     def _receive(self, key: str) -> Json:
-        """Skips empty lines, and answers to questions that were interrupted."""
+        """The next message that has `key`. Skips empty lines, and answers to questions that were interrupted."""
         for line in self._lines:
             if line != b"\n" and key in (message := self._decode(line.decode())):
                 return dict(message)

@@ -38,7 +38,7 @@ class Gallery:
         return isinstance(value, bytes) and self.add_image(value)
 
     def show_open_figures(self, close: bool = True) -> None:
-        """One that cannot be drawn raises, once the others have been."""
+        """Draws pyplot's open figures. If one fails, the others are still drawn, and then its error is raised."""
         pyplot: Any = sys.modules.get("matplotlib.pyplot")
         figures = [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
         if close and figures:
@@ -63,7 +63,7 @@ class Gallery:
         def save_and_show(figure: Any, fname: Any, *args: Any, **kwargs: Any) -> None:
             is_unseen = self._is_unseen(figure)
             save(figure, fname, *args, **kwargs)
-            # A stream is the code's own business, such as the frames of an animation.
+            # A figure saved to a stream, such as a frame of an animation, is not shown.
             if hasattr(fname, "write"):
                 return
             if is_unseen:
@@ -105,7 +105,7 @@ gallery = Gallery()
 
 
 def warm_up() -> None:
-    """The first figure of a process loads fonts and codecs."""
+    """Draws and discards a figure, so that fonts and codecs are loaded before the first call."""
     sys.modules["matplotlib.pyplot"].plot([0, 1])
     gallery.show_open_figures()
     gallery.clear()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _with_text_levels(table: "pandas.DataFrame") -> "pandas.DataFrame":
-    """Parquet keeps a categorical's order only if its levels are text. Numbers that ascend need none kept."""
+    """Turns the levels of categoricals into text where Parquet would otherwise lose their order."""
     import pandas
 
     for at, kind in enumerate(table.dtypes):

@@ -34,7 +34,7 @@ def _instances(kind: type) -> list[Any]:
 
 
 def stop_pools() -> None:
-    """A pool would go on with the work that was stopped: its workers may be older than the call, or get replaced."""
+    """Stops process pools after an interrupt. Their workers may predate the call or be replaced, and so would go on."""
     if pools := sys.modules.get("multiprocessing.pool"):
         for pool in _instances(pools.Pool):
             with suppress(Exception):

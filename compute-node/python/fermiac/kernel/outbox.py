@@ -1,4 +1,4 @@
-"""Bulk goes to the node as files in a hidden folder of the workspace, which is emptied before the next call."""
+"""Passes large results to the node as files in a hidden folder of the workspace, emptied before the next call."""
 
 import os
 import shutil

@@ -28,7 +28,7 @@ def _shrink(content: bytes, most_bytes: int) -> bytes:
 
 
 def fit_in_reply(images: list[bytes]) -> list[bytes]:
-    """In the same order. The smallest go first, and what they leave of their share goes to the others."""
+    """Shrinks the images to fit one reply, keeping their order. Room that a small one leaves goes to the others."""
     fitted = list(images)
     room = REPLY_BYTES
     for rank, index in enumerate(sorted(range(len(images)), key=lambda index: len(images[index]))):

@@ -54,7 +54,7 @@ class Server:
 
     def serve(self) -> NoReturn:
         request = self._channel.reply_and_wait({})
-        # A spare's folder has its final name only now.
+        # Read only now: a spare kernel's folder is renamed just before its first request.
         self._outbox = Outbox(os.getcwd())
         self._written = WrittenFiles(self._outbox.root)
         self._calls = Calls(self._runner.names, self._sources, self._outbox)
@@ -77,7 +77,7 @@ class Server:
         self._outbox.clear()
         gallery.clear()
         # Files that arrived between calls are not this call's work.
-        self._written.since_last_asked()
+        self._written.take_changed()
         reply = self._attempt(lambda: self._dispatch(request))
         if self._channel.is_in_fork():
             # The code forked, and the child ran on to its end.
@@ -89,7 +89,7 @@ class Server:
             self._channel.send({"type": "stopped"})
         drawing = self._attempt(lambda: gallery.show_open_figures(close=not reply.pop("keeps_figures", False)))
         flush_streams()
-        files = self._written.since_last_asked()
+        files = self._written.take_changed()
         if gallery.images or gallery.displays or files:
             drawing |= self._attempt(lambda: self._store_figures(files))
         return {**drawing, **reply, "files": files[:MOST_FILES], "filesLeftOut": max(0, len(files) - MOST_FILES)}

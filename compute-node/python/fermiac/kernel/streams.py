@@ -31,7 +31,7 @@ def _write_now(stream: TextIOWrapper, text: str) -> int:
 
 @contextmanager
 def unbuffered() -> Iterator[None]:
-    """Someone is watching, so a row of dots should not wait for the end of its line."""
+    """Flushes at every write, so that streamed output such as a row of dots does not wait for the end of its line."""
     streams = [stream for stream in (sys.stdout, sys.stderr) if type(stream) is TextIOWrapper]
     for stream in streams:
         vars(stream)["write"] = partial(_write_now, stream)

@@ -24,7 +24,7 @@ class WrittenFiles:
         self._is_watched = False
         self._known = self._list()
 
-    def since_last_asked(self) -> list[str]:
+    def take_changed(self) -> list[str]:
         if self._is_watched and not self._take_events():
             return []
         before, self._known = self._known, self._list()

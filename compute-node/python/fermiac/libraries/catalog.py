@@ -15,7 +15,7 @@ from typing import Any
 
 from fermiac.libraries.distributions import readme_of
 from fermiac.libraries.entries import Entry, members_of, why_left_out
-from fermiac.libraries.scores import Evidence, own_points, rank
+from fermiac.libraries.scores import Evidence, intrinsic_points, rank
 from fermiac.libraries.usage import Usage, count_usage, is_public
 
 MOST_SUBMODULES = 60
@@ -24,7 +24,7 @@ FEW_ENTRIES = 8
 
 
 def _import(name: str) -> ModuleType | None:
-    """A submodule may need a package that is missing, or be a program that exits."""
+    """The submodule, or None if it cannot be imported or belongs to another library."""
     with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         parent, _, last = name.rpartition(".")
         # `statsmodels.api.tsa` is an attribute, and cannot be imported by that name.
@@ -37,7 +37,7 @@ def _import(name: str) -> ModuleType | None:
 
 
 def _without_imports(members: list[tuple[str, Any]], module: ModuleType) -> list[tuple[str, Any]]:
-    """A module that mostly defines things imports the rest for its own use. One that mostly imports offers them."""
+    """The module's public callables. Imported ones are kept only if the module is a facade, which mostly re-exports."""
     public = [(key, member) for key, member in members if callable(member) and not key.startswith("_")]
     own = [(key, member) for key, member in public if getattr(member, "__module__", None) == module.__name__]
     is_facade = "__all__" in vars(module) or hasattr(module, "__path__") or 3 * len(own) < len(public)
@@ -67,7 +67,8 @@ class Catalog:
             usage = Usage() if is_script else _usage_of(module)
             shown = usage.readme + usage.readme + usage.docs + usage.docs + usage.tests
             if not is_script:
-                # Tests reach into a library's insides too, so they lead further only if the top offers little.
+                # Tests also use a library's internals, so they count toward submodules only if the top module offers
+                # little.
                 self._add_submodules(module, shown if len(self._paths) < FEW_ENTRIES else usage.readme + usage.docs)
         evidence = self._evidence(usage, shown)
         self.entries = rank(list(dict.fromkeys(self._paths.values())), evidence)
@@ -130,7 +131,7 @@ class Catalog:
 
     @cached_property
     def methods(self) -> list[Entry]:
-        """Those of every class among the entries."""
+        """The methods of every class among the entries."""
         return [method for entry in self.entries if inspect.isclass(entry.target) for method in methods_of(entry)]
 
 
@@ -139,5 +140,5 @@ def methods_of(owner: Entry) -> list[Entry]:
         members = [(name, member) for name, member in members_of(owner.target) if name[0] != "_" and callable(member)]
     methods = [Entry(f"{owner.path}.{name}", member) for name, member in members]
     for method in methods:
-        method.score = max(0, round(owner.score / 2 + own_points(method)))
+        method.score = max(0, round(owner.score / 2 + intrinsic_points(method)))
     return methods

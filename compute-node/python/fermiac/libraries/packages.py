@@ -20,7 +20,7 @@ INSTALLER = re.compile(
 # The user's own folder, which pip can fill by itself if the workspace has a network.
 INTO_A_FOLDER = re.compile(r" (-t|--target)\b")
 UPGRADE_OPTION = re.compile(r"--upgrade|-[qyv]*U[qyv]*")
-IDLE_OPTION = re.compile(r"-[qyv]+|--(quiet|yes|user|verbose|no-cache-dir|break-system-packages)")
+IGNORED_OPTION = re.compile(r"-[qyv]+|--(quiet|yes|user|verbose|no-cache-dir|break-system-packages)")
 
 
 def _append_to_variable(name: str, folder: str) -> None:
@@ -37,7 +37,7 @@ class UserPackages:
         self.channel: Channel | None = None
 
     def add_to_path(self) -> None:
-        """They come after the environment's packages, and before those that the operator serves."""
+        """Puts the user's packages on the path, after the environment's and before those that the operator serves."""
         if self._folder and self._folder not in sys.path:
             sys.path.append(self._folder)
             # For `!python script.py`, and for the programs that packages bring.
@@ -78,7 +78,7 @@ def run_installer(command: str) -> None:
     if user_packages.channel is None:
         raise RuntimeError("Packages can be installed only from a workspace.")
     words = shlex.split(match[2], comments=True)
-    names = [word for word in words if not UPGRADE_OPTION.fullmatch(word) and not IDLE_OPTION.fullmatch(word)]
+    names = [word for word in words if not UPGRADE_OPTION.fullmatch(word) and not IGNORED_OPTION.fullmatch(word)]
     if not names:
         raise ValueError("Name a package, as in %pip install rdkit.")
     request = {

@@ -49,7 +49,7 @@ def _tidy(schema: Any, definitions: Json, parents: tuple[str, ...] = ()) -> Any:
 
 
 def _from_hint(hint: Any) -> Json | None:
-    """None if JSON cannot stand for every type that the hint allows."""
+    """The JSON Schema of a type hint, or None if JSON cannot stand for every type that it allows."""
     if hint is Any or any(map(built_from_json, choices_of(hint))) or not (adapter := adapter_for(hint)):
         return None
     with suppress(Exception):
@@ -71,7 +71,7 @@ def _from_documented_type(text: str) -> Json:
 
 
 def _legend(kind: Any) -> str:
-    """A list of numbers does not say what each stands for."""
+    """Says what each value of a non-text enum stands for, or returns "" for any other type."""
     members: list[Any] = list(kind) if isinstance(kind, EnumType) else []
     if all(isinstance(member.value, str) for member in members):
         return ""
@@ -132,7 +132,7 @@ def property_names(parameters: list[str]) -> dict[str, str]:
 
 
 def tool_of(entry: Entry, module: str, is_script: bool) -> Json:
-    """A script's docs are given whole, since its author wrote them for this."""
+    """The tool definition of an entry. A script's docs are given whole, and a library's are abridged."""
     parsed = docstring_parser.Docstring()
     with suppress(Exception):
         parsed = docstring_parser.parse(entry.doc)

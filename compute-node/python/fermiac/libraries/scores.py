@@ -22,10 +22,10 @@ class Evidence:
     """How often each entry is used in each way that `POINTS` names. `module` is the use of its module as a whole."""
 
     counts: dict[str, Counter[Entry]] = field(default_factory=lambda: {kind: Counter() for kind in POINTS})
-    # Those that have a large share of all examples.
+    # The modules that have a large share of all examples.
     main_modules: set[str] = field(default_factory=set)
 
-    def shares_the_list(self, entry: Entry) -> bool:
+    def should_make_room(self, entry: Entry) -> bool:
         """Whether it should make room for other modules' entries, since nothing singles out it or its module."""
         has_example = self.counts["docs"][entry] or self.counts["tests"][entry]
         return not (self.counts["readme_module"][entry] or (has_example and entry.module in self.main_modules))
@@ -40,13 +40,15 @@ class Evidence:
         return total
 
 
-def own_points(entry: Entry) -> float:
-    """Documentation 20 and being a way in 7, less what long names, deprecation and housekeeping lose."""
+def intrinsic_points(entry: Entry) -> float:
+    """Points from the entry alone: up to 20 for its docs and 7 for an entry point, less penalties for a long name,
+    deprecation and housekeeping.
+    """
     points = 4 * bool(entry.doc) + 3 * (">>>" in entry.doc or "Example" in entry.doc)
     documented = points + 13 * min(1, math.sqrt(len(entry.doc) / 16_000))
     is_namesake = len(entry.name) > 2 and entry.module.lower().endswith(entry.name.lower())
     role = 7 * bool(is_namesake or ENTRY_POINT.match(entry.name)) - 25 * bool(HOUSEKEEPING.search(entry.name))
-    # As in any language, what is said most has the shortest name.
+    # Often used functions tend to have short names.
     wordiness = 2 * min(3, len(WORD.findall(entry.name)[1 + bool(ENTRY_POINT.match(entry.name)) :]))
     return documented + role - wordiness - 40 * ("eprecated" in entry.doc and bool(DEPRECATED.search(entry.doc)))
 
@@ -58,12 +60,12 @@ def _families(entry: Entry) -> list[str]:
 
 def rank(entries: list[Entry], evidence: Evidence) -> list[Entry]:
     """Sets each entry's score, and returns them best first."""
-    points = {entry: used + own_points(entry) for entry, used in evidence.points(entries).items()}
+    points = {entry: used + intrinsic_points(entry) for entry, used in evidence.points(entries).items()}
     better: Counter[str] = Counter()
     for entry in sorted(entries, key=lambda entry: -points[entry]):
         siblings = max((better[family] for family in _families(entry)), default=0)
         penalty = SIBLING_PENALTY * min(siblings, 4)
-        if evidence.shares_the_list(entry):
+        if evidence.should_make_room(entry):
             penalty += SIBLING_PENALTY * min(better[entry.module], 4)
             better[entry.module] += 1
         entry.score = max(0, round(points[entry] - penalty))

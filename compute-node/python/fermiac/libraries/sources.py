@@ -124,7 +124,7 @@ class Sources:
         return spec
 
     def forget_edited(self) -> None:
-        """After any edit all are imported afresh, since they hold one another's functions."""
+        """If any script was edited, unloads all of them, since they hold one another's functions."""
         user_packages.notice_changes()
         if any(_version(path) != version for path, version in self.loaded.values()):
             self._forget()

@@ -30,7 +30,7 @@ class Parameters:
         self.signature = signature_of(function)
         self._function = function
         self._hints: Json = {}
-        # A library's hints are often narrower than what it takes, so it is left to judge for itself.
+        # Hints are enforced only for the user's own code. A library's are often narrower than what it accepts.
         self._is_strict = is_users_own(getattr(function, "__module__", None) or "builtins")
 
     @cached_property
@@ -44,13 +44,13 @@ class Parameters:
     def call(self, name: str, owner: Any, args: list[Any], kwargs: Json, look_up: Callable[[str], Any]) -> Any:
         """`owner` is the object whose method this is, if any. `look_up` gives the object behind an id."""
         objects = [look_up(value) for value in (*args, *kwargs.values()) if is_object_id(value)]
-        holders = tuples.holders_among([owner, *objects])
+        holders = tuples.keyed_containers([owner, *objects])
         positional, named = self._bind(name, args, kwargs, look_up, holders)
         try:
             return self._function(*positional, **named)
         except Exception as exception:
             # A constructor that failed, and was given no object, has changed nothing and can be tried again.
-            if not (inspect.isclass(self._function) and not objects and tuples.wanted_tuples(exception)):
+            if not (inspect.isclass(self._function) and not objects and tuples.is_unhashable_list_error(exception)):
                 raise
         return self._function(
             *map(tuples.with_tuple_items, positional), **{key: tuples.with_tuple_items(named[key]) for key in named}
@@ -61,7 +61,7 @@ class Parameters:
     ) -> tuple[list[Any], Json]:
         def with_objects(value: Any) -> Any:
             if isinstance(value, list):
-                return tuples.as_held([with_objects(item) for item in value], holders)
+                return tuples.as_existing_key([with_objects(item) for item in value], holders)
             if isinstance(value, dict) and isinstance(items := value.get(tuples.TUPLE_KEY), list) and len(value) == 1:
                 return tuple(map(with_objects, items))
             if isinstance(value, dict):
@@ -116,7 +116,9 @@ class Parameters:
 
     @staticmethod
     def _by_position(signature: inspect.Signature, args: list[Any], kwargs: Json) -> tuple[list[Any], Json]:
-        """A tool's arguments all have names, even those that Python takes only by position."""
+        """Moves into `args` the keyword arguments that Python takes only by position. A tool's arguments all have
+        names.
+        """
         leading = [each for each in signature.parameters.values() if each.kind <= Parameter.VAR_POSITIONAL][len(args) :]
         needed = [
             position

@@ -15,10 +15,10 @@ from fermiac.kernel.outbox import Outbox
 from fermiac.libraries.sources import Sources
 from fermiac.objects import names
 from fermiac.objects.arguments import parameters_of
-from fermiac.objects.iterators import Stream, only_iterates
+from fermiac.objects.iterators import Stream, is_plain_iterator
 from fermiac.objects.plain import NotPlain, to_plain
 from fermiac.objects.previews import json_bytes, method_names, preview
-from fermiac.objects.tuples import HOW_TO_SEND_A_TUPLE, wanted_tuples
+from fermiac.objects.tuples import HOW_TO_SEND_A_TUPLE, is_unhashable_list_error
 
 DATA_BYTES = 13_000
 LINKED_FILE_BYTES = 256 * 2**20
@@ -29,7 +29,7 @@ class Calls:
         self._workspace, self._sources, self._outbox = workspace, sources, outbox
         self._ids: dict[int, str] = {}
         # The types whose methods have been listed. A long list with every handle would fill the conversation.
-        self._introduced: WeakSet[type] = WeakSet()
+        self._listed_types: WeakSet[type] = WeakSet()
 
     def find_library(self, name: str) -> Any:
         return names.find(name, self._workspace, self._sources.scripts, modules_first=True)
@@ -54,10 +54,10 @@ class Calls:
             value = parameters.call(name, owner, args, kwargs, self._look_up)
             value = wait_for(value) if inspect.isawaitable(value) else value
         except TypeError as exception:
-            advice = {"hint": HOW_TO_SEND_A_TUPLE} if wanted_tuples(exception) else {}
+            advice = {"hint": HOW_TO_SEND_A_TUPLE} if is_unhashable_list_error(exception) else {}
             return failed(explain(exception), signature=parameters.describe(name), **advice)
         kind = type(value).__name__
-        if only_iterates(value) and self._known_id(value) is None:
+        if is_plain_iterator(value) and self._known_id(value) is None:
             value = Stream(value)
             value.peek()
         # pyplot's functions build one figure over several calls.
@@ -96,8 +96,8 @@ class Calls:
                 "cut": "The value is too large for a result; url has all of it.",
             }
         # The type tells the text "NaN" from the number, and a date from its text.
-        is_disguised = type(data) is not type(value)
-        return {"data": data, **({"data_type": kind} if is_disguised else {}), **self._link(value)}
+        was_converted = type(data) is not type(value)
+        return {"data": data, **({"data_type": kind} if was_converted else {}), **self._link(value)}
 
     def _keep(self, value: Any, kind: str) -> Json:
         try:
@@ -109,8 +109,8 @@ class Calls:
             view = {"preview": f"No preview: {explain(exception)[0]}"}
         object_id = self._known_id(value) or f"obj_{os.urandom(8).hex()}"
         self._workspace[object_id], self._ids[id(value)] = value, object_id
-        if type(value) not in self._introduced:
-            self._introduced.add(type(value))
+        if type(value) not in self._listed_types:
+            self._listed_types.add(type(value))
             view["available_methods"] = method_names(type(value))
         return {"object_id": object_id, "object_type": shorten(kind, 100), **view}
 

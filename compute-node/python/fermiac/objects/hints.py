@@ -20,7 +20,7 @@ NUMBERS = (bool, int, float, complex)
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
-    """Many C functions have none."""
+    """The signature, or None if there is none, as for many C functions."""
     try:
         return inspect.signature(function)
     except (TypeError, ValueError):
@@ -28,7 +28,7 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
 
 
 def brief_signature(signature: inspect.Signature | None) -> str:
-    """Without hints, which in large libraries are most of its length."""
+    """The signature without its hints, which in large libraries are most of its length."""
     if signature is None:
         return "(...)"
     parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
@@ -36,7 +36,7 @@ def brief_signature(signature: inspect.Signature | None) -> str:
 
 
 def hint_of(parameter: inspect.Parameter, function: Callable[..., Any]) -> Any:
-    """Any, if there is none or it names something that exists only for type checkers."""
+    """The parameter's resolved hint, or Any if it has none or it names something that exists only for type checkers."""
     if parameter.annotation is parameter.empty:
         return Any
     if isinstance(parameter.annotation, type):

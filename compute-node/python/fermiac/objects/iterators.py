@@ -13,8 +13,10 @@ PEEK_SECONDS = 0.5
 GENERATOR_NAMES = ("send", "throw", "close", "gi_", "asend", "athrow", "aclose", "ag_")
 
 
-def only_iterates(value: object) -> bool:
-    """A cursor or a file has other ways to be read, and those would miss the items that were looked at."""
+def is_plain_iterator(value: object) -> bool:
+    """Whether iteration is the only way to read it. Peeking at a cursor or a file would hide items from its other
+    methods.
+    """
     is_iterator = isinstance(value, Iterator | AsyncIterator) and not isinstance(value, Stream)
     return is_iterator and all(name.startswith(("_", *GENERATOR_NAMES)) for name in dir(value))
 

@@ -21,8 +21,8 @@ def with_tuple_items(value: Any) -> Any:
     return list(map(_frozen, value)) if type(value) is list else value
 
 
-def holders_among(objects: list[Any]) -> list[Any]:
-    """Those that look up keys, as dicts, sets and graphs do. Arrays and tables give a list a meaning of its own."""
+def keyed_containers(objects: list[Any]) -> list[Any]:
+    """The objects that look up keys, as dicts, sets and graphs do. Arrays and tables index by a list differently."""
     return [
         each
         for each in objects
@@ -30,8 +30,8 @@ def holders_among(objects: list[Any]) -> list[Any]:
     ]
 
 
-def as_held(items: list[Any], holders: list[Any]) -> Any:
-    """The tuple of these items, if an object of the call already holds it."""
+def as_existing_key(items: list[Any], holders: list[Any]) -> Any:
+    """The items as a tuple, if one of `holders` has that tuple as a key. Otherwise the list unchanged."""
     for holder in holders:
         with suppress(Exception):
             if items and _frozen(items) in holder:
@@ -62,7 +62,7 @@ def as_documented(items: list[Any], hint: Any, docs: str) -> Any:
     return with_tuple_items(items) if hint is Any and OF_TUPLES.search(docs) else items
 
 
-def wanted_tuples(exception: BaseException) -> bool:
+def is_unhashable_list_error(exception: BaseException) -> bool:
     """Whether it came from using a list as a key."""
     causes = (exception, exception.__cause__, exception.__context__)
     return any(isinstance(cause, TypeError) and "unhashable type: 'list'" in str(cause) for cause in causes)

@@ -7,7 +7,7 @@ import { childrenOf, processTree } from "../sandbox/process-tree.ts";
 const TICK_MS = 10;
 const START_TIME_FIELD = 19;
 
-/** Zero if it cannot be told. */
+/** When the process started, in clock ticks since boot, or 0 if that is unknown. */
 function startTick(pid: number): number {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
@@ -17,8 +17,11 @@ function startTick(pid: number): number {
   }
 }
 
-/** The descendants of `parents`, without those that began before `since`, a `performance.now()`, and their own. */
-export function straysOf(parents: number[], since?: number): number[] {
+/**
+ * The descendants of `parents`. With `since`, a `performance.now()` time, a child that started earlier is left out, and
+ * so are its descendants.
+ */
+export function userProcessesOf(parents: number[], since?: number): number[] {
   const children = parents.flatMap(childrenOf).filter((pid) => !parents.includes(pid));
   if (since === undefined) return processTree(children);
   const firstTick = Math.floor((uptime() * 1000 - (performance.now() - since)) / TICK_MS);
