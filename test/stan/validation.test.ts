@@ -256,11 +256,12 @@ describe("LOO", async () => {
   });
 
   test("says why there is none, and leaves the other runs to be compared", async () => {
+    const dataset = await upload("no-outlier", rows.slice(0, 29));
     const broken = await sample(byRow(`i == 7 ? not_a_number() : ${NORMAL}`), dataset);
     expect(broken.warnings.join()).toContain("log_lik[7] is NaN");
     const prior = byRow(
       NORMAL,
-      "mu ~ normal(0, 1); sigma ~ gamma(9, 1); if (!prior_only) y ~ normal(mu, sigma);",
+      "mu ~ normal(10, 1); sigma ~ gamma(9, 1); if (!prior_only) y ~ normal(mu, sigma);",
       "int prior_only;",
     );
     const [unfitted, fitted] = await Promise.all(
