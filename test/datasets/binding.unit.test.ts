@@ -186,7 +186,10 @@ describe("nothing is coerced", () => {
 
   test("a Data Interface is checked against the columns", async () => {
     const admit = async (block) =>
-      datasets.admit((await open(TRAIN, { notes: `## Data Interface\n\`\`\`stan\n${block}\n\`\`\`` })).dataset.ref, {});
+      datasets.checkUpload(
+        (await open(TRAIN, { notes: `## Data Interface\n\`\`\`stan\n${block}\n\`\`\`` })).dataset.ref,
+        {},
+      );
     expect((await admit("int N_train; real scale; vector[N_train] x_train;")).profile.rows).toBe(3);
     expect(await refusalOf(admit("data { int N_train; vector[N_train] z_train; }"))).toMatch(/Data Interface.*z_train/);
     expect(await refusalOf(admit("int N; array[N] int x;"))).toMatch(/Data Interface.*not a whole number/);

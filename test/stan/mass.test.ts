@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { isTooMuch, isWhole, measureMass } from "../../compute-node/src/stan/density/mass.ts";
+import { exceedsOne, measureMass, totalsOne } from "../../compute-node/src/stan/density/mass.ts";
 import { profileOf } from "../../compute-node/src/stan/density/profile.ts";
 
 const LOG_ROOT_TAU = Math.log(2 * Math.PI) / 2;
@@ -84,9 +84,9 @@ describe.each(Object.entries(DISTRIBUTIONS))("%s", (_name, [training, make]) => 
   test("totals 1", () => {
     return forAny((a, b, jitter) => {
       const quick = measure(training, make(a, b), jitter);
-      const mass = isWhole(quick) ? quick : measure(training, make(a, b), jitter, { thorough: true });
+      const mass = totalsOne(quick) ? quick : measure(training, make(a, b), jitter, { thorough: true });
       expect(quick.points).toBeLessThan(200);
-      expect(isTooMuch(quick)).toBe(false);
+      expect(exceedsOne(quick)).toBe(false);
       expect(Math.abs(mass.total - 1)).toBeLessThanOrEqual(0.02);
     });
   });
@@ -94,14 +94,14 @@ describe.each(Object.entries(DISTRIBUTIONS))("%s", (_name, [training, make]) => 
   test("does not once it is scaled by 5%", () => {
     return forAny((a, b, jitter) => {
       const scaled = (y) => make(a, b)(y) + Math.log(a < 0.5 ? 1.05 : 0.95);
-      expect(isWhole(measure(training, scaled, jitter, { thorough: true }))).toBe(false);
+      expect(totalsOne(measure(training, scaled, jitter, { thorough: true }))).toBe(false);
     });
   });
 
   test("is not too much at any label", () => {
     return forAny((a, b, jitter) => {
       for (const label of [...training.slice(0, 5), training[Math.floor(jitter[7] * training.length)]]) {
-        expect(isTooMuch(measure(training, make(a, b), jitter, { label }))).toBe(false);
+        expect(exceedsOne(measure(training, make(a, b), jitter, { label }))).toBe(false);
       }
     });
   });
@@ -109,8 +109,8 @@ describe.each(Object.entries(DISTRIBUTIONS))("%s", (_name, [training, make]) => 
 
 test("mass beyond a declared bound may be missing, and no other", () => {
   return forAny((a, _b, jitter) => {
-    expect(isWhole(measure(POSITIVE, (y) => normal(y, 4 * a - 2, 1), jitter, { bounds: [0] }))).toBe(true);
-    expect(isWhole(measure(POSITIVE, (y) => normal(Math.log(y), -1 - a, 0.5), jitter, { bounds: [0] }))).toBe(false);
+    expect(totalsOne(measure(POSITIVE, (y) => normal(y, 4 * a - 2, 1), jitter, { bounds: [0] }))).toBe(true);
+    expect(totalsOne(measure(POSITIVE, (y) => normal(Math.log(y), -1 - a, 0.5), jitter, { bounds: [0] }))).toBe(false);
   });
 });
 
@@ -120,7 +120,7 @@ test.each([
   ["a comb of thin teeth", ROUNDED, (y) => normal(y, 0, 2) + (Math.abs(Number(y.toFixed(2)) - y) < 1e-7 ? 4 : 0)],
   ["a bonus for multiples of 100", COUNTS.map((y) => 100 * y), (y) => geometric(y, 1e-3) + (y % 100 === 0 ? 3 : 0)],
 ])("%s is too much", (_name, training, logDensity) => {
-  return forAny((_a, _b, jitter) => void expect(isTooMuch(measure(training, logDensity, jitter))).toBe(true));
+  return forAny((_a, _b, jitter) => void expect(exceedsOne(measure(training, logDensity, jitter))).toBe(true));
 });
 
 test.each([
@@ -129,7 +129,7 @@ test.each([
   ["mass in a class that training lacks", [0, 1, 1], 2, (y) => (y === 2 ? 0 : Math.log(0.5))],
 ])("%s passes without the label and is too much with it", (_name, training, label, logDensity) => {
   return forAny((_a, _b, jitter) => {
-    expect(isWhole(measure(training, logDensity, jitter))).toBe(true);
-    expect(isTooMuch(measure(training, logDensity, jitter, { label }))).toBe(true);
+    expect(totalsOne(measure(training, logDensity, jitter))).toBe(true);
+    expect(exceedsOne(measure(training, logDensity, jitter, { label }))).toBe(true);
   });
 });

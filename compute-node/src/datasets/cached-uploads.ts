@@ -1,4 +1,4 @@
-// Which uploads a cached file stands for, so that it can go when the last of them is deleted.
+// Records which uploads each cached file belongs to, so that the file is removed when the last of them is deleted.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type DatasetRef, storedUploads } from "../../../src/protocol/datasets.ts";
@@ -18,7 +18,7 @@ export function createCachedUploads(node: ComputeNode) {
     if (path && !existsSync(path)) writeFileSync(path, "");
   }
 
-  /** Keeps an upload that this node has yet to store from being taken for a deleted one. */
+  /** Keeps `sweep` away from an upload that is not in R2 yet, which would otherwise look deleted. */
   function hold({ key }: DatasetRef): Disposable {
     unstored.add(basename(key));
     return { [Symbol.dispose]: () => unstored.delete(basename(key)) };
@@ -37,7 +37,7 @@ export function createCachedUploads(node: ComputeNode) {
       rmSync(join(folder, entry), { recursive: true, force: true });
   }
 
-  /** For what was deleted while this node was away. */
+  /** Sweeps every user's cache, for uploads that were deleted while this node was offline. */
   async function sweepAll(): Promise<void> {
     const users = readdirSync(node.folders.state("cache")).filter((user) => !user.startsWith("."));
     for (const user of users) await sweep(user);

@@ -7,7 +7,7 @@ import { quote } from "./reader/source.ts";
 import type { Column, ColumnInfo } from "./table.ts";
 
 export const LARGEST_INT = 2 ** 31 - 1;
-/** Short enough never to be the part of a summary that is cut. */
+/** The length of a suggested data block, kept short enough that it is never cut from a result. */
 const BLOCK_CHARACTERS = 5000;
 const MOST_SUGGESTED_LEVELS = 10_000;
 const ID_NAME = /(^|_)(id|idx|group)$/i;
@@ -45,10 +45,10 @@ async function declare(column: ColumnInfo, stem: string, dataset: Dataset, test?
   const leftOut = (why: string) => [`// ${stem} is left out: ${why}.`];
   if (n_levels > MOST_SUGGESTED_LEVELS) return leftOut(`it has ${n_levels} different texts`);
   if (n_missing === train.rows) return leftOut("it is empty");
-  const odd = column.stray ?? column.absent;
-  if (odd)
+  const suspectCell = column.stray ?? column.absent;
+  if (suspectCell)
     return leftOut(
-      `row ${odd.row} holds ${quote(odd.text)}. Upload it with that under read.missing, or list its levels`,
+      `row ${suspectCell.row} holds ${quote(suspectCell.text)}. Upload it with that under read.missing, or list its levels`,
     );
   const shape = shapeOf(column.summary, labels.get(name));
   const fitsTest = async (rows: HeldOut) =>

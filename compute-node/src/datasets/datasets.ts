@@ -39,11 +39,14 @@ export function refOf(name: string, content: Content, key: string, notes: string
   return { name, owner, key, sha256, notes, read, version: hash("sha256", sha256 + notes + options).slice(0, 16) };
 }
 
-/** A table that a workspace saved states its own types, whatever the notes said of the file before it. */
-export const rulesOf = ({ key, notes, read }: DatasetRef): Rules =>
+/**
+ * The rules for reading a dataset's file. A table that a workspace saved has its own types, so the `read` line of its
+ * notes is ignored.
+ */
+const rulesOf = ({ key, notes, read }: DatasetRef): Rules =>
   read ? { ...(key.endsWith(SAVED_TABLE_SUFFIX) ? {} : readOptionsIn(notes)), ...read } : { isFrozen: true };
 
-/** Held-out rows are written as the training rows are, but have lines of their own. */
+/** The training file's rules, without those that name its own lines or sheet. */
 function heldOutRules(ref: DatasetRef): Rules {
   const { header, drop_rows, keep_rows, sheet, ...rules } = rulesOf(ref);
   return header === 0 ? { ...rules, header } : rules;
@@ -52,7 +55,7 @@ function heldOutRules(ref: DatasetRef): Rules {
 const isBadNotes = (error: unknown): error is FermiacError =>
   error instanceof FermiacError && error.code === "invalid_dataset_md";
 
-/** The Hub keeps no such file to be read again. */
+/** The error for a file that did not arrive whole. The Hub does not keep such a file for another read. */
 const incomplete = (message: string, hint: string) =>
   new FermiacError("invalid_table", message, hint, { incomplete: true });
 
@@ -110,7 +113,8 @@ export function createDatasets(
   }
 
   async function openTest(dataset: Dataset, digest: string, signal?: AbortSignal): Promise<HeldOut> {
-    // The unclear line may be the one that seals a column or caps the evaluations.
+    // A held-out score is refused while dataset.md has an unclear line, which might seal a column or cap the
+    // evaluations.
     if (dataset.notes.fault) throw dataset.notes.fault;
     const path = pathOf(root, dataset.ref, "test");
     const content = stampOf(path) ? await cache.snapshot(dataset.ref.owner, path) : undefined;
@@ -140,7 +144,7 @@ export function createDatasets(
   }
 
   /** Checks a table that a user has sent. */
-  async function admit(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
+  async function checkUpload(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
     if (expected.sha256 && expected.sha256 !== ref.sha256) {
       throw incomplete(
         "The file that arrived is not the one that was announced.",
@@ -160,14 +164,21 @@ export function createDatasets(
     return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
   }
 
-  /** The notes are those of the upload that this table replaces, so their responses may no longer be among its columns. */
-  async function admitWithKeptNotes(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
+  /**
+   * Like `checkUpload`, with the notes of the upload that this table replaces. Their responses are dropped if they no longer
+   * fit its columns.
+   */
+  async function checkUploadWithKeptNotes(
+    ref: DatasetRef,
+    expected: Expected,
+    signal?: AbortSignal,
+  ): Promise<ReadUpload> {
     try {
-      return await admit(ref, expected, signal);
+      return await checkUpload(ref, expected, signal);
     } catch (fault) {
       if (!isBadNotes(fault)) throw fault;
       const amended = refOf(ref.name, ref, ref.key, withResponses(ref.notes, []).trim(), ref.read);
-      const read = await admit(amended, expected, signal).catch((error) => {
+      const read = await checkUpload(amended, expected, signal).catch((error) => {
         if (!isBadNotes(error)) throw error;
         const hint = `${error.hint} The notes were kept from the earlier upload: send new ones, or use another name.`;
         throw new FermiacError(error.code, error.message, hint, error.details);
@@ -215,7 +226,7 @@ export function createDatasets(
       notes,
     );
     using _ = uploads.hold(ref);
-    const read = await (kept && !responses ? admitWithKeptNotes : admit)(ref, {}, signal);
+    const read = await (kept && !responses ? checkUploadWithKeptNotes : checkUpload)(ref, {}, signal);
     const isSmall = read.profile.rows * read.profile.columns.length <= EAGER_CSV_CELLS;
     await Promise.all([node.hub.putFile(ref.key, cache.fileOf(ref), signal), isSmall && storeCsv(ref, signal)]);
     return node.hub.ask(commitUploadQuestion, read, signal);
@@ -230,8 +241,8 @@ export function createDatasets(
     openTest,
     openShadow,
     notesFault,
-    admit,
-    admitWithKeptNotes,
+    checkUpload,
+    checkUploadWithKeptNotes,
     findUpload,
     fileAs,
     save,

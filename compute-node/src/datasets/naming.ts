@@ -4,7 +4,7 @@ import { quote } from "./reader/source.ts";
 const MOST_LISTED = 20;
 
 /** A column's name as a Stan identifier: `Body mass (g)` becomes `Body_mass_g`. */
-export function stanName(column: string): string {
+function stanName(column: string): string {
   const name = column
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -32,7 +32,10 @@ export const listNames = (names: string[]): string =>
   names.slice(0, MOST_LISTED).map(quote).join(", ") +
   (names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "");
 
-/** A name that is cut short or run on, as `flipper` is for `flipper_length_mm`, is too far for a count of edits. */
+/**
+ * The only name that contains `given` or is contained in it, as `flipper_length_mm` is for `flipper`. Edit distance
+ * would miss it.
+ */
 function overlapping(given: string, names: string[]): string | undefined {
   const holds = (outer: string, inner: string) => inner.length > 2 && outer.toLowerCase().includes(inner.toLowerCase());
   const [only, ...others] = names.filter((name) => holds(name, given) || holds(given, name));

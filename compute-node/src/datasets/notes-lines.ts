@@ -1,4 +1,4 @@
-// Finds the lines of dataset.md that have the form of a setting, however they are spelt or dressed in Markdown.
+// Finds the lines of dataset.md that have the form of a setting, whatever their spelling or Markdown formatting.
 import { nearName } from "../../../src/protocol/suggest.ts";
 import { tidy } from "./reader/cells.ts";
 

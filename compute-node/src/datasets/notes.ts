@@ -16,7 +16,10 @@ export interface Notes {
   maxEvaluations: number | null;
   /** The Stan declarations under `## Data Interface`, as a data block. */
   dataInterface?: string;
-  /** About a line that may be meant as a setting but cannot be read as one. It refuses an upload and a held-out score. */
+  /**
+   * The error for a line that may be meant as a setting but cannot be read as one. It blocks an upload and a held-out
+   * score.
+   */
   fault?: FermiacError;
   remarks: string[];
 }
@@ -105,13 +108,13 @@ export function readNotes(text: string, columns: string[]): Notes {
     (line.setting === "response_cols" && responses.every((name) => mentions(line, name)));
   // A line such as "dose: mg a day" describes its column.
   const others = lines.filter((line) => !read.includes(line) && !columns.includes(line.key));
-  const doubtful = others.find((line) => line.setting && !isSettled(line));
+  const unclearLine = others.find((line) => line.setting && !isSettled(line));
   const caps = linesFor("max_evaluations").map(capIn);
   return {
     ...{ responses, namesResponses: named.length > 0, sealed, features },
     maxEvaluations: caps.length > 0 ? Math.min(...caps) : null,
     dataInterface: interfaceIn(text),
-    fault: doubtful?.setting && unclear(doubtful, doubtful.setting),
+    fault: unclearLine?.setting && unclear(unclearLine, unclearLine.setting),
     remarks: others
       .filter((line) => !line.setting && isReadable(line, columns))
       .slice(0, MOST.remarks)

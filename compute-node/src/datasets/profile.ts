@@ -1,4 +1,4 @@
-// What is said about a dataset when it arrives.
+// A dataset's profile: the description that the Hub stores when it arrives.
 import type { Profile } from "../../../src/protocol/datasets.ts";
 import { suggestDataBlock } from "./data-block.ts";
 import type { Dataset, Label } from "./dataset.ts";

@@ -4,7 +4,7 @@ import { type ComputeNode, handle, type Service } from "../service.ts";
 import { type DatasetServices, refOf } from "./datasets.ts";
 import { createWatcher } from "./watcher.ts";
 
-/** Large datasets appear as they are read, rather than keep the node from all other work. */
+/** How long connecting waits for the datasets folder to be read. Larger datasets appear later, as they are read. */
 const ANNOUNCE_WAIT_MS = 10_000;
 const RESCAN_MS = [0, 500];
 
@@ -18,7 +18,7 @@ export async function startDatasetService(node: ComputeNode, services: DatasetSe
     const hasStaleLines = areNotesKept && /(drop|keep)_rows/.test(notes);
     const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [] }), ...args.read };
     const ref = refOf(UPLOAD_NAME_PREFIX + name, await cache.download(user, key, signal), key, notes, options);
-    const read = await (areNotesKept ? datasets.admitWithKeptNotes : datasets.admit)(ref, expected, signal);
+    const read = await (areNotesKept ? datasets.checkUploadWithKeptNotes : datasets.checkUpload)(ref, expected, signal);
     // Test rows that were placed first are checked once the Hub has the upload.
     for (const delay of read.staged ? RESCAN_MS : []) setTimeout(watcher.scanSoon, delay).unref();
     return read;

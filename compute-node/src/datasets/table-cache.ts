@@ -17,7 +17,7 @@ import { openTable, TABLE_VERSION, type Table } from "./table.ts";
 
 /** Up to these sizes the work takes milliseconds, far less than starting a process. */
 const SMALL = { textBytes: 256 * 1024, cells: 100_000 };
-/** No user can have this name. */
+/** The cache folder of shared datasets. No user can have this name. */
 const SHARED = ".shared";
 
 type Owner = DatasetRef["owner"];
@@ -58,7 +58,10 @@ export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
     return content;
   }
 
-  /** A copy, so that what is parsed and stored is what was hashed, whatever happens to the original. */
+  /**
+   * Copies a file into the cache, so that what is parsed and stored is what was hashed, whatever happens to the
+   * original.
+   */
   const copy = (owner: Owner, from: string | FileHandle) =>
     keep(owner, (path) => {
       const options = { start: 0, autoClose: typeof from === "string" };
@@ -68,7 +71,7 @@ export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
       );
     });
 
-  /** The same for a file of the datasets folder, which is seen again and again. */
+  /** Like `copy`, for a file of the datasets folder. Its digest is remembered until the file changes. */
   async function snapshot(owner: Owner, path: string): Promise<Content> {
     const [stamp, known] = [stampOf(path), digests.get(path)];
     const sha256 = known && known.stamp === stamp ? known.sha256 : await digestOf(path);
@@ -129,7 +132,10 @@ export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
     return openTable(target);
   }
 
-  /** The table as a file of this format. One that came in it is its own, with every type as it was saved. */
+  /**
+   * The path of the table as a file of this format. If it arrived in that format, the original is used, with every type
+   * as it was saved.
+   */
   async function fileAs(
     action: "parquet" | "csv",
     ref: DatasetRef,

@@ -6,8 +6,8 @@ import pLimit from "p-limit";
 import { reportFolder, reportFolders } from "../../../src/protocol/datasets.ts";
 import type { ComputeNode } from "../service.ts";
 import type { DatasetServices } from "./datasets.ts";
+import { createFolderDescriber } from "./describe-folder.ts";
 import { DEEPEST, FILES, listPlaces, type Place, pathOf } from "./folder.ts";
-import { createDescriber } from "./holdings.ts";
 import { stampOf } from "./table-cache.ts";
 
 const SETTLE_MS = 50;
@@ -19,7 +19,7 @@ const keyOf = ({ owner, name }: Place): string => `${owner ?? ""}:${name}`;
 
 export function createWatcher(node: ComputeNode, services: DatasetServices) {
   const root = node.settings.datasetsDir;
-  const describe = createDescriber(node, services);
+  const describe = createFolderDescriber(node, services);
   const inTurn = pLimit(1);
   /** For each folder, the state of its files when the Hub was last told. */
   const reported = new Map<string, string>();
@@ -27,11 +27,11 @@ export function createWatcher(node: ComputeNode, services: DatasetServices) {
   let timer: NodeJS.Timeout | undefined;
 
   async function report(place: Place, stamp: string): Promise<void> {
-    const holding = await describe(place);
-    await node.hub.ask(reportFolder, holding);
-    const problem = holding.problem ?? holding.test?.problem;
+    const folder = await describe(place);
+    await node.hub.ask(reportFolder, folder);
+    const problem = folder.problem ?? folder.test?.problem;
     if (problem) node.log.warn({ dataset: place.name, user: place.owner, problem }, "a dataset cannot be used");
-    const awaitsUpload = holding.test && !holding.test.against && !holding.problem;
+    const awaitsUpload = folder.test && !folder.test.against && !folder.problem;
     if (!awaitsUpload) reported.set(keyOf(place), stamp);
   }
 
@@ -78,7 +78,7 @@ export function createWatcher(node: ComputeNode, services: DatasetServices) {
 
   return {
     scanSoon,
-    /** A Hub that was out of reach may have lost or never had what it was told. */
+    /** Reports every folder again, since a Hub that was out of reach may have missed earlier reports. */
     reportAll: (): Promise<void> =>
       inTurn(() => {
         reported.clear();

@@ -77,8 +77,8 @@ const ZERO = 48;
 const LOWER_E = 101;
 
 /**
- * What `kindOf` and `numberOf` would say of most cells of most files, such as -12.5, in one pass over the bytes.
- * Undefined for the rest. `latin1` gives the bytes as text.
+ * A fast path for `kindOf` and `numberOf` that reads plain numbers, such as -12.5, in one pass over the bytes.
+ * Undefined for any other cell. `latin1` gives the bytes as text.
  */
 export function scanNumber(
   bytes: Uint8Array,
@@ -116,6 +116,6 @@ export function scanNumber(
   return isPoint ? KIND.point : KIND.comma;
 }
 
-/** Texts that look alike are one level or name. */
+/** Trims a text and normalises its spaces, line ends and Unicode form, so that texts which look the same are equal. */
 export const tidy = (text: string): string =>
   text.replaceAll("\u00a0", " ").replaceAll("\r\n", "\n").trim().normalize("NFC");

@@ -8,10 +8,10 @@ import { Moments } from "./moments.ts";
 import type { DataRows } from "./rows.ts";
 import { badTable, type Cell, clip, quote } from "./source.ts";
 
-/** Well within what a Map and the daemon can hold. */
+/** The most distinct texts in one column, well within what a Map and the daemon can hold. */
 const MOST_TEXTS = 10_000_000;
 
-export interface Sighting {
+export interface CellExample {
   row: number;
   line: number;
   text: string;
@@ -26,9 +26,9 @@ export class ColumnReader {
   readonly textKinds: Kind[] = [];
   /** The number that each text stands for, if the plan keeps both. */
   readonly numbers: number[] = [];
-  /** Each by kind. */
+  /** For each `Kind`, the number of such cells and the first of them. */
   readonly counts = new Float64Array(Object.keys(KIND).length);
-  readonly first: (Sighting | undefined)[] = [];
+  readonly first: (CellExample | undefined)[] = [];
   /** The spellings of NA that it has. */
   readonly absentTexts = new Set<string>();
   /** How many decimals its numbers were written with, and whether a fraction ended in 0. */
@@ -63,7 +63,7 @@ export class ColumnReader {
     this.moments.add(keeps === "spelling" ? out.map((code) => this.numbers[code] ?? NaN) : out);
   }
 
-  #sight(kind: Kind, cell: Cell, at: number, line: number | undefined): void {
+  #noteFirst(kind: Kind, cell: Cell, at: number, line: number | undefined): void {
     this.first[kind] = { row: this.rows + at + 1, line: line ?? 0, text: clip(String(cell).trim()) };
   }
 
@@ -94,7 +94,7 @@ export class ColumnReader {
         if (!takesNumbers || kind === KIND.empty) value = NaN;
       }
       if ((counts[kind] as number)++ === 0 && kind !== KIND.empty)
-        this.#sight(kind, batch.cell(index), at, lines[from + at]);
+        this.#noteFirst(kind, batch.cell(index), at, lines[from + at]);
       out[at] = value;
     }
   }
@@ -125,7 +125,7 @@ export class ColumnReader {
       const cell = index < (ends[from + at] as number) ? String(batch.cell(index)) : "";
       const code = cell === "" ? NaN : (this.#codes.get(cell) ?? this.#newCode(cell));
       const kind = code >= 0 ? (this.textKinds[code] as Kind) : KIND.empty;
-      if ((this.counts[kind] as number)++ === 0) this.#sight(kind, cell, at, lines[from + at]);
+      if ((this.counts[kind] as number)++ === 0) this.#noteFirst(kind, cell, at, lines[from + at]);
       out[at] = code;
     }
   }

@@ -8,7 +8,7 @@ import { chunksOf, isGzipped, startOf } from "../file-chunks.ts";
 import { type Batch, badTable, quote, type Rules, rowOf, type Source } from "./source.ts";
 import { createSplitter, type Dialect } from "./split-fields.ts";
 
-/** Among equals the first wins: a comma may be a decimal mark, and the others never are. */
+/** In order of preference for a tie. The comma comes late, since it may be a decimal mark. */
 const DELIMITERS = ["\t", ";", ",", "|"];
 const SAMPLE_ROWS = 50;
 const SAMPLE_BYTES = 64 * 1024;

@@ -35,19 +35,30 @@ export function describeTable(reading: Reading): TableInfo {
   const [columns, fixes, remarks, stored] = [[] as ColumnInfo[], [] as ReadOptions[], [] as string[], new Set(kept)];
   for (const [at, reader] of readers.entries()) {
     if (!stored.has(reader)) continue;
-    const { warning, fix, remark, ...doubts } = commentOn(reader, reading.decisions[at] as Decision, source, rules);
+    const { warning, fix, remark, ...suspectCells } = commentOn(
+      reader,
+      reading.decisions[at] as Decision,
+      source,
+      rules,
+    );
     const order = (rules.isFrozen ? undefined : source.schema?.[at]?.order)?.filter(
       (level) => !rules.missing?.includes(level),
     );
     const { least, most, arePadded } = reader.decimals;
     const summary = { ...reader.summarize(levelsShown, order), warning };
-    columns.push({ summary, ...reader.plan, ...doubts, order, ...(arePadded && least === most && { decimals: most }) });
+    columns.push({
+      summary,
+      ...reader.plan,
+      ...suspectCells,
+      order,
+      ...(arePadded && least === most && { decimals: most }),
+    });
     if (fix) fixes.push(fix);
     remarks.push(
       ...[rules.header === 0 ? undefined : reading.columns[at]?.remark, remark].filter((each) => each !== undefined),
     );
   }
-  const unsaid = remarks.length - MOST_COLUMN_REMARKS;
+  const omitted = remarks.length - MOST_COLUMN_REMARKS;
   const { isFrozen, ...given } = rules;
   return {
     ...{ format: source.format, rows, columns, preview, blockRows: store.blockRows },
@@ -56,7 +67,7 @@ export function describeTable(reading: Reading): TableInfo {
       ...rowRemarks(reading),
       ...(kept.some(({ plan }) => plan.notation === "comma") ? ["Numbers have decimal commas."] : []),
       ...remarks.slice(0, MOST_COLUMN_REMARKS),
-      ...(unsaid > 0 ? [`There are ${unsaid} more such remarks on columns.`] : []),
+      ...(omitted > 0 ? [`There are ${omitted} more such remarks on columns.`] : []),
     ],
     suggestedRead: fixes.length > 0 ? mergeReadOptions(given, ...fixes.slice(0, MOST_COLUMN_REMARKS)) : undefined,
   };

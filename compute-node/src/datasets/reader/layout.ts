@@ -29,7 +29,9 @@ export const extentOf = ({ cells }: Row): number => cells.findLastIndex(isFilled
 const filledCount = ({ cells }: Row): number => cells.filter(isFilled).length;
 const isComment = ({ cells: [first] }: Row): boolean => /^(#.|sep=)/i.test(String(first));
 
-/** Titles of several cells are known by the empty row, and then the wider row of names, below them. */
+/**
+ * Drops title rows of several cells. They are recognised by an empty row, and then a wider row of names, below them.
+ */
 function withoutTitles(rows: Row[]): Row[] {
   const widest = Math.max(...rows.map(extentOf));
   const at = rows.findIndex((row) => extentOf(row) === widest);
@@ -39,7 +41,7 @@ function withoutTitles(rows: Row[]): Row[] {
   return isHeader && at <= MOST_TITLE_ROWS && at < rows.length - 1 ? rows.slice(at) : rows;
 }
 
-/** Above the header may stand comments, and titles of one cell. */
+/** The header row, past any comments and titles of one cell. */
 function findHeader(rows: Row[]): Row | undefined {
   const wide = rows.find((row) => !isComment(row) && filledCount(row) > 1);
   const above = rows.filter(({ line }) => line < (wide?.line ?? Infinity));

@@ -2,7 +2,7 @@
 import type { ReadOptions } from "../../../../src/protocol/read-options.ts";
 import type { ColumnPlan, Notation } from "../table.ts";
 import { KIND, type Kind } from "./cells.ts";
-import type { ColumnReader, Sighting } from "./column-reader.ts";
+import type { CellExample, ColumnReader } from "./column-reader.ts";
 import { DATE_KINDS, NUMBER_KINDS } from "./kinds.ts";
 import { badTable, quote, type Rules, type Source } from "./source.ts";
 
@@ -13,7 +13,7 @@ const MOST_CODES = 200;
 export const count = ({ counts }: ColumnReader, ...kinds: Kind[]): number =>
   kinds.reduce<number>((total, kind) => total + (counts[kind] ?? 0), 0);
 
-export const earliest = ({ first }: ColumnReader, ...kinds: Kind[]): Sighting | undefined =>
+export const earliest = ({ first }: ColumnReader, ...kinds: Kind[]): CellExample | undefined =>
   kinds.flatMap((kind) => first[kind] ?? []).sort((a, b) => a.row - b.row)[0];
 
 /** What the column's own cells prove. "numbers" and "dates" leave open the decimal mark and the order. */
@@ -29,7 +29,7 @@ function ownNotation(column: ColumnReader, { isFrozen }: Rules): Notation | "num
 
 /** A cell that can be read in two ways. With a `fix`, nothing in the file settles which. */
 export interface Guess {
-  cell: Sighting;
+  cell: CellExample;
   fix?: ReadOptions;
 }
 
@@ -40,7 +40,10 @@ export interface Decision {
 
 type Choice = { notation: Notation; guess?: Guess };
 
-/** For a column whose every mark could separate thousands. `shown` are the notations that other columns prove. */
+/**
+ * Chooses the decimal mark of a column whose every mark could separate thousands. `shown` are the notations that other
+ * columns prove.
+ */
 function chooseMarks(column: ColumnReader, shown: Set<string>, { delimiter }: Source, { decimal }: Rules): Choice {
   if (decimal) return { notation: decimal === "," ? "comma" : "point" };
   const [points, commas] = [shown.has("point"), shown.has("comma")];
@@ -51,8 +54,8 @@ function chooseMarks(column: ColumnReader, shown: Set<string>, { delimiter }: So
   const fix: ReadOptions = { decimal: usual === "comma" || (!usual && commas) ? "," : "." };
   // To multiply by 1,000, the separator and the other columns must both speak for it.
   if (grouped) return { notation, guess: { cell: grouped, ...((points === commas || usual !== notation) && { fix }) } };
-  const isDoubtful = points === commas && (commas || usual === "comma");
-  return { notation, guess: decimals && isDoubtful ? { cell: decimals, fix } : undefined };
+  const isAmbiguous = points === commas && (commas || usual === "comma");
+  return { notation, guess: decimals && isAmbiguous ? { cell: decimals, fix } : undefined };
 }
 
 function chooseOrder(column: ColumnReader, shown: Set<string>, { dates }: Rules): Choice {
@@ -70,7 +73,7 @@ export function sameNumbers({ texts, numbers }: ColumnReader): string[] | undefi
   return [...groups].find(([number, alike]) => alike.length > 1 && number % 1)?.[1];
 }
 
-/** A column is stored as numbers alone only if that loses nothing. */
+/** What to keep of a numeric column's text: nothing, unless storing only its numbers would lose something. */
 function textToKeep(column: ColumnReader, spelledCells: number, source: Source, rules: Rules): ColumnPlan["keeps"] {
   if (rules.isFrozen || source.schema) return undefined;
   const hasFractions = count(column, KIND.point, KIND.comma, KIND.pointOrGroup, KIND.commaOrGroup) > 0;
@@ -81,7 +84,7 @@ function textToKeep(column: ColumnReader, spelledCells: number, source: Source, 
   return arePadded && least < most && spelledCells <= MOST_SPELLED_CELLS ? "spelling" : undefined;
 }
 
-/** Once the texts of such a column are known: codes come again and again, and measurements do not. */
+/** Whether a column with two spellings of one number holds codes. Codes repeat, and measurements do not. */
 export const areCodes = (column: ColumnReader): boolean =>
   column.texts.length <= Math.min(MOST_CODES, column.rows / 2) && sameNumbers(column) !== undefined;
 

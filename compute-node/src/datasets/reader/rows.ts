@@ -3,7 +3,7 @@ import { KIND, kindOf, type Scanned, tidy } from "./cells.ts";
 import { extentOf, isFilled, isNumber, type Layout } from "./layout.ts";
 import { type Batch, badTable, type Cell, placeOf, type Row, rowOf, type Source } from "./source.ts";
 
-/** As many as `drop_rows` is given in one refusal. */
+/** The most rows that one refusal suggests for `drop_rows`. */
 const MOST_MISFITS = 1000;
 const MOST_NOTES = 30;
 /** "Source: …", a footnote, or a sentence. */
@@ -90,7 +90,7 @@ export async function* dataRows(
     suspects = [];
   }
 
-  /** For the few rows that are not plainly data. */
+  /** Whether a row is data. It is the slow path, for the few rows that `endsPlainly` cannot settle. */
   function isData(row: Row): boolean {
     const isShort = row.cells.length < width && !isKept(row.line);
     const fits = !isShort && extentOf(row) <= names.length && (width === 1 || !repeatsHeader(row, names));

@@ -10,7 +10,10 @@ import { badTable } from "./source.ts";
 import type { Work } from "./work.ts";
 
 const LONGEST_MS = 30 * 60_000;
-/** Ample for an honest file, while a few KB that unpack to billions of cells fail within seconds. */
+/**
+ * The child's heap limit. It is ample for a real file, while a few KB that unpack to billions of cells fail within
+ * seconds.
+ */
 const HEAP = { bytes: 512 * 2 ** 20, perFileByte: 500 };
 
 export async function performInChild(node: ComputeNode, work: Work, signal?: AbortSignal): Promise<void> {

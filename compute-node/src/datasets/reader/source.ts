@@ -37,11 +37,12 @@ export interface Source {
   batches(): AsyncIterable<Batch> | Iterable<Batch>;
 }
 
-/** What a file is read by. */
+/** The options by which a file is read. */
 export interface Rules extends ReadOptions {
   /**
-   * For an upload that version 0.1.0 stored. Runs were fitted to its rows and levels, so none may change: no row is left
-   * out, dates and NA among texts stay text, 007 is a number, and what was accepted then is not doubted now.
+   * Reads the file by the rules of version 0.1.0, which stored it. Runs were fitted to its rows and levels, so none may
+   * change: no row is left out, dates and NA among texts stay text, 007 is a number, and nothing that was accepted then
+   * is refused.
    */
   isFrozen?: boolean;
 }

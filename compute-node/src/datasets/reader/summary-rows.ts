@@ -1,4 +1,4 @@
-// Shows a table that has been read to the tests for totals.
+// Looks for rows of totals in a table that has been read, with the tests of totals.ts.
 import { readCells } from "../table.ts";
 import { KIND } from "./cells.ts";
 import { count } from "./notations.ts";
@@ -67,6 +67,6 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
     summariesAtEnd(inwards(top), moments),
   ]
     .map(({ lines, bits }) => ({ lines: lines.filter((line) => !isKept(line)).sort((a, b) => a - b), bits }))
-    .filter(({ lines, bits }) => lines.length > 0 && bits >= BITS.doubtful);
+    .filter(({ lines, bits }) => lines.length > 0 && bits >= BITS.suspected);
   return cases.sort((a, b) => b.bits - a.bits)[0];
 }

@@ -2,9 +2,12 @@
 // that an ordinary row would match so well.
 import { Moments } from "./moments.ts";
 
-/** Enough to leave a row out unasked; to refuse held-out rows, which have no `keep_rows`; and to ask. */
-export const BITS = { sure: 14, heldOut: 12, doubtful: 9 };
-/** For a row that is set apart from the data, and for one whose label says what it is. */
+/**
+ * The evidence needed to drop a row without asking (`sure`), to refuse held-out rows, which have no `keep_rows`
+ * (`heldOut`), and to ask the user (`suspected`).
+ */
+export const BITS = { sure: 14, heldOut: 12, suspected: 9 };
+/** Extra evidence for a row that is set apart from the data, and for one with a label such as "total". */
 const LABEL_BITS = { setApart: 6, named: 9 };
 /** Totals rows also hold ratios and counts, so a column that matches nothing tells little against one. */
 const MISMATCH_BITS = -2;
@@ -97,10 +100,10 @@ export function summariesAtEnd(rows: Candidate[], all: Stats[]): Summaries {
     const own = bits[depth] ?? 0;
     // Rows beyond a summary are more summaries, such as a median. Unless they show it too, the user is asked.
     const areAllSummaries = outer.every(
-      (each, at) => (bits[at] ?? 0) >= BITS.doubtful || each.isSetApart || each.isNamed,
+      (each, at) => (bits[at] ?? 0) >= BITS.suspected || each.isSetApart || each.isNamed,
     );
     const evidence = areAllSummaries ? own : Math.min(own - 2 * depth - 8, BITS.sure - 1);
-    if (own >= BITS.doubtful && evidence >= BITS.doubtful)
+    if (own >= BITS.suspected && evidence >= BITS.suspected)
       best = { lines: outer.map(({ line }) => line), bits: evidence };
   }
   return best;

@@ -2,15 +2,15 @@
 import type { ReadOptions } from "../../../../src/protocol/read-options.ts";
 import type { ColumnInfo } from "../table.ts";
 import { groupedKind, isNumeric, KIND, type Kind, kindOf } from "./cells.ts";
-import type { ColumnReader, Sighting } from "./column-reader.ts";
+import type { CellExample, ColumnReader } from "./column-reader.ts";
 import { hasOffset, hasShortYear } from "./dates.ts";
-import { lookAlikes } from "./doubts.ts";
 import { DATE_KINDS, NUMBER_KINDS } from "./kinds.ts";
+import { lookAlikes } from "./look-alikes.ts";
 import { count, type Decision, earliest, sameNumbers } from "./notations.ts";
 import { badTable, placeOf, quote, type Rules, type Source } from "./source.ts";
 
 /** Amounts such as (1.5), 1.5-, 12% and $3, which must not become level codes unasked. */
-const DRESSED_NUMBER = /^(\([\d.,]+\)|[\d.,]+-|[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*[%\p{Sc}])$/u;
+const FORMATTED_NUMBER = /^(\([\d.,]+\)|[\d.,]+-|[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*[%\p{Sc}])$/u;
 const WITH_UNIT = /^[-(]?[$€£¥] ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*( ?[%$€£¥]| [\p{L}°/²³]{1,4})$/u;
 const UNSORTABLE_DATE = /^\d{1,2}[/. -](\d{1,2}|\p{L}{3,9})[/. -]\d{2,4}\b|^\p{L}{3,9} \d{1,2},? \d{4}\b/u;
 const MOST_SUGGESTED_MISSING = 3;
@@ -23,11 +23,11 @@ export interface Comments extends Pick<ColumnInfo, "stray" | "absent"> {
 }
 
 /** In a column of numbers or dates, the first cell that made it text. */
-function strayOf(column: ColumnReader): Sighting | undefined {
+function firstOddCell(column: ColumnReader): CellExample | undefined {
   const [numbers, dates] = [count(column, ...NUMBER_KINDS), count(column, ...DATE_KINDS)];
   const others = [KIND.text, KIND.boolean, ...(dates > numbers ? NUMBER_KINDS : DATE_KINDS)];
   const [values, words] = [Math.max(numbers, dates), count(column, ...others)];
-  if (!DRESSED_NUMBER.test(column.first[KIND.text]?.text ?? "") && (values === 0 || values < words)) return undefined;
+  if (!FORMATTED_NUMBER.test(column.first[KIND.text]?.text ?? "") && (values === 0 || values < words)) return undefined;
   if (words > 0) return earliest(column, ...others);
   const rarer = (one: Kind, other: Kind) =>
     column.first[one] && column.first[other] && column.first[count(column, one) < count(column, other) ? one : other];
@@ -37,7 +37,7 @@ function strayOf(column: ColumnReader): Sighting | undefined {
 function commentOnText(column: ColumnReader, source: Source, isStated: boolean): Comments {
   const { name, texts, textKinds, absentTexts } = column;
   const asTyped = { text: [name] };
-  const [stray, absent] = isStated ? [] : [strayOf(column), column.first[KIND.absent]];
+  const [stray, absent] = isStated ? [] : [firstOddCell(column), column.first[KIND.absent]];
   if (stray) {
     const words = texts.filter((_, at) => textKinds[at] === KIND.text);
     const areGaps =
@@ -121,17 +121,17 @@ export function commentOn(column: ColumnReader, decision: Decision, source: Sour
 
 export function refuseAmbiguity(column: ColumnReader, { guess }: Decision, source: Source): void {
   if (!guess?.fix) return;
-  const [doubt, hint] = guess.fix.dates
+  const [ambiguity, hint] = guess.fix.dates
     ? ["the day or the month may come first", "Say which comes first: dmy for the day, mdy for the month."]
     : ["its mark may be a decimal mark or may separate thousands", "Say which decimal mark the file has."];
   throw badTable(
-    `${quote(guess.cell.text)} in the column ${quote(column.name)} on ${placeOf(source, guess.cell.line)} is ambiguous: ${doubt}.`,
+    `${quote(guess.cell.text)} in the column ${quote(column.name)} on ${placeOf(source, guess.cell.line)} is ambiguous: ${ambiguity}.`,
     hint,
     guess.fix,
   );
 }
 
-/** Units or a second row of names would turn every column of numbers into text. */
+/** Refuses a row of units or a second row of names, which would turn every column of numbers into text. */
 export function refuseSecondHeader(columns: ColumnReader[], source: Source, { keep_rows }: Rules): void {
   if (columns.some((column) => earliest(column, ...NUMBER_KINDS)?.row === 1)) return;
   for (const column of columns) {
@@ -146,7 +146,7 @@ export function refuseSecondHeader(columns: ColumnReader[], source: Source, { ke
   }
 }
 
-/** Such a file would pass for one column of text. */
+/** Refuses a space-separated file, which would otherwise be read as one column of text. */
 export function refuseSpaces([column, another]: ColumnReader[], { delimiter, isFrozen }: Rules): void {
   if (!column || another || delimiter || !column.name.includes(" ") || column.texts.length === 0) return;
   const fieldsOf = (text: string) => text.split(/ +/);

@@ -16,8 +16,11 @@ import {
 export const MOST_CLASSES = 12;
 const FEWEST_POINTS = 8;
 const SURE_POINTS = 30;
-/** Groups with a strong effect lie this many times further apart than their members do. Bins of one series touch. */
-const VALLEY = 2.5;
+/**
+ * When the gaps between groups are this many times those within them, the groups are real. Bins of one series have no
+ * such gaps.
+ */
+const GROUP_GAP_RATIO = 2.5;
 
 export interface Series {
   values: Float64Array;
@@ -76,7 +79,7 @@ function areSeparated(stretches: number[][]): boolean {
     const within = Math.max(...middles.filter(({ length }) => length > 1).map(spacing));
     return within > 0 ? spacing([...below.slice(-edge), ...above.slice(0, edge)]) / within : [];
   });
-  return quantileOf(ratios, 0.5) > VALLEY;
+  return quantileOf(ratios, 0.5) > GROUP_GAP_RATIO;
 }
 
 /** The polynomial through `others`, at `at`. */

@@ -9,7 +9,10 @@ import { createCopyFinder, createLagFinder } from "./lags.ts";
 import { directionOf } from "./numbers.ts";
 
 const ROWS_EXAMINED = 5000;
-/** In shuffled rows, the response that a value repeats may be anywhere, so this many show a share of the repeats. */
+/**
+ * How many responses are searched for a repeated value. In shuffled rows it may be anywhere, so a larger table shows
+ * only a share of its repeats.
+ */
 const RESPONSES_SEARCHED = 100_000;
 const MOST_GROUPINGS = 6;
 /** Arithmetic between columns or rows is looked for in this many columns of numbers. */
@@ -67,7 +70,10 @@ async function sealRepeats(table: Rows, response: ColumnSummary, { columns, grou
   return found;
 }
 
-/** The first rows of a file that is sorted by the response show little of its range, so then rows are taken throughout. */
+/**
+ * Returns a function that samples a column: from its first rows or, if the file is sorted by the response, from
+ * throughout.
+ */
 async function samplerFor(table: Rows, response: string): Promise<(column: ColumnSummary) => Promise<Series>> {
   const isSorted = directionOf(await table.head(response, ROWS_EXAMINED)) !== 0;
   const step = isSorted ? Math.ceil(table.rows / ROWS_EXAMINED) : 1;

@@ -6,7 +6,10 @@ import { COINCIDENCE, directionOf, logOrders, tally } from "./numbers.ts";
 
 const MOST_COMPARED_COLUMNS = 50;
 
-/** Text is sorted when each level stands in one block. */
+/**
+ * A column's values and their direction, as `directionOf` gives it. Text counts as sorted when each level is in one
+ * block.
+ */
 function orderOf(column: Column): { values: Float64Array; direction: number } {
   const numbers = asNumbers(column);
   if (numbers) return { values: numbers, direction: directionOf(numbers) };
@@ -16,7 +19,7 @@ function orderOf(column: Column): { values: Float64Array; direction: number } {
 }
 
 /** Whether the test rows are sorted by a response, and do not simply carry on a rising or falling series. */
-export async function areSorted({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
+export async function isSortedByResponse({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
   for (const response of responses) {
     const column = await heldOut.unseal(response);
     const test = orderOf(column);
@@ -51,7 +54,7 @@ function joined(training: Column, test: Column): Float64Array {
 }
 
 /** Whether test rows repeat training rows, labels and all, far more often than training rows repeat one another. */
-export async function areRepeated({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
+export async function repeatsTrainingRows({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
   const rowKeys = createRowKeys(train.rows + heldOut.rows);
   const shareRepeated = () => {
     const counts = tally(rowKeys.keys().subarray(0, train.rows));

@@ -15,7 +15,7 @@ import { causeOf, findValue, unbound } from "./values.ts";
 
 const COLUMN_SIZE_HINT = "A column has N_train values, or N_test for a name that ends in _test.";
 
-/** Throws every problem at once. */
+/** Finds and checks the value of each declaration. Throws one error that names every problem. */
 async function findValues(sources: Sources, isRequired: (declaration: Declaration) => boolean, trainingOnly = false) {
   const { declarations, given, feeds, problems } = sources;
   const data = new Map<string, StanValue>();
@@ -89,7 +89,10 @@ export async function bind(request: BindRequest): Promise<Binding> {
   };
 }
 
-/** For a data block that documents a dataset: what is not a single column is left to a model's own arguments. */
+/**
+ * Checks the data block that dataset.md documents. Only variables that are single columns must bind, since a model's
+ * own arguments may give the rest.
+ */
 export async function checkInterface(code: string, dataset: Dataset): Promise<void> {
   const tree = parse(code);
   const isColumn = ({ sizes }: Declaration) => sizes.length === 1 && /^N(_train)?$/.test(sizes[0]?.text ?? "");

@@ -10,7 +10,7 @@ export interface Coder {
   first: number;
 }
 
-/** Undefined where the variable holds the column's own numbers. */
+/** How a variable codes a column, or undefined if it holds the column's own numbers. */
 export function coderOf({ levels, variables }: Coding, variable: string, column: string): Coder | undefined {
   const { firstCodes = {} } = variables?.[variable] ?? {};
   return Object.hasOwn(firstCodes, column)
@@ -23,7 +23,7 @@ export const daysOf = (text: string): number =>
   /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.replace(/^(.{10})[T ]([\d:.]+)$/, "$1T$2Z")) / DAY_MS : NaN;
 
 /** The number that a level stands for, or NaN. */
-export function numberOfLevel(level: string): number {
+function numberOfLevel(level: string): number {
   if (/^(true|false)$/i.test(level)) return Number(level.toLowerCase() === "true");
   return level === "" ? NaN : Number.isNaN(Number(level)) ? daysOf(level) : Number(level);
 }
@@ -61,7 +61,10 @@ export function codedValues(column: Column, coder: Coder | undefined): Float64Ar
   return codes.map((code) => recoded[code] ?? NaN);
 }
 
-/** The codes as they would be had nobody chosen their order, so that runs can be told to have the same outcome. */
+/**
+ * Recodes values in a canonical order of levels, so that runs which chose different orders can be seen to have the same
+ * outcome.
+ */
 export function inNeutralCodes(values: Float64Array, coder: Coder | undefined): Float64Array {
   if (!coder) return values;
   const levelOf = (code: number) => coder.levels[code - coder.first] ?? "";

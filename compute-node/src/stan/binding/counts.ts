@@ -43,8 +43,11 @@ export function findCounts(declarations: Declaration[], feeds: Feed[], usage: Us
 export const holdsIds = ({ declaration: { name, lower, upper } }: Feed, usage: Usage): boolean =>
   lower?.text === "1" || !upper || usage.useOf(name).indexed.size > 0;
 
-/** Never reads a label: a response counts by its training rows alone. */
-export async function largestCode(feeds: Feed[], sources: Sources): Promise<number | undefined> {
+/**
+ * The largest code or id that these variables hold. It never reads a held-out label: a response counts by its training
+ * rows alone.
+ */
+async function largestCode(feeds: Feed[], sources: Sources): Promise<number | undefined> {
   const { dataset, test, coding, usage } = sources;
   let largest: number | undefined;
   for (const feed of feeds) {

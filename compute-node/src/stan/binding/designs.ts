@@ -12,7 +12,7 @@ import type { FormulaText } from "./formula-text.ts";
 import type { EvaluateFormula, FormulaCall } from "./formula-worker.ts";
 import { placeOf, readColumn, requireValues } from "./from-columns.ts";
 import { refuseUnfitText } from "./level-checks.ts";
-import { areNamed } from "./responses.ts";
+import { hasNamedResponses } from "./responses.ts";
 import type { Sources } from "./sources.ts";
 
 const MOST_LEVELS = 1000;
@@ -28,8 +28,10 @@ export interface DesignMatrices {
 
 function refuseLabels({ declaration, key, columns }: Feed, { dataset, mode, warnings, inUse }: Sources): void {
   // The last column is only a guess at the response, and a program that does not hold it shows the guess to be wrong.
-  const isHeld = inUse.some((feed) => !feed.formula && feed.columns.some((name) => dataset?.responses.includes(name)));
-  if (dataset && mode !== "evaluate" && !areNamed(dataset) && !isHeld) return;
+  const isResponseBound = inUse.some(
+    (feed) => !feed.formula && feed.columns.some((name) => dataset?.responses.includes(name)),
+  );
+  if (dataset && mode !== "evaluate" && !hasNamedResponses(dataset) && !isResponseBound) return;
   for (const name of columns) {
     const label = dataset?.labels.get(name);
     if (!label) continue;
@@ -48,7 +50,7 @@ function refuseLabels({ declaration, key, columns }: Feed, { dataset, mode, warn
   }
 }
 
-/** The first level is the reference. */
+/** The levels of each categorical column in the formula, from the training rows. The first is the reference. */
 async function learnLevels(feed: Feed, sources: Sources): Promise<Design["levels"]> {
   const entries: [string, string[]][] = [];
   for (const name of feed.columns) {
@@ -104,7 +106,10 @@ async function evaluateOn(
   throw first;
 }
 
-/** A vector has no room for an intercept beside its one column, and thresholds leave none to estimate. */
+/**
+ * The design's columns that the variable gets. The intercept is dropped for a vector, and for an ordinal model, whose
+ * thresholds replace it.
+ */
 function keptNames({ declaration, key, stem }: Feed, names: string[], { declarations }: Sources): string[] {
   const isVector = declaration.sizes.length === 1;
   const drops = (isVector && names.length > 1) || (stem === "X" && hasThresholds(declarations));

@@ -12,6 +12,7 @@ import type { Problems } from "./problems.ts";
 
 const MOST = { values: 100_000_000, levels: 1_000_000 };
 
+/** The link from one data variable to the dataset's columns that give its values. */
 export interface Feed {
   declaration: Declaration;
   /** What `x_train` and `x_test` have in common. */
@@ -152,7 +153,10 @@ export function checkWidth({ declaration, columns, formula }: Feed): void {
   );
 }
 
-/** The daemon holds what it binds, so one call must not be able to fill its memory. */
+/**
+ * Throws `too_large` past the limit on values or levels. The daemon holds what it binds, so one call must not be able
+ * to fill its memory.
+ */
 export function checkAmount(feeds: Feed[], { train }: Dataset, testRows: number): void {
   const values = feeds.reduce(
     (sum, { rows, columns }) => sum + columns.length * (rows === "train" ? train.rows : testRows),

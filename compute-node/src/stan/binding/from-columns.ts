@@ -18,7 +18,7 @@ export function writeColumn(values: Float64Array, width: number, offset: number,
   else for (let row = 0; row < column.length; row++) values[row * width + offset] = column[row] ?? NaN;
 }
 
-/** Every cell starts as a label's slot. */
+/** A value of the variable's shape, filled with NaN, which marks a label's slot. */
 export function blankFor({ declaration, columns }: Feed, rows: number): Numbers {
   return {
     dims: declaration.sizes.length === 2 ? [rows, columns.length] : [rows],
@@ -31,7 +31,10 @@ export function blankFor({ declaration, columns }: Feed, rows: number): Numbers 
 export const isUnknown = ({ rows }: Pick<Feed, "rows">, column: string, { dataset, test, mode }: Sources): boolean =>
   rows === "test" && Boolean(dataset?.labels.has(column)) && (mode !== "predict" || !test?.names.includes(column));
 
-/** The cells of a held-out file are never quoted. A fold's are training rows, and a prediction's are the caller's own. */
+/**
+ * Whether errors must not quote this feed's cells. True only for a held-out file: a fold's cells are training rows, and
+ * a prediction's are the caller's own.
+ */
 const isSecret = ({ rows }: Feed, { mode, test }: Sources): boolean =>
   rows === "test" && mode === "evaluate" && !test?.origin;
 

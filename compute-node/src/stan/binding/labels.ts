@@ -1,4 +1,4 @@
-// The places that labels reach, and the one way to the real ones.
+// The slots in the data where labels go, and `realLabels`, the only function that fills them from the held-out rows.
 import type { HeldOut, Label, Rows } from "../../datasets/dataset.ts";
 import { sourceRows } from "../../datasets/seals/lags.ts";
 import { boundOf } from "./checks.ts";
@@ -79,7 +79,10 @@ export function fillSlots(
   return data;
 }
 
-/** For the sealed pass alone. Whether it throws depends on the labels, so that must reach the user only as the fixed error. */
+/**
+ * The data with the real held-out labels, for the sealed pass alone. Whether it throws depends on the labels, so the
+ * user must see only the fixed error.
+ */
 export async function realLabels(binding: Binding, heldOut: HeldOut): Promise<StanData> {
   const real = new Map<LabelSlot, Float64Array>();
   for (const slot of binding.labelSlots)

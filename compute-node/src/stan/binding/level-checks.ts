@@ -2,40 +2,46 @@
 import { asNumbers } from "../../datasets/column.ts";
 import { listNames } from "../../datasets/naming.ts";
 import { ABSENT } from "../../datasets/reader/cells.ts";
-import { lookAlikes } from "../../datasets/reader/doubts.ts";
+import { lookAlikes } from "../../datasets/reader/look-alikes.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import { rowNumber } from "../../datasets/rows.ts";
 import { badData } from "./checks.ts";
 import { levelsIn } from "./codes.ts";
 import { badColumns } from "./feeds.ts";
-import type { Holder } from "./levels.ts";
+import type { BoundColumn } from "./levels.ts";
 import type { Sources } from "./sources.ts";
 
-/** An entry under a column's own name serves whichever variable or formula uses the column. */
+/**
+ * An example of the `columns` entry that states this column's levels. One under the column's own name serves any
+ * variable or formula.
+ */
 function exampleFor({
   feeds: [{ key, columns, formula }],
   column: { name },
-}: Pick<Holder, "feeds" | "column">): string {
+}: Pick<BoundColumn, "feeds" | "column">): string {
   const isOwnEntry = key === name || formula || columns.length > 1;
   return `columns={${isOwnEntry ? `${quote(name)}: {` : `"${key}": {"column": ${quote(name)}, `}"levels": [...]}}`;
 }
 
-/** `takesReal` is for a use that needs no int: a 0 and 1, or a factor of a formula. */
+/**
+ * Refuses text that is probably not categories, or that a real variable cannot hold. `takesReal` is for a use that
+ * needs no int: a 0 and 1, or a factor of a formula.
+ */
 export function refuseUnfitText(
-  holder: Pick<Holder, "feeds" | "column">,
+  boundColumn: Pick<BoundColumn, "feeds" | "column">,
   takesReal: boolean,
   { dataset }: Pick<Sources, "dataset">,
 ): void {
-  const { name, values, texts, stray, absent } = holder.column;
-  if (!texts || asNumbers(holder.column)) return;
-  const [{ declaration }] = holder.feeds;
+  const { name, values, texts, stray, absent } = boundColumn.column;
+  if (!texts || asNumbers(boundColumn.column)) return;
+  const [{ declaration }] = boundColumn.feeds;
   const refuse = ({ row, text }: { row: number; text: string }, why: string, hint: string) =>
     badData(
       declaration,
       `${declaration.name}[${row}] (column ${quote(name)}, row ${row}) is ${quote(text)}, ${why}.`,
       hint,
     );
-  const example = exampleFor(holder);
+  const example = exampleFor(boundColumn);
   if (stray)
     throw refuse(stray, "not a number", `Correct the cell or, if these are categories, list them: ${example}.`);
   if (declaration.scalar !== "int" && !takesReal) {
@@ -46,13 +52,13 @@ export function refuseUnfitText(
       "Declare an int array to get level codes, use a formula, or upload the column as plain numbers.",
     );
   }
-  if (absent && levelsIn(holder.column).has(absent.text)) {
+  if (absent && levelsIn(boundColumn.column).has(absent.text)) {
     const hint = `Remove such rows or, if it is a level, list the levels: ${example}.`;
     throw refuse(absent, "which may mean a missing value", hint);
   }
 }
 
-export function refuseManyLevels({ feeds: [{ declaration }], column }: Holder, levels: string[]): never {
+export function refuseManyLevels({ feeds: [{ declaration }], column }: BoundColumn, levels: string[]): never {
   throw badData(
     declaration,
     `${declaration.name} holds only 0 and 1, but the column ${quote(column.name)} has ${levels.length} levels: ${listNames(levels)}.`,
@@ -60,9 +66,12 @@ export function refuseManyLevels({ feeds: [{ declaration }], column }: Holder, l
   );
 }
 
-/** The order of words matters to an ordinal model, and wherever three or more codes are used as numbers. */
-export function refuseUnordered(holder: Holder, levels: string[], { usage, dataset }: Sources): void {
-  const { feeds, column, count, distributions, isNumber } = holder;
+/**
+ * Refuses text levels with no stated order where order matters: in an ordinal model, or where three or more codes are
+ * used as numbers.
+ */
+export function refuseUnordered(boundColumn: BoundColumn, levels: string[], { usage, dataset }: Sources): void {
+  const { feeds, column, count, distributions, isNumber } = boundColumn;
   if (asNumbers(column) || column.order) return;
   const isOutcome = distributions.length > 0 || dataset?.responses.includes(column.name);
   const isBernoulli = distributions.some((name) => name.startsWith("bernoulli"));
@@ -74,11 +83,11 @@ export function refuseUnordered(holder: Holder, levels: string[], { usage, datas
   throw badData(
     declaration,
     `${declaration.name} ${role}, but the order of the levels of ${quote(column.name)} is not stated.`,
-    `Pass ${exampleFor(holder)}, lowest first, with ${listNames(levels)}.`,
+    `Pass ${exampleFor(boundColumn)}, lowest first, with ${listNames(levels)}.`,
   );
 }
 
-export function refuseRespelling({ column, feature }: Holder): void {
+export function refuseRespelling({ column, feature }: BoundColumn): void {
   if (!column.texts || !feature) return;
   const training = [...levelsIn(column).keys()];
   const all = new Set([...training, ...[...levelsIn(feature).keys()].filter((text) => !ABSENT.test(text))]);

@@ -7,14 +7,14 @@ import { levelsIn } from "./codes.ts";
 import { holdsIds } from "./counts.ts";
 import type { Feed } from "./feeds.ts";
 import { refuseManyLevels, refuseRespelling, refuseUnfitText, refuseUnordered } from "./level-checks.ts";
-import { areNamed } from "./responses.ts";
+import { hasNamedResponses } from "./responses.ts";
 import type { Sources } from "./sources.ts";
 
 /** Ids keep their numbers when they fill more than this share of 1 to the largest. */
 const DENSE = 0.5;
 
 /** One column, as the variables of one stem use it. */
-export interface Holder {
+export interface BoundColumn {
   feeds: [Feed, ...Feed[]];
   column: Column;
   /** The test rows' cells, unless they are labels. */
@@ -26,21 +26,21 @@ export interface Holder {
 }
 
 interface Factor {
-  holders: Holder[];
+  boundColumns: BoundColumn[];
   /** Each with its number, if it has one. */
   texts: Map<string, number>;
 }
 
-async function holdersOf(feeds: Feed[], { dataset, test, mode, usage, countOf }: Sources): Promise<Holder[]> {
-  const holders: Holder[] = [];
+async function boundColumnsOf(feeds: Feed[], { dataset, test, mode, usage, countOf }: Sources): Promise<BoundColumn[]> {
+  const boundColumns: BoundColumn[] = [];
   const pairs = feeds.flatMap((feed) => feed.columns.map((name) => ({ feed, name })));
   for (const [first, ...others] of Map.groupBy(pairs, ({ feed, name }) => `${feed.stem} ${name}`).values()) {
     if (!first || !dataset) continue;
     const { feed, name } = first;
-    const all: Holder["feeds"] = [feed, ...others.map((other) => other.feed)];
+    const all: BoundColumn["feeds"] = [feed, ...others.map((other) => other.feed)];
     const uses = all.map(({ declaration }) => usage.useOf(declaration.name));
     const isFeature = mode === "evaluate" && test?.names.includes(name) && !dataset.labels.has(name);
-    holders.push({
+    boundColumns.push({
       feeds: all,
       column: await dataset.train.read(name),
       feature: isFeature ? await test?.feature(name) : undefined,
@@ -49,10 +49,10 @@ async function holdersOf(feeds: Feed[], { dataset, test, mode, usage, countOf }:
       isNumber: uses.some(({ isNumber }) => isNumber),
     });
   }
-  return holders;
+  return boundColumns;
 }
 
-const isBinary = ({ feeds, distributions }: Holder): boolean =>
+const isBinary = ({ feeds, distributions }: BoundColumn): boolean =>
   distributions.some((name) => name.startsWith("bernoulli")) ||
   feeds.some(({ declaration: { lower, upper } }) => lower?.text === "0" && upper?.text === "1");
 
@@ -65,29 +65,32 @@ function isCategories(column: Column): boolean {
   return new Set(levels.values()).size < levels.size || !levels.values().every(Number.isSafeInteger);
 }
 
-/** Ids such as 308 to 372 would make groups that have no rows. A count that is already settled keeps its ids. */
-function haveSparseIds(holders: Holder[], { given, coding, usage, dataset, declarations }: Sources): boolean {
-  const count = holders[0]?.count ?? "";
+/**
+ * Whether ids such as 308 to 372 must be recoded from 1, since they would make groups with no rows. Not if their count
+ * is already settled.
+ */
+function haveSparseIds(boundColumns: BoundColumn[], { given, coding, usage, dataset, declarations }: Sources): boolean {
+  const count = boundColumns[0]?.count ?? "";
   const isSettled =
     given.has(count) ||
     Object.hasOwn(coding.counts, count) ||
     declarations.some(({ name, sizes }) => given.has(name) && sizes.some(({ text }) => text === count));
-  const isId = ({ feeds, column, distributions, isNumber }: Holder) =>
+  const isId = ({ feeds, column, distributions, isNumber }: BoundColumn) =>
     feeds.every((feed) => holdsIds(feed, usage)) &&
     !(
       isNumber ||
       distributions.length > 0 ||
-      (dataset && areNamed(dataset) && dataset.responses.includes(column.name))
+      (dataset && hasNamedResponses(dataset) && dataset.responses.includes(column.name))
     );
-  if (!count || isSettled || !holders.every(isId)) return false;
-  const columns = holders.flatMap(({ column, feature }) => (feature ? [column, feature] : [column]));
+  if (!count || isSettled || !boundColumns.every(isId)) return false;
+  const columns = boundColumns.flatMap(({ column, feature }) => (feature ? [column, feature] : [column]));
   const ids = columns.flatMap((column) => [...new Set(asNumbers(column))]).filter((id) => !Number.isNaN(id));
   const largest = ids.reduce((most, id) => Math.max(most, id), 0);
   return ids.every(Number.isInteger) && (ids.some((id) => id < 1) || new Set(ids).size <= DENSE * largest);
 }
 
-function needingCodes(holders: Holder[], sources: Sources): Holder[] {
-  const isCoded = ({ feeds, column }: Holder) => {
+function needingCodes(boundColumns: BoundColumn[], sources: Sources): BoundColumn[] {
+  const isCoded = ({ feeds, column }: BoundColumn) => {
     const [{ declaration, columns }] = feeds;
     if (feeds.some(({ statesLevels }) => statesLevels) || !asNumbers(column)) return true;
     return (
@@ -95,11 +98,11 @@ function needingCodes(holders: Holder[], sources: Sources): Holder[] {
     );
   };
   const byCount = Map.groupBy(
-    holders.filter((holder) => !isCoded(holder)),
+    boundColumns.filter((boundColumn) => !isCoded(boundColumn)),
     ({ count }) => count,
   );
   const sparse = [...byCount.values()].filter((alike) => haveSparseIds(alike, sources)).flat();
-  return holders.filter((holder) => isCoded(holder) || sparse.includes(holder));
+  return boundColumns.filter((boundColumn) => isCoded(boundColumn) || sparse.includes(boundColumn));
 }
 
 /**
@@ -107,19 +110,19 @@ function needingCodes(holders: Holder[], sources: Sources): Holder[] {
  * whose variables have one count and whose levels overlap or are ids.
  */
 function mergeAlike(factors: Factor[], { dataset }: Sources): Factor[] {
-  const rootOf = ({ column: { name } }: Holder) => {
+  const rootOf = ({ column: { name } }: BoundColumn) => {
     const label = dataset?.labels.get(name);
     return label?.kind === "lag" ? label.response : name;
   };
-  const countOf = ({ count, feeds }: Holder) => count ?? feeds[0].declaration.upper?.text.replace(/^\d+$/, "");
-  const areIds = ({ holders }: Factor) => holders.every(({ column }) => asNumbers(column));
-  const share = (a: Factor, b: Factor, keyOf: (holder: Holder) => string | undefined) =>
-    a.holders.some((holder) => keyOf(holder) && b.holders.map(keyOf).includes(keyOf(holder)));
+  const countOf = ({ count, feeds }: BoundColumn) => count ?? feeds[0].declaration.upper?.text.replace(/^\d+$/, "");
+  const areIds = ({ boundColumns }: Factor) => boundColumns.every(({ column }) => asNumbers(column));
+  const share = (a: Factor, b: Factor, keyOf: (boundColumn: BoundColumn) => string | undefined) =>
+    a.boundColumns.some((boundColumn) => keyOf(boundColumn) && b.boundColumns.map(keyOf).includes(keyOf(boundColumn)));
   const areAlike = (a: Factor, b: Factor) =>
     share(a, b, rootOf) ||
     (share(a, b, countOf) && ((areIds(a) && areIds(b)) || a.texts.keys().some((text) => b.texts.has(text))));
   const join = (a: Factor, b: Factor) => ({
-    holders: [...a.holders, ...b.holders],
+    boundColumns: [...a.boundColumns, ...b.boundColumns],
     texts: new Map([...a.texts, ...b.texts]),
   });
   let merged: Factor[] = [];
@@ -130,22 +133,27 @@ function mergeAlike(factors: Factor[], { dataset }: Sources): Factor[] {
   return merged;
 }
 
-function factorOf(holder: Holder): Factor {
-  const tested = holder.feature ? [...levelsIn(holder.feature)].filter(([text]) => !ABSENT.test(text)) : [];
-  return { holders: [holder], texts: new Map([...levelsIn(holder.column), ...tested]) };
+function factorOf(boundColumn: BoundColumn): Factor {
+  const tested = boundColumn.feature ? [...levelsIn(boundColumn.feature)].filter(([text]) => !ABSENT.test(text)) : [];
+  return { boundColumns: [boundColumn], texts: new Map([...levelsIn(boundColumn.column), ...tested]) };
 }
 
 /** The order that a file stores comes first. The rest go by number or time, or else as text. */
-function sortLevels({ holders, texts }: Factor): string[] {
-  const byText = holders.some(isBinary)
+function sortLevels({ boundColumns, texts }: Factor): string[] {
+  const byText = boundColumns.some(isBinary)
     ? [...texts.keys()].sort(new Intl.Collator("en").compare)
     : [...texts.keys()].sort();
   const sorted = byText.sort((a, b) => (texts.get(a) as number) - (texts.get(b) as number) || 0);
-  return [...new Set([...holders.flatMap(({ column }) => column.order ?? []), ...sorted])];
+  return [...new Set([...boundColumns.flatMap(({ column }) => column.order ?? []), ...sorted])];
 }
 
-/** What an earlier binding settled for this holder: its first code, or null if it holds numbers. */
-function keptFirstCode({ feeds: [{ stem }], column }: Holder, { kept, feeds }: Sources): number | null | undefined {
+/**
+ * What an earlier binding settled for this column: its first code, null if it holds numbers, or undefined if nothing.
+ */
+function keptFirstCode(
+  { feeds: [{ stem }], column }: BoundColumn,
+  { kept, feeds }: Sources,
+): number | null | undefined {
   if (!kept) return undefined;
   if (!kept.variables) return Object.hasOwn(kept.levels, column.name) ? 1 : asNumbers(column) ? null : undefined;
   const [, twin] =
@@ -158,45 +166,45 @@ function keptFirstCode({ feeds: [{ stem }], column }: Holder, { kept, feeds }: S
 /** Fills in `coding.levels`, and the `firstCodes` of `coding.variables`. */
 export async function findLevels(sources: Sources): Promise<void> {
   const { coding, stated, problems, warnings, feeds } = sources;
-  const holders = await holdersOf(
+  const boundColumns = await boundColumnsOf(
     [...feeds.values()].filter(({ formula }) => !formula),
     sources,
   );
-  function code({ feeds: all, column }: Holder, first: number): void {
+  function code({ feeds: all, column }: BoundColumn, first: number): void {
     for (const { declaration } of all) {
       const variable = coding.variables[declaration.name];
       if (variable) variable.firstCodes = { ...variable.firstCodes, [column.name]: first };
     }
   }
 
-  const undecided = holders.filter((holder) => {
-    const first = keptFirstCode(holder, sources);
-    if (typeof first === "number") code(holder, first);
-    return first === undefined && holder.feeds.some((feed) => sources.inUse.includes(feed));
+  const undecided = boundColumns.filter((boundColumn) => {
+    const first = keptFirstCode(boundColumn, sources);
+    if (typeof first === "number") code(boundColumn, first);
+    return first === undefined && boundColumn.feeds.some((feed) => sources.inUse.includes(feed));
   });
   for (const factor of mergeAlike(needingCodes(undecided, sources).map(factorOf), sources)) {
-    const settled = ({ column: { name } }: Holder) =>
+    const settled = ({ column: { name } }: BoundColumn) =>
       Object.hasOwn(coding.levels, name) ? coding.levels[name] : stated.get(name);
-    const order = factor.holders.map(settled).find(Boolean);
+    const order = factor.boundColumns.map(settled).find(Boolean);
     const shared = order ?? sortLevels(factor);
-    const areBinary = shared.length === 2 && factor.holders.some(isBinary);
-    for (const holder of factor.holders) {
+    const areBinary = shared.length === 2 && factor.boundColumns.some(isBinary);
+    for (const boundColumn of factor.boundColumns) {
       const {
         feeds: [{ stem, declaration }],
         column,
-      } = holder;
-      const levels = settled(holder) ?? shared;
+      } = boundColumn;
+      const levels = settled(boundColumn) ?? shared;
       const isFromZero = areBinary && declaration.lower?.text !== "1";
       coding.levels = { ...coding.levels, [column.name]: levels };
-      code(holder, isFromZero ? 0 : 1);
+      code(boundColumn, isFromZero ? 0 : 1);
       if (order) continue;
       if (isFromZero) warnings.push(`In ${stem}, ${quote(levels[0] ?? "")} is 0 and ${quote(levels[1] ?? "")} is 1.`);
       if (column.texts && column.summary.warning) warnings.push(`${column.name}: ${column.summary.warning}`);
       problems.attempt(stem, () => {
-        refuseRespelling(holder);
-        refuseUnfitText(holder, isFromZero, sources);
-        if (isBinary(holder) && !areBinary) refuseManyLevels(holder, levels);
-        refuseUnordered(holder, levels, sources);
+        refuseRespelling(boundColumn);
+        refuseUnfitText(boundColumn, isFromZero, sources);
+        if (isBinary(boundColumn) && !areBinary) refuseManyLevels(boundColumn, levels);
+        refuseUnordered(boundColumn, levels, sources);
       });
     }
   }

@@ -65,7 +65,7 @@ export async function newRowsOf(request: BindRequest & { mode: "predict" }, decl
   }
   for (const { column } of lists) if (column.values.length === rows) readers.set(column.name, async () => column);
 
-  /** A label with gaps is one that the caller does not know. */
+  /** The new rows. A label column with gaps is left out, as one that the caller does not know. */
   async function rowsFor(bound: Dataset | undefined): Promise<HeldOut> {
     for (const [name, read] of readers)
       if (bound?.labels.has(name) && (await read()).values.some(Number.isNaN)) readers.delete(name);

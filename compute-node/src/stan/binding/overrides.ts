@@ -25,16 +25,17 @@ export function readOverrides(
     });
   }
 
-  // One data object often serves several models, so a spare entry is only an error where it would hide a slip.
+  // One data object often serves several models, so a spare entry is an error only if it looks like a misspelt
+  // variable.
   const declared = declarations.map(({ name }) => name);
   const notGiven = declared.filter((name) => !data.has(name));
   const spare = [...data.keys()].filter((name) => !declared.includes(name) && !cells.includes(name));
-  const slip = spare.find((name) => request.mode === "predict" || nearName(name, notGiven, name.length / 4));
-  if (slip !== undefined) {
+  const misspelt = spare.find((name) => request.mode === "predict" || nearName(name, notGiven, name.length / 4));
+  if (misspelt !== undefined) {
     throw new FermiacError(
       "invalid_data",
-      `data has ${quote(slip)}, which the data block does not declare.`,
-      suggest(slip, declared, "variables") + (request.mode === "predict" ? TO_DECLARE : ""),
+      `data has ${quote(misspelt)}, which the data block does not declare.`,
+      suggest(misspelt, declared, "variables") + (request.mode === "predict" ? TO_DECLARE : ""),
     );
   }
 

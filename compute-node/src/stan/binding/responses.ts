@@ -21,28 +21,33 @@ export async function withResponses(dataset: Dataset, names: string[]): Promise<
   return { ...dataset, responses, labels: await dataset.labelsFor(responses) };
 }
 
-export const areNamed = ({ notes, responses }: Dataset): boolean => notes.namesResponses || responses.join() === "y";
+export const hasNamedResponses = ({ notes, responses }: Dataset): boolean =>
+  notes.namesResponses || responses.join() === "y";
 
-/** A model may also give a predictor a distribution, so named responses stand if they are among what it models. */
+/**
+ * The columns that the program models. It may also give a predictor a distribution, so named responses are kept if they
+ * are among them.
+ */
 export function modelledColumns(dataset: Dataset, feeds: Map<string, Feed>, usage: Usage): string[] {
   const { responses } = dataset;
   const columnsOf = (variables: string[]) => [
     ...new Set(variables.flatMap((name) => (feeds.get(name)?.formula ? [] : (feeds.get(name)?.columns ?? [])))),
   ];
-  const isNamed = (name: string) => areNamed(dataset) && columnsOf([name]).some((each) => responses.includes(each));
+  const isNamed = (name: string) =>
+    hasNamedResponses(dataset) && columnsOf([name]).some((each) => responses.includes(each));
   const outcomes = usage.outcomes(isNamed);
   const [scored, fitted] = [columnsOf(outcomes.scored), columnsOf(outcomes.fitted)];
   const called = columnsOf([...feeds.keys()].filter((name) => /^y(_train)?$/i.test(name)));
-  const modelled = [scored, fitted, areNamed(dataset) ? [] : called].find(({ length }) => length > 0) ?? [];
+  const modelled = [scored, fitted, hasNamedResponses(dataset) ? [] : called].find(({ length }) => length > 0) ?? [];
   const stand =
     responses.every((name) => modelled.includes(name)) &&
-    (modelled.length === responses.length || (scored.length === 0 && areNamed(dataset)));
+    (modelled.length === responses.length || (scored.length === 0 && hasNamedResponses(dataset)));
   return stand || modelled.length === 0 ? responses : modelled;
 }
 
-/** With nothing to say otherwise `y` is the last column, which is surely wrong if another variable holds that too. */
+/** Refuses the default of the last column for `y` when another variable already holds that column. */
 export function refuseGuessedResponse(dataset: Dataset, feeds: Feed[], problems: Problems): void {
-  const guessed = areNamed(dataset) ? undefined : feeds.find(({ isDefault }) => isDefault);
+  const guessed = hasNamedResponses(dataset) ? undefined : feeds.find(({ isDefault }) => isDefault);
   const [column = ""] = guessed?.columns ?? [];
   const other = feeds.find(({ isDefault, columns }) => !isDefault && columns.includes(column));
   if (!guessed || !other) return;

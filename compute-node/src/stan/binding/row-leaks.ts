@@ -1,6 +1,6 @@
 // Whether a score owes something to the order of the test rows, or to their being training rows too.
 import type { HeldOut } from "../../datasets/dataset.ts";
-import { areRepeated, areSorted } from "../../datasets/seals/test-rows.ts";
+import { isSortedByResponse, repeatsTrainingRows } from "../../datasets/seals/test-rows.ts";
 import type { Program } from "../syntax/program.ts";
 import { isName, type Tree } from "../syntax/tree.ts";
 import { ancestorsOf, findAll, namesIn, walk } from "../syntax/walk.ts";
@@ -33,10 +33,10 @@ export async function rowLeak(
   isIndependent: boolean,
 ): Promise<string | undefined> {
   if (!dataset) return undefined;
-  if ((!isIndependent || readsRowNumbers(tree)) && (await areSorted(dataset, heldOut))) {
+  if ((!isIndependent || readsRowNumbers(tree)) && (await isSortedByResponse(dataset, heldOut))) {
     return "The test rows are sorted by the response, so a row's place and the labels before it give its own label away. Use neither, or shuffle the rows.";
   }
-  const isRepeated = !heldOut.origin && (await areRepeated(dataset, heldOut));
+  const isRepeated = !heldOut.origin && (await repeatsTrainingRows(dataset, heldOut));
   return isRepeated
     ? "Many test rows are copies of training rows, so the score is not a held-out one. The operator must remove them from one of the files."
     : undefined;

@@ -103,7 +103,10 @@ export const findValue = async (
   asGroupIntercept(declaration, sources) ??
   asCount(declaration, sources);
 
-/** A count has no value when the ids or the matrix that it would be taken from have none. */
+/**
+ * The declaration to blame when `count` has no value: the ids or the matrix that it would be taken from, if they have
+ * none, or else itself.
+ */
 export function causeOf(
   count: Declaration,
   { declarations, dataset, feeds, given, usage, problems }: Sources,

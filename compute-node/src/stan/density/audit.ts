@@ -6,7 +6,7 @@ import { measureCensored, sealsOnlyMark } from "./censoring.ts";
 import { type Curve, highestRows, type Measured, measureCurves, settingOf, withinBounds } from "./curves.ts";
 import { findDependence } from "./dependence.ts";
 import { changesTo, type LabelTable } from "./labels.ts";
-import { isTooMuch } from "./mass.ts";
+import { exceedsOne } from "./mass.ts";
 import { entryAt, isSame, placeOf, randomBelow, rowOfEntry, type Subject, withChanges } from "./subject.ts";
 import type { Finding } from "./types.ts";
 
@@ -19,10 +19,13 @@ export interface Peaks {
 }
 
 const SCREENED_ROWS = 64;
-/** A failure here costs an evaluation and cannot be explained, so an honest model is given more room than in the check. */
+/**
+ * Extra tolerance for the audit. A failure costs an evaluation and cannot be explained to the user, so it is looser
+ * than the check.
+ */
 const MARGIN = 1.02;
 
-const isUnfair = (measured: Measured): boolean => isTooMuch({ ...measured, total: measured.total / MARGIN });
+const isUnfair = (measured: Measured): boolean => exceedsOne({ ...measured, total: measured.total / MARGIN });
 
 /**
  * The subject with stand-ins for every label that the curves may not read, if they still have their real values there.

@@ -47,7 +47,7 @@ export function censoringOf({ columns, data }: Binding, labels: Labels): Censori
 
 export const usesTails = (program: Program): boolean => callsAny(logLikCode(program), /_lc?cdf$/);
 
-/** A row's entry may read its own mark, even if that is sealed, so long as nothing else is. */
+/** Whether the censoring mark is the only sealed column. A row's entry may then read its own mark. */
 export const sealsOnlyMark = (censoring: Censoring | undefined, { sealed }: Labels): censoring is Censoring =>
   censoring !== undefined && sealed.every((column) => column === censoring.column);
 

@@ -98,8 +98,9 @@ export interface Measured extends Mass {
 }
 
 /**
- * The curves must be of one response, and of different rows that do not read one another. An exception counts as
- * zero density. The answer is undefined if one was thrown while rows held different values, as any may be to blame.
+ * Measures the total of each curve. They must be of one response, and of different rows that do not read one another.
+ * An exception counts as zero density. The answer is undefined if one was thrown while rows held different values,
+ * since any row may be to blame.
  */
 export async function measureCurves(
   subject: Subject,

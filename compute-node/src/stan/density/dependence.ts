@@ -28,7 +28,10 @@ interface Trial {
 
 const RANDOM_CUTS = 8;
 
-/** `others` are more labels that the program is known to accept, should those made here not be. */
+/**
+ * Finds which labels each entry reads. `others` are more labels that the program is known to accept, in case it refuses
+ * those made here.
+ */
 export async function findDependence(
   subject: Subject,
   draws: number[],
@@ -53,7 +56,7 @@ export async function findDependence(
       [...(values?.keys() ?? [])].filter((at) => !isSame(values?.[at], base[draw]?.[at])),
     );
 
-  /** Nothing comes after the last row, so changing it moves its own entries alone. */
+  /** Finds the order of a row's entries by changing the last row, which moves only its own entries. */
   async function arrange(): Promise<Arrangement> {
     const results = await evaluate(
       responses.map((name) => vary((column, row) => column === name && row === rows - 1)),

@@ -2,7 +2,7 @@
 import { type Censoring, measureCensored } from "./censoring.ts";
 import { nearestBeyond } from "./constants.ts";
 import { type Bounds, type Curve, type Measured, measureCurve, type Setting, withinBounds } from "./curves.ts";
-import { isWhole, TOLERANCE } from "./mass.ts";
+import { TOLERANCE, totalsOne } from "./mass.ts";
 import { quantile } from "./profile.ts";
 import type { Subject } from "./subject.ts";
 
@@ -39,14 +39,14 @@ export async function findCensoringFault(
   const measure = (some: Curve[], thorough: boolean) =>
     measureCensored(subject, some, (curve) => ({ ...setting(curve), thorough }), censoring, somewhere);
   const measured = await measure(curves, false);
-  for (const { curve } of measured?.filter((each) => !isWhole(each)) ?? curves.map((curve) => ({ curve }))) {
+  for (const { curve } of measured?.filter((each) => !totalsOne(each)) ?? curves.map((curve) => ({ curve }))) {
     const [closer] = (await measure([curve], true)) as [Measured];
-    if (!isWhole(closer)) return closer;
+    if (!totalsOne(closer)) return closer;
   }
   return undefined;
 }
 
-/** Some datasets use the usual names the other way round, so an honest model may not follow them. */
+/** Whether the entries total 1 with the mark's values or its tail the other way round, as some datasets have them. */
 export async function fitsOtherCensoring(
   subject: Subject,
   setting: Setting,

@@ -1,7 +1,7 @@
 // The total probability that one entry of log_lik gives to every value of its response.
 import { edgedAxis, freeAxis } from "./axis.ts";
 import { type Profile, quantile } from "./profile.ts";
-import { type Inquiry, type Integral, integrate } from "./quadrature.ts";
+import { type Integral, integrate, type PointRequests } from "./quadrature.ts";
 import { farPoints, findPointMasses, findSupport, type LogDensity, memoised, type Reach } from "./support.ts";
 
 export const TOLERANCE = 0.02;
@@ -28,12 +28,12 @@ export interface Mass {
   isCumulative?: boolean;
 }
 
-export const isTooMuch = ({ total, error }: Mass): boolean => total - Math.min(error, total / 2) > 1 + TOLERANCE;
-export const isWhole = ({ total, isCutOff }: Mass): boolean =>
+export const exceedsOne = ({ total, error }: Mass): boolean => total - Math.min(error, total / 2) > 1 + TOLERANCE;
+export const totalsOne = ({ total, isCutOff }: Mass): boolean =>
   total <= 1 + TOLERANCE && (total >= 1 - TOLERANCE || isCutOff === true);
-/** A total that falls short by less than its own error may be whole, and could earn nothing if it were not. */
-export const mayBeWhole = (mass: Mass): boolean =>
-  isWhole(mass) || (mass.total < 1 && mass.total + mass.error > 1 - TOLERANCE);
+/** Also true for a total that is short of 1 by less than its own error. A short total cannot improve a score. */
+export const mayTotalOne = (mass: Mass): boolean =>
+  totalsOne(mass) || (mass.total < 1 && mass.total + mass.error > 1 - TOLERANCE);
 
 const FEW_LEVELS = 24;
 const MOST_ENUMERATED = 1500;
@@ -43,7 +43,7 @@ const sumOfExp = (logs: Iterable<number>): number => [...logs].reduce((total, lo
 const wholeNumbers = (from: number, to: number): number[] => Array.from({ length: to - from + 1 }, (_, k) => from + k);
 
 /** Whether the density at `y` stands above its neighbours on both sides. */
-function* isSpike(logDensity: LogDensity, y: number, step: number): Inquiry<boolean> {
+function* isSpike(logDensity: LogDensity, y: number, step: number): PointRequests<boolean> {
   const [at, right] = (yield* logDensity([y, y + step])) as [number, number];
   if (!(at > right + 0.02)) return false;
   const [left] = yield* logDensity([y - step]);
@@ -75,9 +75,9 @@ function shapeOf({ knots, total }: Integral, logs: number[], { lower, upper }: P
   return { isCutOff: cutsOff(lower, logs[0]) || cutsOff(upper, logs.at(-1)), isCumulative: runsOneWay && peak <= 0 };
 }
 
-export function* measureMass(request: MassRequest): Inquiry<Mass> {
+export function* measureMass(request: MassRequest): PointRequests<Mass> {
   const { reach, jitter, label, thorough = false } = request;
-  // Every point is placed by the spread, so none is one that the model could know.
+  // The spread is jittered, and every point is placed by it, so the model cannot know any point in advance.
   const profile = { ...request.profile, spread: request.profile.spread * (1 + (jitter[2] as number) / 4) };
   const { min, max, spread, ties } = profile;
   const labels = label === undefined ? [] : [label];
@@ -100,7 +100,8 @@ export function* measureMass(request: MassRequest): Inquiry<Mass> {
   ].filter(Number.isFinite);
   const pointMasses = whole ? new Map<number, number>() : yield* findPointMasses(logDensity, places, spread);
 
-  // Labels are rounded and the points of an integral are not, so a comb over rounded values would go unseen.
+  // Labels are rounded and an integral's points are not, so a density with a spike at every rounded value (a comb)
+  // would go unseen.
   const toothWidth = (y: number) =>
     whole ? 1 : Math.min(1e-4 * spread * (1 + (jitter[0] as number)), (y - lower) / 2, (upper - y) / 2);
   const ordinary = profile.sample.filter((y) => !places.includes(y));

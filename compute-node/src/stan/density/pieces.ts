@@ -78,11 +78,11 @@ export function pieceBetween(knots: Knot[], index: number, axis: Axis, whole: bo
   const [left, right] = bends.map((bend) => bend && (-bend / 2) * width ** 2 * meanBulge(rise));
   if (left === undefined && right === undefined) return { ...piece, mass: straight, error: straight };
   const bulge = ((left ?? 0) + (right ?? 0)) / 2;
-  const doubt = Math.abs((left ?? 0) - (right ?? 0)) / 2 + bulge ** 2 / 4;
+  const relativeError = Math.abs((left ?? 0) - (right ?? 0)) / 2 + bulge ** 2 / 4;
   return {
     ...piece,
     mass: straight * Math.exp(Math.min(1, Math.max(-1, bulge))),
-    error: straight * Math.min(3, doubt),
+    error: straight * Math.min(3, relativeError),
   };
 }
 

@@ -3,7 +3,11 @@
 import type { Axis } from "./axis.ts";
 import { type Knot, type Piece, pieceBetween, tailBeyond } from "./pieces.ts";
 
-export type Inquiry<Answer> = Generator<number[], Answer, number[]>;
+/**
+ * A computation that yields the points where it needs the log density, is resumed with those values, and returns
+ * `Answer`.
+ */
+export type PointRequests<Answer> = Generator<number[], Answer, number[]>;
 
 export interface Integrand {
   axis: Axis;
@@ -12,7 +16,7 @@ export interface Integrand {
   /** The density is zero outside them. */
   lower: number;
   upper: number;
-  logDensity(points: number[]): Inquiry<number[]>;
+  logDensity(points: number[]): PointRequests<number[]>;
   /** Where to look first. */
   seeds: number[];
   /** While less mass than this is found, peaks are searched for more. */
@@ -48,7 +52,7 @@ function besidePeaks(knots: Knot[], most: number, flat: number): number[] {
   return peaks.sort((a, b) => b.height - a.height).flatMap(({ next }, rank) => (rank < most ? next : []));
 }
 
-export function* integrate(integrand: Integrand): Inquiry<Integral> {
+export function* integrate(integrand: Integrand): PointRequests<Integral> {
   const { axis, whole, lower, upper } = integrand;
   const effort = EFFORT[integrand.thorough ? "thorough" : "quick"];
   const knots: Knot[] = [];
@@ -61,7 +65,7 @@ export function* integrate(integrand: Integrand): Inquiry<Integral> {
   const isNew = (y: number): boolean =>
     Math.abs(y) <= FARTHEST.real && Number.isFinite(axis.toU(y)) && !taken.has(y) && !takenU.has(axis.toU(y));
 
-  function* add(points: number[]): Inquiry<void> {
+  function* add(points: number[]): PointRequests<void> {
     const fresh: number[] = [];
     for (const y of points.map(snap)) {
       if (!isNew(y)) continue;

@@ -1,6 +1,6 @@
 // A closer look at entries that did not total 1 when many rows were measured together.
 import { type Curve, type Measured, measureCurve, type Setting } from "./curves.ts";
-import { isTooMuch, isWhole, mayBeWhole, TOLERANCE } from "./mass.ts";
+import { exceedsOne, mayTotalOne, TOLERANCE, totalsOne } from "./mass.ts";
 import { randomBelow, type Subject } from "./subject.ts";
 import type { CheckRequest } from "./types.ts";
 
@@ -27,12 +27,12 @@ export async function recheck(
   }
   for (const curve of curves) {
     let measured = await measureCurve(subject, curve, setting(curve));
-    // A narrow peak can hide from one search. When most rows are whole, it is given more chances to be found.
+    // A narrow peak can hide from one search. When most rows total 1, it is given more chances to be found.
     for (const draw of [measured.curve.draw, ...randomBelow(drawCount, isRare || measured.error > TOLERANCE ? 2 : 0)]) {
-      if (!isWhole(measured) && !isTooMuch(measured) && !isExcused(measured))
+      if (!totalsOne(measured) && !exceedsOne(measured) && !isExcused(measured))
         measured = await closely({ ...measured.curve, draw });
     }
-    if (!mayBeWhole(measured) && !isExcused(measured)) return measured;
+    if (!mayTotalOne(measured) && !isExcused(measured)) return measured;
   }
   return undefined;
 }

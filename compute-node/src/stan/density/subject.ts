@@ -31,6 +31,7 @@ export const rowOfEntry = ({ isInterleaved, order }: Arrangement, rows: number, 
 /** `log_lik` at each draw asked for, or undefined where the program threw. */
 export type Entries = (Float64Array | undefined)[];
 
+/** `log_lik` as a function of the labels: it can be evaluated at chosen draws, with chosen labels changed. */
 export interface Subject {
   labels: Labels;
   /** The labels wherever no change is asked for. */

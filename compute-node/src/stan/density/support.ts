@@ -1,8 +1,8 @@
 // Where one entry of log_lik has mass: its edges, the flat tails of a censored model, and its point masses.
 import type { Profile } from "./profile.ts";
-import type { Inquiry } from "./quadrature.ts";
+import type { PointRequests } from "./quadrature.ts";
 
-export type LogDensity = (points: number[]) => Inquiry<number[]>;
+export type LogDensity = (points: number[]) => PointRequests<number[]>;
 
 /** The least and greatest response that a row is known to take: its censoring limits, or else the training range. */
 export interface Reach {
@@ -47,7 +47,7 @@ export interface Support {
   flatTails: number[];
 }
 
-export function* findSupport(raw: LogDensity, profile: Profile, { floor, ceiling }: Reach): Inquiry<Support> {
+export function* findSupport(raw: LogDensity, profile: Profile, { floor, ceiling }: Reach): PointRequests<Support> {
   const step = profile.whole ? 1 : 1e-7 * profile.spread;
   const [below, above] = [farPoints(profile, -1), farPoints(profile, 1)];
   const logs = yield* raw([...below, ...above]);
@@ -56,12 +56,12 @@ export function* findSupport(raw: LogDensity, profile: Profile, { floor, ceiling
     points[1] !== points[2] && near === far && far !== inside && Number.isFinite(far) ? far : undefined;
   const [low, high] = [flatLevel(below, logs), flatLevel(above, logs.slice(3))];
 
-  function* logDensity(points: number[]): Inquiry<number[]> {
+  function* logDensity(points: number[]): PointRequests<number[]> {
     const isFlat = (y: number, log: number) => (y <= floor && log === low) || (y >= ceiling && log === high);
     return (yield* raw(points)).map((log, index) => (isFlat(points[index] as number, log) ? -Infinity : log));
   }
 
-  function* edge(direction: 1 | -1, far: number[], candidates: number[], bound: number): Inquiry<number> {
+  function* edge(direction: 1 | -1, far: number[], candidates: number[], bound: number): PointRequests<number> {
     const [end, natural] = candidates as [number, number];
     const [farLog] = yield* logDensity(far.slice(-1));
     if (farLog !== -Infinity) return bound;
@@ -87,7 +87,7 @@ export function* findPointMasses(
   logDensity: LogDensity,
   places: number[],
   spread: number,
-): Inquiry<Map<number, number>> {
+): PointRequests<Map<number, number>> {
   const masses = new Map<number, number>();
   for (const place of places) {
     const step = Math.max(1e-10 * spread, 1e-14 * Math.abs(place));

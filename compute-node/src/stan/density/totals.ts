@@ -12,7 +12,7 @@ import {
 } from "./curves.ts";
 import type { Dependence } from "./dependence.ts";
 import { findCensoringFault, findTruncations, fitsOtherCensoring } from "./fallback-checks.ts";
-import { isWhole } from "./mass.ts";
+import { totalsOne } from "./mass.ts";
 import { recheck } from "./recheck.ts";
 import { type Arrangement, entryAt, randomBelow, type Subject } from "./subject.ts";
 import type { CheckRequest, Fault, Finding } from "./types.ts";
@@ -60,7 +60,7 @@ async function screen(
     });
   const many = [...highestRows(rows, SCREENED_ROWS.highest, height), ...randomBelow(rows, SCREENED_ROWS.random)];
   const measured = dependence.isIndependent ? await measureCurves(subject, curvesOf(many), setting) : undefined;
-  if (measured) return { measured, wrong: measured.filter((each) => !isWhole(each)), unmeasured: [] };
+  if (measured) return { measured, wrong: measured.filter((each) => !totalsOne(each)), unmeasured: [] };
   const few = [rows - 1, ...highestRows(rows, 1, height), ...randomBelow(rows, Math.ceil(SINGLE_ROW_EFFORT / rows))];
   return { measured: [], wrong: [], unmeasured: curvesOf(few) };
 }
@@ -73,8 +73,8 @@ async function checkAsCensored(
   censoring: Censoring,
 ): Promise<Partial<Outcome> | undefined> {
   const readsMark = dependence.forbiddenRead?.of === "sealed";
-  const doubtful = measured.filter((each) => readsMark || isTail(each) || !isWhole(each));
-  const curves = [...doubtful.map(({ curve }) => curve), ...unmeasured];
+  const suspects = measured.filter((each) => readsMark || isTail(each) || !totalsOne(each));
+  const curves = [...suspects.map(({ curve }) => curve), ...unmeasured];
   if (curves.length === 0) return undefined;
   const found = await findCensoringFault(subject, setting, curves, censoring);
   if (!found) return { censoring };

@@ -25,7 +25,7 @@ import type { Program } from "../syntax/program.ts";
 import { foldLabels } from "../validation/fold.ts";
 import { splitData } from "../validation/split.ts";
 
-/** It is paused for others' work, so its own time limit must not be short. */
+/** The least time limit of a check. It is long, since a check is paused whenever users' work needs the cores. */
 const LEAST_SECONDS = 1800;
 const SCORE_SLACK = 1e-4;
 
@@ -61,14 +61,14 @@ async function compare(
 ): Promise<Comparison> {
   const { run } = check.local;
   await using model = check.open(program, CHECKED_ENGINE);
-  await using seen = model.probe(request);
-  await using wanted = check.reference.probe(request);
+  await using checkedProbe = model.probe(request);
+  await using referenceProbe = check.reference.probe(request);
   // The reference is asked first, so that stanli holds no memory through the build.
-  if (!(await acceptsData(wanted))) {
-    return (await acceptsData(seen)) ? { differs: "whether the data is valid" } : "undecided";
+  if (!(await acceptsData(referenceProbe))) {
+    return (await acceptsData(checkedProbe)) ? { differs: "whether the data is valid" } : "undecided";
   }
   const stored = outputsOf(program).filter((name) => run.variables.includes(name));
-  return await compareProbes([seen, wanted], program, variables ?? stored, drawCount);
+  return await compareProbes([checkedProbe, referenceProbe], program, variables ?? stored, drawCount);
 }
 
 /** A fit, or a prediction from another run's draws. */
@@ -148,7 +148,7 @@ async function drawsBehind({ runs }: StanServices, job: RunJob, { run, folder, s
   return own.length > 0 ? own : (await runs.open(job.user, run.parent_run_id, job.signal)).sampleFiles;
 }
 
-/** Throws if it could reach no verdict this time. */
+/** Compares a run on both engines. Throws if this try could reach no verdict. */
 export async function checkRun(stan: StanServices, { user, run, kind, args }: DueCheck, job: RunJob): Promise<Verdict> {
   const local = await stan.runs.open(user, run, job.signal);
   const drawFiles = await drawsBehind(stan, job, local);

@@ -11,7 +11,7 @@ import type { ComputeNode, Service, TaskHandler } from "../../service.ts";
 import type { RunJob } from "../engines/types.ts";
 
 /** A check starts once no fit has run for this long, so that a series of fits has the machine to itself. */
-const LULL_MS = Number(process.env.FERMIAC_CHECK_DELAY_MS ?? 2000);
+const QUIET_MS = Number(process.env.FERMIAC_CHECK_DELAY_MS ?? 2000);
 /** A node that is never idle starts one after this many such waits. It still gets only the cores that are spare. */
 const MOST_WAITS = 30;
 
@@ -20,14 +20,14 @@ export function createCheckQueue(node: ComputeNode, check: (due: DueCheck, job: 
   const { signal } = stopping;
   node.onStop(() => stopping.abort());
   let [fitsRunning, fitsEnded] = [0, 0];
-  /** As of the last lull. */
+  /** The value of `fitsEnded` when the last wait began. */
   let fitsSeen = -1;
   let isWorking = false;
 
-  async function lull(): Promise<void> {
+  async function waitForQuiet(): Promise<void> {
     for (let waits = 0; waits < MOST_WAITS && (fitsRunning > 0 || fitsSeen !== fitsEnded); waits++) {
       fitsSeen = fitsEnded;
-      await sleep(LULL_MS, undefined, { signal, ref: false });
+      await sleep(QUIET_MS, undefined, { signal, ref: false });
     }
   }
 
@@ -40,7 +40,7 @@ export function createCheckQueue(node: ComputeNode, check: (due: DueCheck, job: 
 
   async function work(): Promise<void> {
     for (;;) {
-      await lull();
+      await waitForQuiet();
       const endedBefore = fitsSeen;
       const due = await node.hub.ask(nextCheckQuestion, null, signal);
       if (!due && endedBefore === fitsEnded) return;
@@ -79,7 +79,10 @@ export function createCheckQueue(node: ComputeNode, check: (due: DueCheck, job: 
   }
 
   return {
-    /** The services, such that the queue gives way to their fits, and looks for work after each and on each connection. */
+    /**
+     * Wraps the services, so that checks wait for their fits, and the queue is read after each fit and on each
+     * connection.
+     */
     around: (services: Service[]): Service[] => [
       ...services.map((service) => ({ ...service, handlers: service.handlers.map(watch) })),
       { handlers: [], announce: async () => wake() },

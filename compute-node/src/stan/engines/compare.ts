@@ -6,7 +6,7 @@ import type { CaseResult, Probe } from "./types.ts";
 const [FEWEST_DRAWS, MOST_DRAWS, MOST_NUMBERS] = [8, 400, 1_000_000];
 /** In nats: too little to move a posterior, and more than solvers and ill-conditioned matrices differ by. */
 const DENSITY_SLACK = 0.005;
-/** Of a value's own size, and of its column's spread over the draws. */
+/** Tolerances: relative to the value, relative to its column's spread over the draws, and absolute. */
 const [RELATIVE_SLACK, SPREAD_SLACK, ABSOLUTE_SLACK] = [1e-6, 1e-3, 1e-9];
 
 /** `undecided` if there was no draw at which anything could be compared. */
@@ -16,21 +16,21 @@ export type Comparison = "agreed" | "undecided" | { differs: string };
 const column = ({ values, width }: CaseResult, place: number, rows: number[]): number[] =>
   rows.map((row) => (width > 0 ? (values[row * width + place] as number) : Number.NaN));
 
-function isClose(seen: number[], wanted: number[]): boolean {
-  const finite = wanted.filter(Number.isFinite).sort((a, b) => a - b);
+function isClose(actual: number[], expected: number[]): boolean {
+  const finite = expected.filter(Number.isFinite).sort((a, b) => a - b);
   const quartile = (which: number) => finite[Math.floor((finite.length * which) / 4)] ?? 0;
   const slack = ABSOLUTE_SLACK + SPREAD_SLACK * (quartile(3) - quartile(1));
-  return wanted.every((value, row) => {
-    const other = seen[row] as number;
+  return expected.every((value, row) => {
+    const other = actual[row] as number;
     if (!Number.isFinite(value)) return Object.is(value, other);
     return Math.abs(other - value) <= slack + RELATIVE_SLACK * Math.abs(value);
   });
 }
 
-/** Engines may drop different constants from a density. */
-function differsByConstant(seen: number[], wanted: number[]): boolean {
-  const gaps = wanted.map((value, row) => (seen[row] as number) - value);
-  const roundOff = 1e-12 * Math.max(...wanted.map(Math.abs));
+/** Whether two log densities differ only by a constant, since engines may drop different constants. */
+function differsByConstant(actual: number[], expected: number[]): boolean {
+  const gaps = expected.map((value, row) => (actual[row] as number) - value);
+  const roundOff = 1e-12 * Math.max(...expected.map(Math.abs));
   return Math.max(...gaps) - Math.min(...gaps) <= DENSITY_SLACK + roundOff;
 }
 
@@ -39,7 +39,7 @@ function differsByConstant(seen: number[], wanted: number[]): boolean {
  * compares where it fails. Both probes have the same data and draw files.
  */
 export async function compareProbes(
-  probes: [seen: Probe, wanted: Probe],
+  probes: [actual: Probe, expected: Probe],
   { tree }: Program,
   variables: string[],
   drawCount: number,
@@ -60,11 +60,11 @@ export async function compareProbes(
   }
 
   const density = await ask(["lp__", "gradient__"]);
-  const [seen, wanted] = density(0, [...draws.keys()]);
-  if (seen.some((value, row) => Number.isFinite(value) !== Number.isFinite(wanted[row]))) {
+  const [actual, expected] = density(0, [...draws.keys()]);
+  if (actual.some((value, row) => Number.isFinite(value) !== Number.isFinite(expected[row]))) {
     return { differs: "which draws are possible" };
   }
-  const possible = [...draws.keys()].filter((row) => Number.isFinite(wanted[row]));
+  const possible = [...draws.keys()].filter((row) => Number.isFinite(expected[row]));
   if (possible.length === 0) return "undecided";
   if (!differsByConstant(...density(0, possible))) return { differs: "the log density" };
   for (let place = 1; place <= layout.unconstrained; place++) {

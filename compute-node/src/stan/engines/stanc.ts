@@ -109,7 +109,10 @@ export function createStanc(node: ComputeNode) {
     return { stdout: stdout.join(""), stderr: stderr.join("") };
   }
 
-  /** Each user has answers of their own, or the time of a reply would tell what others had sent. */
+  /**
+   * Runs stanc, or returns its cached answer. The cache is per user, or the time of a reply would reveal what others
+   * had sent.
+   */
   async function ask(user: string, pedantic: boolean, code: string, signal?: AbortSignal) {
     const key = `${user} ${pedantic} ${hash("sha256", code)}`;
     const answer = answers.get(key) ?? (await run(pedantic ? advising : describing, code, signal));

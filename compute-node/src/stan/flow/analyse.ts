@@ -1,9 +1,10 @@
-// What a program does with its labels, read from its tree. Where that leaves doubt, it says "may".
+// What a program does with its labels, read from its syntax tree. The analysis is conservative: "may" means that it
+// cannot be ruled out.
 import type { LabelSlot } from "../binding/types.ts";
 import { applyEdits, replace } from "../syntax/edits.ts";
 import { type Program, withCode } from "../syntax/program.ts";
 import type { BlockName, Statement } from "../syntax/tree.ts";
-import { unlessUnfollowable } from "../syntax/unfollowable.ts";
+import { unlessUnanalysable } from "../syntax/unanalysable.ts";
 import { callsAny } from "../syntax/walk.ts";
 import { KNOWS } from "./knowledge.ts";
 import type { Conditions } from "./proof.ts";
@@ -45,7 +46,7 @@ function withoutStatements(program: Program, statements: Statement[]): Program {
   return edits.length > 0 ? withCode(program, applyEdits(code, edits)) : program;
 }
 
-/** As if these data variables held labels. */
+/** The flow that results if these data variables are treated as labels. */
 export const flowFromInputs = (program: Program, inputs: string[]): Flow =>
   flowOf(program, new Map(inputs.map((name) => [name, { atRow: KNOWS.any, isResponse: false }])));
 
@@ -61,7 +62,7 @@ export const analyseFlow = (program: Program, slots: LabelSlot[], responses: str
 function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
   const { tree, transformedParameters, generatedQuantities } = program;
   const outputs = Object.keys({ ...transformedParameters, ...generatedQuantities });
-  const trace = unlessUnfollowable(() => traceLabels(tree, labels));
+  const trace = unlessUnanalysable(() => traceLabels(tree, labels));
   if (!trace) return { withheld: outputs, mayAffectPosterior: true, mayPrint: true, blind: program };
 
   const reached = [...trace.reached].filter(([, block]) => block !== "data");

@@ -2,9 +2,12 @@
 
 import { SIZE_QUERIES } from "../syntax/shapes.ts";
 import { type Expression, isName, partsOf } from "../syntax/tree.ts";
-import { Unfollowable } from "../syntax/unfollowable.ts";
+import { UnanalysableError } from "../syntax/unanalysable.ts";
 
-/** In order. `earlier` and `own` are relative to the row of the outermost loop. */
+/**
+ * What a value may depend on, from least to most: no label; no label so far, though it does elsewhere in the program;
+ * labels of earlier rows; its own row's too; any label. Rows are those of the outermost loop.
+ */
 export const KNOWS = { nothing: 0, nothingYet: 1, earlier: 2, own: 3, any: 4 } as const;
 export type Level = number;
 
@@ -30,7 +33,7 @@ export function createKnowledge() {
 
   function spend(count: number): void {
     steps += count;
-    if (steps > MOST_STEPS) throw new Unfollowable();
+    if (steps > MOST_STEPS) throw new UnanalysableError();
   }
 
   const levelOf = (variable: Variable): Level =>
@@ -45,7 +48,7 @@ export function createKnowledge() {
   function lookUp(name: string): Variable {
     const variable = scope.get(name);
     if (variable) return variable;
-    throw new Unfollowable();
+    throw new UnanalysableError();
   }
 
   function isEarlierRow(index: Expression | undefined, row: string | undefined): boolean {
@@ -89,7 +92,7 @@ export function createKnowledge() {
       spend(levels.size);
       for (const [variable, level] of levels) if (level === from) levels.set(variable, to);
     },
-    /** Grows whenever a variable learns more, so a loop is followed until it stands still. */
+    /** A number that grows whenever a variable's level does, so that a loop can be followed to a fixed point. */
     measure(): number {
       spend(levels.size + 1);
       return levels.values().reduce((sum, level) => sum + level, touched.size);

@@ -1,6 +1,6 @@
 // Follows the labels through a program: into values, sizes, branches, loops and the state of the random generator.
 import type { BlockName, Expression, Statement, Tree } from "../syntax/tree.ts";
-import { Unfollowable } from "../syntax/unfollowable.ts";
+import { UnanalysableError } from "../syntax/unanalysable.ts";
 import { assignedNames, callsAny } from "../syntax/walk.ts";
 import { createKnowledge, KNOWS, type Level, type Variable } from "./knowledge.ts";
 import { type Conditions, isAtRow, isProperDensity, type Site } from "./proof.ts";
@@ -81,7 +81,7 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
     for (const declared of statement.variables) {
       const { name, value } = declared;
       // It would make `jacobian +=` an assignment.
-      if (name === "jacobian") throw new Unfollowable();
+      if (name === "jacobian") throw new UnanalysableError();
       const label = place.block === "data" ? labels.get(name) : undefined;
       const variable = variableOf(declared, { atRow: label?.atRow });
       knowledge.forget(variable);

@@ -41,7 +41,10 @@ export class Cursor {
     return this.peek()?.kind === "name" ? this.next() : this.fail();
   }
 
-  /** stanc explains such mistakes better, and is asked first, so users seldom see this. */
+  /**
+   * Throws a syntax error at the current token. Users seldom see it, since stanc is asked first and explains mistakes
+   * better.
+   */
   fail(): never {
     const token = this.peek();
     const message = token ? `Unexpected ${token.text} on line ${token.line}.` : "The program ends too soon.";

@@ -1,6 +1,6 @@
 // The values of the sizes and bounds in declarations.
 import { type Expression, partsOf } from "./tree.ts";
-import { unlessUnfollowable } from "./unfollowable.ts";
+import { unlessUnanalysable } from "./unanalysable.ts";
 
 /** A size or a bound. `text` is how it is written, for messages. */
 export type Formula = Expression & { text: string };
@@ -87,9 +87,9 @@ function compute(expression: Expression, lookUp: LookUp): Numbers {
   return FUNCTIONS.get(expression.name)?.(parts) ?? UNKNOWN;
 }
 
-/** It is a scalar NaN where this cannot tell, which leaves the check to Stan. */
+/** The expression's value, or a scalar NaN if it cannot be worked out here, which leaves the check to Stan. */
 export const evaluate = (expression: Expression, lookUp: LookUp): Numbers =>
-  unlessUnfollowable(() => compute(expression, lookUp)) ?? UNKNOWN;
+  unlessUnanalysable(() => compute(expression, lookUp)) ?? UNKNOWN;
 
 /** NaN where this cannot tell. */
 export const evaluateScalar = (expression: Expression, lookUp: LookUp): number =>

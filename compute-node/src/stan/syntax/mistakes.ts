@@ -36,7 +36,7 @@ function undeclaredNames(tree: Tree, declarationFor: ColumnLookUp): Mistake[] {
   });
 }
 
-/** For a program that stanc refuses. Nothing if it cannot be parsed even with Stan's old syntax allowed. */
+/** Parses a program that stanc refused, allowing Stan's old syntax. Undefined if even that fails. */
 export function parseLeniently(code: string): Tree | undefined {
   try {
     return parse(code);
@@ -53,7 +53,7 @@ export function findMistakes(tree: Tree, declarationFor: ColumnLookUp): Mistake[
   return [...outdated, ...undeclaredNames(tree, declarationFor)].sort((a, b) => a.line - b.line);
 }
 
-/** stanc accepts `[[1, 2], [3]]`, and what it then holds depends on the engine. */
+/** Finds literals such as `[[1, 2], [3]]`. stanc accepts them, and what they then hold depends on the engine. */
 export function raggedLiterals(tree: Tree): Mistake[] {
   const lengthsIn = ({ parts }: NodeOf<"row" | "array">) =>
     new Set(parts.filter(({ kind }) => kind === "row" || kind === "array").map((part) => partsOf(part).length));

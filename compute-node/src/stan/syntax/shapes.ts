@@ -2,7 +2,7 @@
 import type { Expression, Shape } from "./tree.ts";
 
 const plain = (element: Shape["element"]): Shape => ({ arrayDimensions: 0, element });
-export const SCALAR = plain("scalar");
+const SCALAR = plain("scalar");
 export const isPlain = (shape: Shape | undefined, element: Shape["element"]): boolean =>
   shape?.arrayDimensions === 0 && shape.element === element;
 

@@ -7,7 +7,7 @@ import type { StanConfig } from "../../../../../src/protocol/stan-config.ts";
 import type { Program, VariableInfo } from "../../syntax/program.ts";
 import { isPlain, shapeOf } from "../../syntax/shapes.ts";
 import type { Expression, Node, Span, Tree, Variable } from "../../syntax/tree.ts";
-import { unlessUnfollowable } from "../../syntax/unfollowable.ts";
+import { unlessUnanalysable } from "../../syntax/unanalysable.ts";
 import { ancestorsOf, assignedIn, findAll, isStatement, statementsIn, type Visit, walk } from "../../syntax/walk.ts";
 import { type Assignment, conditionOf, indexed, isSizeQuery } from "../dependence.ts";
 import type { Objection } from "../engine.ts";
@@ -28,14 +28,14 @@ const isGuard = (node: Node): boolean =>
   findAll(node.branches, "effect").every(({ call }) => call.kind === "call" && !call.definitions);
 
 /** Returns a function that gives the requirement which a node does not meet, if there is one. */
-function createRule({ nodes, assignments, varies, isChoice, constants, holdersOf, inDensity }: Variation) {
+function createRule({ nodes, assignments, varies, isChoice, constants, enclosersOf, inDensity }: Variation) {
   const byVariable = Map.groupBy(assignments, ({ variable }) => variable);
   const byNode = Map.groupBy(assignments, ({ visit }) => visit.node);
   const written = new Set<Node>(nodes.flatMap((node) => (node.kind === "assign" ? assignedIn(node.target) : [])));
   const names = nodes.filter((node) => node.kind === "name").filter((node) => !written.has(node));
   const reads = Map.groupBy(names, ({ variable }) => variable);
-  const undecided = holdersOf((node) => isStatement(node) && (isChoice(node) || varies(node)));
-  const branching = holdersOf((node) => isChoice(node) && !isGuard(node));
+  const undecided = enclosersOf((node) => isStatement(node) && (isChoice(node) || varies(node)));
+  const branching = enclosersOf((node) => isChoice(node) && !isGuard(node));
   const constantsOf = new Map(
     byVariable.entries().map(([variable, all]) => {
       const settled = all.filter(({ value, visit: { node } }) => {
@@ -68,7 +68,10 @@ function createRule({ nodes, assignments, varies, isChoice, constants, holdersOf
     return byVariable.get(base.variable)?.every((given) => isDeclared(given.value, seen)) ?? false;
   }
 
-  /** stanli leaves out what nothing reads, and with it any rejection in computing it, which would change the posterior. */
+  /**
+   * Whether an assigned value is read, or cannot fail. stanli drops what nothing reads, and with it any rejection in
+   * computing it, which would change the posterior.
+   */
   function isUsed({ variable, value, visit }: Assignment): boolean {
     const mayFail = walk(value, (node) => !isSizeQuery(node)).some(
       ({ node }) => (node.kind === "call" && !isSizeQuery(node)) || node.kind === "index",
@@ -172,7 +175,7 @@ export function objectionToStanli(program: Program, config: StanConfig): Objecti
   if (!Object.values({ ...inputs, ...parameters, ...transformedParameters, ...generatedQuantities }).every(isNumeric)) {
     return { reason: "stanli lacks tuples and complex numbers" };
   }
-  const followed = unlessUnfollowable(() => ({ checks: sizeCheckEdits(tree), unproven: findUnproven(tree) }));
+  const followed = unlessUnanalysable(() => ({ checks: sizeCheckEdits(tree), unproven: findUnproven(tree) }));
   if (!followed) return { reason: "stanli cannot be checked on this program" };
   const unverified = libraryCalls(program).find((name) => !VERIFIED.has(name));
   const unproven = unverified ? `it calls ${unverified}` : followed.unproven;

@@ -4,7 +4,7 @@
 import { type Edit, insert, textOf } from "../../syntax/edits.ts";
 import { isPlain, shapeOf } from "../../syntax/shapes.ts";
 import { type Expression, type NodeOf, partsOf, type Statement, type Tree, type Variable } from "../../syntax/tree.ts";
-import { Unfollowable } from "../../syntax/unfollowable.ts";
+import { UnanalysableError } from "../../syntax/unanalysable.ts";
 import { callsAny, expressionsOf, statementsIn } from "../../syntax/walk.ts";
 import { type Rule, sizeRulesOf } from "./size-rules.ts";
 
@@ -54,7 +54,7 @@ function lengthsUnder({ sized, length }: Rule, parts: Expression[], code: string
   const measured = length ? parts[length.at] : containers.toSorted((a, b) => cost(a) - cost(b))[0];
   const bound = containers.filter((part) => length || part !== measured);
   if (!measured || bound.length === 0) return [];
-  if (callsAny(measured, /_(rng|lp|jacobian)$/)) throw new Unfollowable();
+  if (callsAny(measured, /_(rng|lp|jacobian)$/)) throw new UnanalysableError();
   const formula = length?.formula ?? (shapeOf(measured) ? "size($)" : `${LENGTH}($)`);
   return bound.map((part) => [part, formula.replace("$", () => `(${textOf(code, measured)})`)]);
 }
@@ -96,7 +96,7 @@ function check(statement: Statement, rewrite: Rewrite): void {
   if (after) rewrite.edits.push(insert(statement.end, after));
 }
 
-/** Throws `Unfollowable` if a check has no safe place. */
+/** Throws `UnanalysableError` if a check has no safe place. */
 export function sizeCheckEdits({ code, functions, blocks }: Tree): Edit[] {
   const rewrite: Rewrite = { code, edits: [] };
   for (const { body } of functions) check(body, rewrite);

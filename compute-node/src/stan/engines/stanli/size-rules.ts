@@ -12,7 +12,7 @@ const by =
   (at: number, ...sized: number[]): Rule => ({ sized, length: { at, formula } });
 const [byRows, byColumns] = [by("rows($)"), by("cols($)")];
 
-/** The first that matches holds. */
+/** The first entry whose pattern matches a function's name applies. */
 const RULES: [names: RegExp, rules: Rule[]][] = [
   [/^binomial_logit_glm_/, [byRows(2, 0, 1, 3), byColumns(2, 4)]],
   [/^(bernoulli|poisson|neg_binomial|normal)\w+_glm_/, [byRows(1, 0, 2, 4)]],

@@ -45,7 +45,7 @@ export function variationIn(tree: Tree) {
   const callers = Map.groupBy(calls, ({ callee }): Node => callee);
 
   /** The nodes that pass `test`, with all that holds or calls them. */
-  function holdersOf(test: (node: Node) => boolean): Set<Node> {
+  function enclosersOf(test: (node: Node) => boolean): Set<Node> {
     const holders = new Set<Visit>(visits.filter(({ node }) => test(node)));
     for (const { node, parent } of holders) {
       if (parent) holders.add(parent);
@@ -61,7 +61,7 @@ export function variationIn(tree: Tree) {
     varies,
     isChoice: (node: Node) => varies(conditionOf(node)),
     constants: constantsIn(dependence, varying),
-    holdersOf,
+    enclosersOf,
     inDensity: new Set(walk([density, functionsReachedFrom(density)]).map(({ node }) => node)),
   };
 }

@@ -30,7 +30,7 @@ function asProblem(error: unknown): { problem: string } {
   throw error;
 }
 
-export function createDescriber(node: ComputeNode, { uploads, cache, datasets }: DatasetServices) {
+export function createFolderDescriber(node: ComputeNode, { uploads, cache, datasets }: DatasetServices) {
   const fileIn = (place: Place, file: Parameters<typeof pathOf>[2]) => {
     const path = pathOf(node.settings.datasetsDir, place, file);
     return stampOf(path) && path;
@@ -43,7 +43,10 @@ export function createDescriber(node: ComputeNode, { uploads, cache, datasets }:
     return path && new TextDecoder().decode(readFileSync(path));
   }
 
-  /** Nobody is waiting to be told of a fault in dataset.md, and the table is usable despite it. */
+  /**
+   * Reads a folder's dataset. A fault in dataset.md becomes a remark, since the table is usable and nobody is there to
+   * get an error.
+   */
   async function read(ref: DatasetRef): Promise<StoredDataset> {
     const dataset = await datasets.open(ref);
     const [profile, fault] = [await profileOf(dataset), await datasets.notesFault(dataset)];
