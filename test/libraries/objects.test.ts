@@ -208,6 +208,12 @@ describe("arguments", () => {
     expect((await fn("repr", [{ $tuple: [1, 2] }, [3]])).data).toBe("[(1, 2), [3]]");
   });
 
+  test("a key that spells a graph's integer node is that node", async () => {
+    const { object_id } = await fn("networkx.path_graph", 3);
+    const renamed = await fn("networkx.relabel_nodes", object_id, { 2: "end" });
+    expect((await method(renamed, "has_edge", 1, "end")).data).toBe(true);
+  });
+
   test("an integer that JSON may have rounded is never taken as exact", async () => {
     expect((await product.call("echo", { count: 2 ** 60 })).message).toContain("decimal string");
     expect((await product.call("echo", { count: "1152921504606846977" })).data[1]).toBe("1152921504606846977");

@@ -41,7 +41,7 @@ test("cells outlive a restart, and run again only when asked", async () => {
 
   const lost = await run(product, "total");
   expect(lost).toMatchObject({ state_lost: true, state_lost_reason: expect.stringContaining("replay: true") });
-  expect(await replay()).toMatchObject({ status: "ok", replayed: 3 });
+  expect(await replay()).toMatchObject({ status: "ok", replayed: 3, warning: expect.stringContaining("had failed") });
   const after = await succeed(product, "int(total), 'old' in globals(), open('runs.txt').read()");
   expect([after.result, after.state_lost]).toEqual(["(7, False, 'xx')", undefined]);
   expect((await succeed(product, "%history -n 1 3")).stdout).toBe("   1: old = 1\n   3: print('before'); 1 / 0\n");

@@ -42,6 +42,8 @@ type CellStart = Omit<z.infer<typeof startSchema>, "event">;
 export interface Cell extends CellStart, Omit<z.infer<typeof endSchema>, "event"> {
   /** The user cleared the variables between the last cell and this one. A loss of them does not count. */
   followsReset: boolean;
+  /** The cell before it failed, and may have set variables first. */
+  followsFailure: boolean;
 }
 
 const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
@@ -70,7 +72,8 @@ export function openRecord(folder: string, onFailure: (error: unknown) => void =
     for await (const entry of events.entries()) {
       const last = cells.at(-1);
       if (entry.event === "start") {
-        cells.push({ ...entry, outcome: "stopped", imports: [], followsReset });
+        const followsFailure = !followsReset && last !== undefined && last.outcome !== "succeeded";
+        cells.push({ ...entry, outcome: "stopped", imports: [], followsReset, followsFailure });
         followsReset = false;
       } else if (entry.event !== "end") {
         followsReset = isCleared = entry.event === "reset";

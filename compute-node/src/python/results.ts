@@ -57,7 +57,7 @@ export async function resultOf(
   attempt: Attempt,
 ): Promise<Reply> {
   if (op === "stan_data" && statusOf(attempt).status === "ok")
-    return { result: await storeStanData(node, job, workspace.folder, attempt.done) };
+    return { result: await storeStanData(node, job, workspace, attempt.done) };
   const attachments = await attach(node, job, workspace, attempt.done);
   const result = fieldsOf(op, attempt, attachments);
   const { cut } = attachments;

@@ -10,14 +10,14 @@ import { openWorkspaceFile } from "./workspace-files.ts";
 export async function storeStanData(
   { hub }: ComputeNode,
   job: Job,
-  workspace: string,
+  workspace: { name: string; folder: string },
   { fields }: Done,
 ): Promise<Result> {
-  await using file = await openWorkspaceFile(workspace, String(fields.file));
+  await using file = await openWorkspaceFile(workspace.folder, String(fields.file));
   // The kernel has checked this, but it is not trusted.
   if ((await file.stat()).size > DATA_FILE_BYTES)
     throw new FermiacError("too_large", "The data is too large.", "Use save_dataset.");
-  const key = newFileKey(job.user, "data.json");
+  const key = newFileKey(job.user, "data.json", { workspace: workspace.name });
   await hub.putOpenFile(key, file, job.signal);
   return { status: "ok", key, sha256: String(fields.sha256) };
 }

@@ -65,7 +65,10 @@ class Parameters:
             if isinstance(value, dict) and isinstance(items := value.get(tuples.TUPLE_KEY), list) and len(value) == 1:
                 return tuple(map(with_objects, items))
             if isinstance(value, dict):
-                return {with_objects(key): with_objects(item) for key, item in value.items()}
+                return {
+                    tuples.as_existing_number(with_objects(key), holders): with_objects(item)
+                    for key, item in value.items()
+                }
             return look_up(value) if is_object_id(value) else value
 
         def prepare(parameter: Parameter, value: Any) -> Any:

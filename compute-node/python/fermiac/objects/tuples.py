@@ -39,6 +39,15 @@ def as_existing_key(items: list[Any], holders: list[Any]) -> Any:
     return items
 
 
+def as_existing_number(key: Any, holders: list[Any]) -> Any:
+    """A JSON key is always text. This gives the integer that it spells, if one of `holders` has only that as a key."""
+    if isinstance(key, str) and re.fullmatch(r"-?[1-9]\d{0,17}|0", key):
+        with suppress(Exception):
+            if any(int(key) in holder for holder in holders) and not any(key in holder for holder in holders):
+                return int(key)
+    return key
+
+
 def parameter_docs(function: Callable[..., Any]) -> dict[str, str]:
     """What the docs say of each parameter, if they speak of tuples or hashable values at all."""
     doc = inspect.getdoc(function) or ""
