@@ -31,19 +31,19 @@ function fieldsAt(schema: unknown, path: PropertyKey[]): Record<PropertyKey, unk
   return path[0] === undefined ? shape : fieldsAt(shape[path[0]], path.slice(1));
 }
 
-/** Clients send an object as JSON text, and null for an argument or setting that they mean to leave out. */
-function mend(schema: unknown, args: Record<string, unknown>): Record<string, unknown> {
+/** Parses fields that a client sent as JSON text, and drops a null that stands for a field left out. */
+function coerceFields(schema: unknown, args: Record<string, unknown>): Record<string, unknown> {
   const fields = fieldsAt(schema, []);
-  const mended = { ...args };
+  const coerced = { ...args };
   for (const [name, field] of Object.entries(fields)) {
     const value = args[name];
-    if (value === null && field instanceof z.ZodType && !field.safeParse(null).success) delete mended[name];
+    if (value === null && field instanceof z.ZodType && !field.safeParse(null).success) delete coerced[name];
     const bare = unwrap(field);
-    if (bare instanceof z.ZodObject && isObject(value)) mended[name] = mendIfObject(bare, value);
+    if (bare instanceof z.ZodObject && isObject(value)) coerced[name] = coerceIfObject(bare, value);
     if (typeof value !== "string" || ![z.ZodObject, z.ZodRecord, z.ZodArray].some((type) => bare instanceof type))
       continue;
     try {
-      mended[name] = JSON.parse(value);
+      coerced[name] = JSON.parse(value);
     } catch (error) {
       throw new FermiacError(
         "invalid_arguments",
@@ -51,14 +51,14 @@ function mend(schema: unknown, args: Record<string, unknown>): Record<string, un
         `Pass ${name} as a JSON value.`,
       );
     }
-    checkDepth(mended[name], 1);
-    if (bare instanceof z.ZodObject) mended[name] = mendIfObject(bare, mended[name]);
+    checkDepth(coerced[name], 1);
+    if (bare instanceof z.ZodObject) coerced[name] = coerceIfObject(bare, coerced[name]);
   }
-  return mended;
+  return coerced;
 }
 
-const mendIfObject = (schema: unknown, value: unknown): unknown =>
-  isObject(value) && !Array.isArray(value) ? mend(schema, value) : value;
+const coerceIfObject = (schema: unknown, value: unknown): unknown =>
+  isObject(value) && !Array.isArray(value) ? coerceFields(schema, value) : value;
 
 function describe(issue: z.core.$ZodIssue, schema: z.ZodType): string {
   const place = z.core.toDotPath(issue.path);
@@ -70,12 +70,12 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): string {
       .map((key) => `Unknown ${what}: ${key.slice(0, 100)}.${didYouMean(key, known)}`)
       .join(" ");
   }
-  if (issue.code === "invalid_type" && issue.message.endsWith("received undefined")) return `${place} is missing.`;
+  if (issue.code === "invalid_type" && issue.input === undefined) return `${place} is missing.`;
   return `${place || "The arguments"}: ${issue.message.replace(/\.$/, "")}.`;
 }
 
 export function parseArguments<Args>(tool: string, schema: z.ZodType<Args>, args: unknown): Args {
-  const parsed = schema.safeParse(mendIfObject(schema, args ?? {}));
+  const parsed = schema.safeParse(coerceIfObject(schema, args ?? {}), { reportInput: true });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, SHOWN_PROBLEMS).map((issue) => describe(issue, schema));
   const [first] = parsed.error.issues;

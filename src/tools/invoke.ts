@@ -8,7 +8,7 @@ import { type FileSource, newFileKey, OPERATOR } from "../protocol/names.ts";
 import { errorReply, type Reply, type Result } from "../protocol/replies.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { shrink } from "../protocol/trim.ts";
-import { createUseLog } from "./account/usage.ts";
+import { createLastUseRecorder } from "./account/usage.ts";
 import { parseArguments } from "./arguments.ts";
 import { hiddenTools, STAN_TOOLS } from "./availability.ts";
 import { withNotices } from "./stan/engine-checks.ts";
@@ -30,8 +30,8 @@ export interface CallRequest {
   requestId?: string;
 }
 
-/** These are the tools that a user past their storage limit cannot call. They can still read and delete. */
-const onlyAdds = (tool: Tool | undefined): boolean =>
+/** Whether a tool only adds data. A user past their storage limit cannot call these, but can still read and delete. */
+const addsData = (tool: Tool | undefined): boolean =>
   tool?.annotations?.readOnlyHint === false && tool.annotations.destructiveHint === false;
 
 function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
@@ -42,7 +42,7 @@ function sourceOf({ run_id, dataset }: Result): FileSource | undefined {
 export function createInvoker(hub: HubServices) {
   /** The job that each waiting call started. */
   const waiting = new Set<{ user: string; callId?: string; requestId?: string; jobId: string }>();
-  const noteUse = createUseLog(hub.sql);
+  const noteUse = createLastUseRecorder(hub.sql);
   const toolNames = () => [
     ...new Set(tools.keys()).difference(new Set(hiddenTools(hub))),
     ...exposedTools(hub).map(({ listing }) => listing.name),
@@ -100,7 +100,7 @@ export function createInvoker(hub: HubServices) {
     const { name, user } = request;
     const args = parseArguments(tool.name, tool.input, request.args);
     if (user !== OPERATOR) noteUse(user);
-    if (onlyAdds(tools.get(name)) && hasStorageLimit(hub, user)) await requireStorage(hub, user);
+    if (addsData(tools.get(name)) && hasStorageLimit(hub, user)) await requireStorage(hub, user);
     return tool.run(args, callFor(request, listener));
   }
 
@@ -118,7 +118,7 @@ export function createInvoker(hub: HubServices) {
       for (const call of waiting) if (call.requestId === requestId) hub.jobs.cancel(call.user, call.jobId);
     },
 
-    /** Two clients of one user can give their calls the same id, and then neither is cancelled. */
+    /** Cancels the job of the call with this id. If two of a user's clients gave the same id, neither is cancelled. */
     cancelCall(user: string, callId: string): void {
       const [match, another] = [...waiting].filter((call) => call.user === user && call.callId === callId);
       if (match && !another) hub.jobs.cancel(user, match.jobId);

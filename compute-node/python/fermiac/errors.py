@@ -40,7 +40,7 @@ class Explanation(NamedTuple):
     hint: str
 
 
-def _is_plumbing(frame: traceback.FrameSummary) -> bool:
+def _is_internal(frame: traceback.FrameSummary) -> bool:
     file = frame.filename
     return (
         file.startswith((PACKAGE_FOLDER, "<frozen importlib"))
@@ -50,7 +50,7 @@ def _is_plumbing(frame: traceback.FrameSummary) -> bool:
 
 
 def _next_step(exception: BaseException) -> str:
-    """For code that would have run on the user's own computer. Libraries wrap such errors in their own."""
+    """A hint for an error that the sandbox causes. It looks through the chain, since libraries wrap such errors."""
     cause: BaseException | None = exception
     for _ in range(8):
         match cause:
@@ -71,7 +71,7 @@ def _next_step(exception: BaseException) -> str:
 def explain(exception: BaseException) -> Explanation:
     """One line that names the exception and its place, and the traceback without Fermiac's own frames."""
     report = traceback.TracebackException.from_exception(exception)
-    frames = [frame for frame in report.stack if not _is_plumbing(frame)]
+    frames = [frame for frame in report.stack if not _is_internal(frame)]
     in_cells = [frame for frame in frames if frame.filename.startswith("<cell")]
     report.stack[:] = frames[frames.index(in_cells[0]) :] if in_cells else frames
     place = f" (line {in_cells[0].lineno})" if in_cells else ""

@@ -26,11 +26,11 @@ export function createLibraries({ settings, hub, log }: ComputeNode) {
   const scripts = () => all().flatMap((library) => library.scripts);
   const offer = () => offering(() => hub.ask(offerToolsQuestion, { tools: all().flatMap(({ tools }) => tools) }));
 
-  async function load(target: string, maxTools: number, mayInstall: boolean): Promise<void> {
+  async function load(target: string, maxTools: number, { mayInstall }: { mayInstall: boolean }): Promise<void> {
     const library = await loadLibrary(settings, target, { maxTools, mayInstall, others: all() });
     // A script that no longer loads keeps its tools, and a call of one shows the traceback.
     const reload = () =>
-      loading(() => load(target, maxTools, false))
+      loading(() => load(target, maxTools, { mayInstall: false }))
         .then(offer)
         .catch((error) => log.warn({ library: target, code: error.code }, "an edited script did not load"));
     const files = new Set(library.files);
@@ -54,7 +54,7 @@ export function createLibraries({ settings, hub, log }: ComputeNode) {
       const failures: ErrorResult[] = [];
       async function tryToLoad(name: string): Promise<void> {
         try {
-          await load(locate(name, workingDir), maxTools, true);
+          await load(locate(name, workingDir), maxTools, { mayInstall: true });
         } catch (error) {
           failures.push(toErrorResult(error, (err) => log.error({ err }, "defect")));
         }

@@ -142,7 +142,7 @@ async function loadScript(settings: NodeSettings, path: string, options: LoadOpt
         error instanceof LibraryImportError && error.missing?.match(/^[A-Za-z]\w*$/) && packageOf(error.missing);
       if (!missing || requirements.includes(missing)) throw error;
       const overlay = options.mayInstall
-        ? await ensureOverlay(settings, [missing], true).catch(() => undefined)
+        ? await ensureOverlay(settings, [missing], { wheelsOnly: true }).catch(() => undefined)
         : findOverlay(settings, [missing]);
       if (!overlay) throw error;
       overlays.push(overlay);

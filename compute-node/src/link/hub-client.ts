@@ -13,7 +13,7 @@ import { randomHex } from "../../../src/protocol/names.ts";
 import { USER_AGENT } from "../../../src/protocol/product.ts";
 import type { Question } from "../../../src/protocol/tasks.ts";
 import { FILE_PART_BYTES } from "../../../src/protocol/workspace-files.ts";
-import { FirewallError, failureOf } from "./refusals.ts";
+import { FirewallError, failureOf, isDiskFullError } from "./refusals.ts";
 
 const READ_BYTES = 1024 * 1024;
 const TRIES_WHEN_BLOCKED = 4;
@@ -61,7 +61,7 @@ export const nodeHeaders = (token: string, nodeId: string): Record<string, strin
 /** False for the Worker's own refusals and for local disk errors, which a retry would not fix. */
 function isWorthRetrying({ error, attemptNumber }: RetryContext): boolean {
   if (error instanceof FirewallError) return attemptNumber < TRIES_WHEN_BLOCKED;
-  return !(error instanceof FermiacError) && !("path" in error) && !/ENOSPC/.test(error.message);
+  return !(error instanceof FermiacError) && !("path" in error) && !isDiskFullError(error);
 }
 
 export type HubClient = ReturnType<typeof createHubClient>;

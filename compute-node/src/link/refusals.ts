@@ -24,3 +24,7 @@ export async function failureOf(response: IncomingMessage, isFinal: (status: num
   if (!data && status === 403) return new FirewallError();
   return new Error(`The Worker answered ${status}.`, { cause: data?.code });
 }
+
+/** Whether a write failed for lack of space or quota. */
+export const isDiskFullError = (error: unknown): boolean =>
+  error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");

@@ -4,6 +4,7 @@ import { cancelledError, FermiacError, toErrorResult } from "../../../src/protoc
 import type { JobHeader, NodeMessage, Outcome, Progress } from "../../../src/protocol/messages.ts";
 import type { ComputeNode, Job, TaskHandler } from "../service.ts";
 import { createJournal } from "./journal.ts";
+import { isDiskFullError } from "./refusals.ts";
 
 const PROGRESS_EVERY_MS = 250;
 /**
@@ -25,7 +26,7 @@ function untilAborted(signal: AbortSignal): Promise<void> {
 }
 
 function explainDiskFull(error: unknown): unknown {
-  if (!(error instanceof Error && /ENOSPC|EDQUOT/.test(error.message))) return error;
+  if (!isDiskFullError(error)) return error;
   return new FermiacError(
     "disk_full",
     "The node's disk is full.",

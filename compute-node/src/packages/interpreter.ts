@@ -58,9 +58,11 @@ export async function prepareInterpreter(settings: NodeSettings, path: string): 
   const packages = found.filter((each) => /(site|dist)-packages$/.test(each)).map((each) => readdirSync(each).sort());
   const key = `python-${hash("sha256", JSON.stringify([executable, version, packages])).slice(0, 16)}`;
   const interpreter = { executable, folders, key };
-  const kernelPackages = await ensureOverlay({ ...settings, interpreter }, KERNEL_PACKAGES, true).catch((error) => {
-    console.error(`${error.message}\nWorkspaces will run without magics, and libraries cannot be served.`);
-    return undefined;
-  });
+  const kernelPackages = await ensureOverlay({ ...settings, interpreter }, KERNEL_PACKAGES, { wheelsOnly: true }).catch(
+    (error) => {
+      console.error(`${error.message}\nWorkspaces will run without magics, and libraries cannot be served.`);
+      return undefined;
+    },
+  );
   return { ...interpreter, kernelPackages };
 }

@@ -57,7 +57,7 @@ export function findOverlay(settings: NodeSettings, requirements: string[]): str
 export async function ensureOverlay(
   settings: NodeSettings,
   requirements: string[],
-  wheelsOnly = false,
+  { wheelsOnly = false } = {},
 ): Promise<string> {
   const installed = findOverlay(settings, requirements);
   if (installed) return installed;

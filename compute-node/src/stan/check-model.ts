@@ -8,7 +8,7 @@ import type { Binding, ModelRequest } from "./binding/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
 import { readModel } from "./read-model.ts";
-import { briefBinding, briefWarnings } from "./runs/brief.ts";
+import { trimBinding, trimWarnings } from "./runs/trim-results.ts";
 import type { StanServices } from "./stan-services.ts";
 import type { Program } from "./syntax/program.ts";
 import { namesIn } from "./syntax/walk.ts";
@@ -30,7 +30,7 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
     : [];
 }
 
-/** With the training rows as test rows too, since each of them is one in some fold. */
+/** Binds with the training rows as test rows too, since each of them is one in some fold. */
 async function bindAsFold(request: ModelRequest): Promise<Binding> {
   const whole = await bind({ ...request, mode: "sample", trainingOnly: true });
   const rows = new Int32Array(whole.nTrain).map((_, row) => row);
@@ -38,7 +38,7 @@ async function bindAsFold(request: ModelRequest): Promise<Binding> {
   return { ...binding, nDropped: whole.nDropped, warnings: whole.warnings };
 }
 
-/** It never reads a label, so its answer is the same whatever they are. */
+/** Answers `check_model`. It never reads a held-out label, so its answer cannot reveal one. */
 export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
   const { testDigest } = args;
   const { engines, datasets } = stan;
@@ -75,7 +75,7 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
   return {
     status: "ok",
     ...facts,
-    warnings: briefWarnings(warnings, WARNING_BYTES),
-    ...(binding && { binds: true, ...briefBinding(binding) }),
+    warnings: trimWarnings(warnings, WARNING_BYTES),
+    ...(binding && { binds: true, ...trimBinding(binding) }),
   };
 }

@@ -21,7 +21,7 @@ export function logLikCode({ tree: { blocks } }: Program): Roots {
 }
 
 /** How many entries it has, or NaN where only running the program would tell. */
-export const entriesOf = ({ sizes }: Declaration, data: StanData): number =>
+const entriesOf = ({ sizes }: Declaration, data: StanData): number =>
   sizes.reduce((product, size) => product * evaluateScalar(size, numbersIn(data)), 1);
 
 export function requireEntries(size: number, { rows, responses }: { rows: number; responses: string[] }): void {

@@ -16,8 +16,8 @@ import { followInputs } from "../stan/flow/analyse.ts";
 import { findAxes } from "../stan/names/axes.ts";
 import { dimsOf, labelSummary } from "../stan/names/labels.ts";
 import { saveNewRows, withInputs } from "../stan/names/prediction-inputs.ts";
-import { briefBinding, briefWarnings } from "../stan/runs/brief.ts";
 import type { LocalRun } from "../stan/runs/run-store.ts";
+import { trimBinding, trimWarnings } from "../stan/runs/trim-results.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import { fitWithNewGroups } from "./new-groups.ts";
 import { type Fingerprint, fingerprint, requireSamePosterior } from "./same-posterior.ts";
@@ -183,8 +183,8 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     dims: dimsOf(axes),
     variables: outputs,
     withheld,
-    levels: briefBinding(binding).levels,
-    warnings: briefWarnings([...(refit ? [refit.warning] : []), ...binding.warnings]),
+    levels: trimBinding(binding).levels,
+    warnings: trimWarnings([...(refit ? [refit.warning] : []), ...binding.warnings]),
     statistics: {
       ...(refit?.diagnostics ?? run.statistics),
       loo: undefined,

@@ -29,8 +29,11 @@ import { answer, defineOperation, type Operation, ok } from "../tool.ts";
 const NOTE_USE_EVERY_MS = 60_000;
 const NOTE_USE_AFTER_MS = 20;
 
-/** Returns the function that notes a user's call. A write costs more than a quick call, so it comes after, once a minute. */
-export function createUseLog(sql: SqlStorage): (user: string) => void {
+/**
+ * Returns a function that records a user's last call. A write costs more than a quick call, so it is made after the
+ * reply, and at most once a minute.
+ */
+export function createLastUseRecorder(sql: SqlStorage): (user: string) => void {
   const notedAt = new Map<string, number>();
   return (user) => {
     const now = Date.now();

@@ -33,8 +33,8 @@ export const datasetAnswers: Answerer[] = [
     (await listObjects(bucket, uploadPrefix(user))).map(({ key }) => key),
   ),
   answer(isImported, (ref, { sql }) => wasImported(sql, ref)),
-  answer(reportFolder, (holding, { sql }, node) => {
-    saveNodeFolder(sql, node, holding);
+  answer(reportFolder, (folder, { sql }, node) => {
+    saveNodeFolder(sql, node, folder);
     return null;
   }),
   answer(reportFolders, (places, { sql }, node) => {

@@ -6,17 +6,17 @@ import { resolveEntry } from "./resolve.ts";
 
 const WIDE = 30;
 
-/** The last digits of a long sum are noise. */
+/** Rounds to 12 digits, since the last digits of a long sum are noise. */
 const rounded = (value: number | null | undefined) => (value ? Number(value.toPrecision(12)) : value);
 
 export function summarizeDataset({ hub, user, origin }: Call, name: string): Result {
-  const { ref, test, holdings, profile } = resolveEntry(hub, user, name);
+  const { ref, test, nodeFolders, profile } = resolveEntry(hub, user, name);
   const { rows, columns, responses, sealed, maxEvaluations, dataBlock, remarks, suggestedRead } = profile();
   // A result that is too long loses its last columns, which must not be the responses.
   const rank = ({ name }: { name: string }) => Number(columns.length > WIDE && !responses.includes(name));
   const ordered = columns.toSorted((a, b) => rank(a) - rank(b));
   const checked = test?.against === ref.version ? test : undefined;
-  const problems = [holdings[0]?.problem, test?.problem && `In test.csv: ${test.problem}`].filter(Boolean);
+  const problems = [nodeFolders[0]?.problem, test?.problem && `In test.csv: ${test.problem}`].filter(Boolean);
   return {
     dataset: ref.name,
     tier: test ? "staged" : "uploaded",

@@ -21,7 +21,7 @@ export interface Entry {
   ref: DatasetRef;
   profile(): Profile;
   /** Each node's folder for it. The first is the one in use. */
-  holdings: NodeFolder[];
+  nodeFolders: NodeFolder[];
   test: NodeFolder["test"];
 }
 
@@ -29,7 +29,7 @@ export interface Staged {
   ref: DatasetRef;
   /** The nodes that hold these test rows. */
   nodes: string[];
-  /** For the task alone: it would confirm a guess at the labels. */
+  /** SHA-256 of the test file, for the node's task alone. A user could confirm a guess at the labels with it. */
   testDigest: string;
   /** Changes with the training rows, dataset.md or the test rows, and is safe to show. */
   dataVersion: string;
@@ -62,9 +62,9 @@ export const pendingUploads = ({ jobs }: HubServices, user: string): { dataset: 
     );
 
 /** Where nodes differ, a usable folder comes first, then one with test rows, then one that is online. */
-function rankedHoldings({ sql, nodes }: HubServices, place: Place): NodeFolder[] {
-  const holdings = nodeFoldersOf(sql, place);
-  if (holdings.length < 2) return holdings;
+function rankedFolders({ sql, nodes }: HubServices, place: Place): NodeFolder[] {
+  const nodeFolders = nodeFoldersOf(sql, place);
+  if (nodeFolders.length < 2) return nodeFolders;
   const [online, scoring] = [nodes.online(), nodes.online({ serves: "scores" })].map((list) =>
     list.map(({ id }) => id),
   );
@@ -73,23 +73,26 @@ function rankedHoldings({ sql, nodes }: HubServices, place: Place): NodeFolder[]
       (sum, merit) => 2 * sum + (merit ? 1 : 0),
       0,
     );
-  return holdings.sort((a, b) => rank(b) - rank(a));
+  return nodeFolders.sort((a, b) => rank(b) - rank(a));
 }
 
-/** Only the training rows are shared: to its readers the upload has no folder on any node, and so no test rows. */
+/**
+ * An upload that another user shared. It has no folder on any node, and so no test rows: only the training rows are
+ * shared.
+ */
 function findSharedEntry({ sql }: HubServices, user: string, name: string): Entry | undefined {
   const share = sharesWith(sql, user).find((each) => sharedName(each) === name);
   const ref = share && findUpload(sql, share)?.ref;
-  return ref && { ref: { ...ref, name }, holdings: [], test: undefined, profile: () => loadProfile(sql, share) };
+  return ref && { ref: { ...ref, name }, nodeFolders: [], test: undefined, profile: () => loadProfile(sql, share) };
 }
 
 export function findEntry(hub: HubServices, user: string, name: string): Entry | undefined {
   if (name.startsWith(SHARED)) return findSharedEntry(hub, user, name);
   const place = placeOf(user, name);
-  const holdings = rankedHoldings(hub, place);
-  const [chosen] = holdings;
+  const nodeFolders = rankedFolders(hub, place);
+  const [chosen] = nodeFolders;
   const ref = place.owner === null ? chosen?.ref : findUpload(hub.sql, place)?.ref;
-  return ref && { ref, holdings, test: chosen?.test, profile: () => loadProfile(hub.sql, place, chosen?.node) };
+  return ref && { ref, nodeFolders, test: chosen?.test, profile: () => loadProfile(hub.sql, place, chosen?.node) };
 }
 
 function missing(hub: HubServices, user: string, name: string): FermiacError {
@@ -137,11 +140,11 @@ export function resolveOwnUpload(hub: HubServices, user: string, name: string, c
   );
 }
 
-function stagedOf({ sql }: HubServices, { ref, test, holdings, profile }: Entry): Staged | undefined {
+function stagedOf({ sql }: HubServices, { ref, test, nodeFolders, profile }: Entry): Staged | undefined {
   if (!test?.rows || test.against !== ref.version) return undefined;
   return {
     ref,
-    nodes: holdings.filter((held) => held.test?.digest === test.digest).map(({ node }) => node),
+    nodes: nodeFolders.filter((folder) => folder.test?.digest === test.digest).map(({ node }) => node),
     testDigest: test.digest,
     dataVersion: hash("sha256", datasetSalt(sql) + ref.version + test.digest).slice(0, 12),
     maxEvaluations: profile().maxEvaluations,
@@ -163,7 +166,7 @@ export function resolveStaged(hub: HubServices, user: string, name: string): Sta
   const staged = stagedOf(hub, entry);
   if (staged) return staged;
   if (!entry.test) return undefined;
-  const problem = entry.test.problem ?? entry.holdings[0]?.problem;
+  const problem = entry.test.problem ?? entry.nodeFolders[0]?.problem;
   if (problem)
     throw new FermiacError(
       "invalid_table",

@@ -17,10 +17,10 @@ import { releaseFiles } from "./uploading.ts";
 const NODE_WAIT_MS = 3000;
 /** How far R2's clock may be from the Hub's. */
 const CLOCK_SKEW_MS = 60_000;
-/** Longer than it takes a file that has reached R2 to be recorded as an upload. */
+/** A file in R2 that no upload names after this long is an orphan. */
 const RECORDING_MS = 3600_000;
 
-/** A node that misses this clears its copies when it next connects. */
+/** Runs a clean-up task on every online node. An offline one clears its copies when it next connects. */
 export async function tellEveryNode<Args>(
   { nodes, jobs }: HubServices,
   user: string,
@@ -33,13 +33,16 @@ export async function tellEveryNode<Args>(
   await Promise.allSettled(nodes.online().map(tell));
 }
 
-/** The run's own files go last, since a sweep finds an unfinished delete by them. */
+/** Deletes a run's objects from R2. Its own files go last, since a sweep finds an unfinished delete by them. */
 export async function deleteAssets({ sql, bucket }: HubServices, user: string, runId: string): Promise<void> {
   await releaseSharedAssets(sql, bucket, user, runId);
   await deleteObjects(bucket, runPrefix(user, runId));
 }
 
-/** The row goes first, so that no new job can start on a run that is half gone. A sweep finishes what fails here. */
+/**
+ * Deletes a run everywhere. The row goes first, so that no new job can start on a run that is half gone. A sweep
+ * finishes what fails here.
+ */
 export async function eraseRun(hub: HubServices, user: string, runId: string): Promise<void> {
   removeRun(hub.sql, user, runId);
   try {

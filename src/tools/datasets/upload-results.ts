@@ -25,7 +25,10 @@ export function describeUpload({ ref, profile }: StoredDataset, staged: boolean,
   };
 }
 
-/** The hint gains the ways through. `advice` is the reader's own hint, for a page whose reader knows no tool. */
+/**
+ * Adds to a refusal's hint how to read the file again or clean it. `advice` keeps the reader's own hint, for the upload
+ * page, which names no tools.
+ */
 export function explainRefusal(error: FermiacError): ErrorResult {
   if (error.code !== "invalid_table") return error.toResult();
   const options = JSON.stringify(error.details.suggested_read);

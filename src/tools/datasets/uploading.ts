@@ -82,7 +82,7 @@ function requireUnspent({ sql }: HubServices, link: string | undefined): void {
   );
 }
 
-/** Refuses before any bytes are stored. */
+/** Throws if uploads are off, the link is used, or the name is staged. Call it before any bytes are stored. */
 export function checkUpload(call: Call, name: string | undefined, link?: string): void {
   requireUploadOrigin(call);
   requireUnspent(call.hub, link);
@@ -108,7 +108,7 @@ export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: str
   }
 }
 
-/** Waits for the transaction that is open to commit. */
+/** Runs `releaseFiles` once the open transaction has committed. */
 export const releaseFilesSoon = (hub: HubServices, user: string): void =>
   void Promise.resolve()
     .then(() => releaseFiles(hub, user))
@@ -119,7 +119,10 @@ function retireUnlessCurrent({ sql }: HubServices, place: Place, key: string): v
   if (findUpload(sql, place)?.ref?.key !== key) retireFile(sql, { ...place, key });
 }
 
-/** The upload's result, or why it may not replace what is there. Either way its file is accounted for. */
+/**
+ * Stores an upload that has been read, and returns its result. If it may not replace what is there, this returns the
+ * error and retires its file.
+ */
 export function commitUpload(hub: HubServices, read: ReadUpload, sentAt: number): UploadResult | FermiacError {
   const { ref } = read;
   const owner = ref.owner ?? "";
@@ -179,7 +182,7 @@ function followRead(call: Call, name: string, jobId: string): Reply | Promise<Re
   return { result: { status: "pending", dataset: UPLOAD_NAME_PREFIX + name, job_id: jobId, message } };
 }
 
-/** Takes charge of the object at `key`, whatever the outcome. */
+/** Has a node read the file at `key` as an upload. Whatever the outcome, the caller need not delete the object. */
 export async function submitUpload(
   call: Call,
   request: UploadRequest,

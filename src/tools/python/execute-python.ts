@@ -12,7 +12,7 @@ const input = z.strictObject({
   workspace: workspaceArgument.describe("Each name has its own variables and files"),
 });
 
-function execute(args: z.infer<typeof input>, call: Call, stream?: true) {
+function execute(args: z.infer<typeof input>, call: Call, { stream }: { stream?: true } = {}) {
   return submitToWorkspace(call, {
     workspace: args.workspace,
     request: { op: "execute", code: args.code, autoImport: args.auto_import },
@@ -55,5 +55,5 @@ export const executePython = defineTool({
 export const streamPython = defineOperation({
   name: "execute_python",
   input,
-  run: (args, call) => execute(args, call, true),
+  run: (args, call) => execute(args, call, { stream: true }),
 });

@@ -56,7 +56,10 @@ function build(sql: SqlStorage, builtInNames: ReadonlySet<string>): Exposed[] {
   });
 }
 
-/** With no node online they all stay listed, so that a call learns of the outage and not of an unknown tool. */
+/**
+ * The tools that the online nodes offer. With no node online they all stay listed, so that a call learns of the outage
+ * and not of an unknown tool.
+ */
 export function exposedFunctions({ sql, nodes }: HubServices, builtInNames: ReadonlySet<string>): Exposed[] {
   const all = built.get(sql) ?? build(sql, builtInNames);
   built.set(sql, all);

@@ -56,9 +56,9 @@ function liveHandle(call: Call, id: string): HandleRow {
 }
 
 export function checkWorkspace(handles: HandleRow[], workspace: string): void {
-  const stranger = handles.find((handle) => handle.workspace !== workspace);
-  if (stranger) {
-    const message = `${stranger.id} is in the workspace ${stranger.workspace}, and this call is in ${workspace}.`;
+  const elsewhere = handles.find((handle) => handle.workspace !== workspace);
+  if (elsewhere) {
+    const message = `${elsewhere.id} is in the workspace ${elsewhere.workspace}, and this call is in ${workspace}.`;
     throw new FermiacError("wrong_workspace", message, "An object can be used only in the workspace that made it.");
   }
 }
@@ -78,7 +78,7 @@ function collectIds(value: unknown, ids: Set<string>): Set<string> {
   return ids;
 }
 
-function checkRoom({ hub, user }: Call): void {
+function checkHandleLimit({ hub, user }: Call): void {
   const held = liveWorkspaces(hub.sql, user).reduce((sum, { handles }) => sum + handles, 0);
   if (held < LIMITS.handlesPerUser) return;
   const message = `You have reached the limit of ${LIMITS.handlesPerUser.toLocaleString("en")} handles.`;
@@ -100,7 +100,7 @@ export function callInWorkspace(
 ): Promise<Reply> {
   const ids = collectIds([args, kwargs], new Set(objectId === undefined ? [] : [objectId]));
   const workspace = workspaceOfObjects(call, [...ids], given.workspace);
-  checkRoom(call);
+  checkHandleLimit(call);
   return submitToWorkspace(
     call,
     { workspace, request: { op: "call", name, objectId: objectId ?? null, args, kwargs } },

@@ -70,7 +70,7 @@ const needsSaving = (before: WorkspaceRow, after: WorkspaceRow): boolean =>
   (["live", "kernel", "lost", "handles"] as const).some((field) => before[field] !== after[field]) ||
   Date.now() - (before.used_at ?? 0) > STORE_USE_EVERY_MS;
 
-/** A call that was made during a deletion is already putting a new workspace in its place. */
+/** Whether a call made during a deletion is already creating the workspace anew. */
 const hasLaterCall = ({ jobs }: HubServices, { user, id, memo, createdAt }: JobRecord): boolean =>
   jobs
     .list(user, 0)

@@ -59,7 +59,7 @@ export function requireWorkspace({ hub, user }: Call, name: string): WorkspaceRo
 /** The placement of a job that needs a workspace's files. One that does not exist yet may begin on any node. */
 export const onNodeOf = (row: WorkspaceRow | undefined) => ({ serves: "python" as const, among: row && [row.node_id] });
 
-function checkRoom({ hub, user }: Call): void {
+function checkWorkspaceLimit({ hub, user }: Call): void {
   const online = new Set(hub.nodes.online().map(({ id }) => id));
   const live = liveWorkspaces(hub.sql, user).filter(({ node_id }) => online.has(node_id));
   if (live.length < LIMITS.workspacesPerUser) return;
@@ -84,7 +84,7 @@ export function submitToWorkspace(call: Call, args: WorkspaceArgs, among?: strin
   const memo: z.infer<typeof memoSchema> = { workspace: name, op: request.op, resets };
   if (makesState(request.op) && !stored?.live) {
     const node_id = hub.jobs.chooseNode(needs);
-    checkRoom(call);
+    checkWorkspaceLimit(call);
     if (stored) saveWorkspace(hub.sql, { ...stored, live: 1 });
     else memo.creation = createWorkspace(hub.sql, { user, name, node_id }, 1);
     needs.among = [node_id];

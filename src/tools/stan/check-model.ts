@@ -28,8 +28,8 @@ export const checkModel = defineTool({
     if (name === undefined) return submit(checkTask, { code, ...rest });
     const staged = findStaged(hub, user, name);
     const args = { code, ...rest, dataset: resolveDataset(hub, user, name) };
-    const holders = { among: staged?.nodes, serves: "scores" } as const;
-    if (!staged || hub.nodes.online(holders).length === 0) return submit(checkTask, args);
-    return submit(checkTask, { ...args, testDigest: staged.testDigest }, holders);
+    const withTestRows = { among: staged?.nodes, serves: "scores" } as const;
+    if (!staged || hub.nodes.online(withTestRows).length === 0) return submit(checkTask, args);
+    return submit(checkTask, { ...args, testDigest: staged.testDigest }, withTestRows);
   },
 });

@@ -32,7 +32,7 @@ const NOTICES_IN_A_RESULT = 3;
 export const runReplacedBy = (job: JobRecord | undefined): string | undefined =>
   typeof job?.memo.replaces === "string" ? job.memo.replaces : undefined;
 
-/** The run keeps its files, but becomes a failed one, which no tool or page takes numbers from. */
+/** Turns a run into a failed one, which no tool or page takes numbers from. It keeps its files. */
 function withdraw(sql: SqlStorage, [user, runId]: RunKey, message: string, hint: string): void {
   const error = new FermiacError(WITHDRAWN, message, hint).toResult();
   patchRun(sql, user, runId, { error, statistics: null, score: null, validation: null, improved: null });
@@ -63,7 +63,10 @@ function concludeWithdrawal(sql: SqlStorage, key: RunKey, replacement?: StoredRu
   endCheck(sql, key);
 }
 
-/** For a run that `job` has just stored. */
+/**
+ * Follows up a run that `job` has just stored: it completes the withdrawal that the run replaces, and queues the run's
+ * own check.
+ */
 export function followUpRun({ sql }: HubServices, job: JobRecord, run: StoredRun): void {
   const replaced = runReplacedBy(job);
   if (replaced) concludeWithdrawal(sql, [job.user, replaced], run);
@@ -77,7 +80,7 @@ export const firstCheckState = (run: Run | FailedRun): StoredRun["engine_check"]
   "error" in run ? undefined : run.engine === CHECKED_ENGINE ? "pending" : "not_needed";
 
 /** Submits the job that made the run once more. It is no new evaluation, so it holds no place under a cap. */
-function makeAgain(hub: HubServices, { job, run_id }: EngineCheck): string {
+function rerunOnReference(hub: HubServices, { job, run_id }: EngineCheck): string {
   type Configured = { config: StanConfig };
   const args = loadPayload<Configured | { run: Configured }>(hub.sql, argumentsKey(run_id));
   ("config" in args ? args : args.run).config.engine = REFERENCE_ENGINE;
@@ -87,7 +90,7 @@ function makeAgain(hub: HubServices, { job, run_id }: EngineCheck): string {
   return hub.jobs.submit({ user, tool, origin }, task, args, { ...needs, memo, usesRuns, waitForNode: true });
 }
 
-function disagree(hub: HubServices, check: EngineCheck, differs: string): void {
+function withdrawAndRerun(hub: HubServices, check: EngineCheck, differs: string): void {
   const { sql } = hub;
   const key: RunKey = [check.user, check.run_id];
   const { dataset, iter } = loadRun(sql, ...key) ?? {};
@@ -98,7 +101,7 @@ function disagree(hub: HubServices, check: EngineCheck, differs: string): void {
   for (const runId of predictionsFrom(sql, ...key)) withdrawPrediction(sql, [check.user, runId], check.run_id);
   saveNotice(sql, key, `Run ${check.run_id} is withdrawn. ${message} ${hint}`);
   try {
-    markReplacing(sql, key, makeAgain(hub, check));
+    markReplacing(sql, key, rerunOnReference(hub, check));
   } catch (error) {
     if (!(error instanceof FermiacError)) throw error;
     concludeWithdrawal(sql, key);
@@ -127,13 +130,16 @@ export const takeVerdict = answer(verdictQuestion, ({ user, runId, verdict }, hu
   if (!check || check.replacing_job_id) return null;
   hub.transaction(() =>
     verdict.state === "disagreed"
-      ? disagree(hub, check, verdict.differs)
+      ? withdrawAndRerun(hub, check, verdict.differs)
       : conclude(hub.sql, [user, runId], verdict.state),
   );
   return null;
 });
 
-/** Adds what the user has not been told. A withdrawn run's own result says it already, and leaves its notice for the next. */
+/**
+ * Adds the user's undelivered notices to a reply. A withdrawn run's own result already says so, and leaves its notice
+ * for the next.
+ */
 export function withNotices({ sql }: HubServices, user: string, reply: Reply): Reply {
   for (const { run_id, replacing_job_id } of checksBeingReplaced(sql, user)) {
     // The job ended with no run, as after a cancel.

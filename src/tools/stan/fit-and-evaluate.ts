@@ -34,8 +34,11 @@ const memoSchema = z.object({
 type Memo = z.infer<typeof memoSchema>;
 const KEPT_MESSAGE_CHARACTERS = 300;
 
-/** Evaluations still running hold a place, so that calls made at once cannot pass the cap together. */
-function requireRoom(sql: SqlStorage, key: HistoryKey, most: number | null): void {
+/**
+ * Throws past `max_evaluations`. Running evaluations count too, so that calls made at once cannot pass the cap
+ * together.
+ */
+function checkEvaluationLimit(sql: SqlStorage, key: HistoryKey, most: number | null): void {
   const { spent, open } = countEvaluations(sql, key);
   if (most === null || spent + open < most) return;
   throw new FermiacError(
@@ -90,7 +93,7 @@ export const fitAndEvaluate = defineTool({
       memo,
       joinKey: joinKeyOf(evaluateTask.kind, args, memo),
       onAccept(jobId) {
-        requireRoom(hub.sql, key, maxEvaluations);
+        checkEvaluationLimit(hub.sql, key, maxEvaluations);
         openEvaluation(hub.sql, key, jobId);
       },
     });

@@ -56,7 +56,10 @@ export function recordRun(
 export const describeRun = (viewer: Viewer, runId: string): Reply =>
   presentRun(viewer, findStoredRun(viewer.hub, viewer.user, runId));
 
-/** For a job that reads a run. It prefers the node that made the run, which need not fetch its draws. */
+/**
+ * The placement of a job that reads a run: on the node that made it if that is online, since it need not fetch the
+ * draws.
+ */
 export function nearRun({ nodes }: HubServices, { node_id, run_id }: StoredRun): Placement {
   const home = { among: node_id === null ? [] : [node_id] };
   return { ...(nodes.online(home).length > 0 && home), usesRuns: [run_id] };

@@ -7,7 +7,7 @@ import { errorReply } from "../../protocol/replies.ts";
 import { findRun, nearRun } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
-const nameSchema = z.string().max(300);
+const columnOrVariableSchema = z.string().max(300);
 
 export const effects = defineTool({
   name: "effects",
@@ -17,10 +17,10 @@ export const effects = defineTool({
     "averaged over the training rows with over set to each value. Returns rows, contrasts with the first value, and a plot.",
   input: z.strictObject({
     run_id: runIdSchema,
-    variable: nameSchema.describe("A generated quantity for each row, such as mu"),
-    over: nameSchema,
+    variable: columnOrVariableSchema.describe("A generated quantity for each row, such as mu"),
+    over: columnOrVariableSchema,
     values: z.array(effectValueSchema).min(1).max(MOST_EFFECT_ROWS).optional().describe("Default: levels or quantiles"),
-    by: nameSchema.optional().describe("A column to group by"),
+    by: columnOrVariableSchema.optional().describe("A column to group by"),
     prob: probSchema.optional(),
   }),
   output: effectsSchema.extend({ status: z.literal("ok") }),

@@ -90,7 +90,7 @@ _latest: dict[tuple[object, ...], Convergence] = {}
 
 
 def remembered_convergence(values: Floats) -> Convergence:
-    """An attempt is judged when it ends, and again when its run is summarised. This does the work once."""
+    """`convergence`, with its last result cached: an attempt is judged when it ends, and again in its summary."""
     key = (values.shape, hashlib.sha256(np.ascontiguousarray(values).data).digest())
     if key not in _latest:
         _latest.clear()

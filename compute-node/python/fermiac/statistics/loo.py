@@ -31,7 +31,7 @@ class Score:
 
 
 def rows_of_entries(shape: tuple[int, ...], rows: int) -> NDArray[np.intp]:
-    """Stan writes the first index fastest."""
+    """The row of each entry of `log_lik`. Stan writes the first index fastest."""
     stride = int(np.prod(shape[: shape.index(rows)])) if rows in shape else 1
     return np.arange(int(np.prod(shape))) // stride % rows
 

@@ -51,7 +51,7 @@ def _linear_maps(points: Floats, weights: Floats) -> Iterator[Floats]:
 
 
 def _weigh(log_density: Floats, log_lik: Floats, log_proposal: Floats, relative_ess: float) -> Weighted:
-    """A point that the model rejects has no weight."""
+    """Smoothed importance weights. A point that the model rejects has no weight."""
     log_ratios = log_density - log_lik - log_proposal
     is_valid = np.isfinite(log_ratios)
     if is_valid.mean() < 1 / 2:

@@ -23,7 +23,7 @@ class LooRequest(TypedDict):
 
 
 def _row_of_each_entry(files: ChainFiles, rows: int, entries: int) -> NDArray[np.intp]:
-    """Unless `log_lik` has the entries expected, each is left out on its own."""
+    """The row of each entry. If `log_lik` has another number of entries than expected, each is its own row."""
     found = len(files.variables.get("log_lik", []))
     shape = files.shape("log_lik") if found > 0 else None
     if shape is not None and found == entries:

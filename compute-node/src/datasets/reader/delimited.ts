@@ -76,7 +76,7 @@ async function* linesOf(path: string, { encoding }: Rules): AsyncGenerator<Buffe
 async function* batchesOf(path: string, dialect: Dialect, rules: Rules): AsyncGenerator<Batch> {
   const split = createSplitter(dialect, new Set(rules.drop_rows));
   let [line, rest]: [number, Buffer] = [1, Buffer.alloc(0)];
-  function* take(bytes: Buffer, isLast: boolean): Generator<Batch> {
+  function* take(bytes: Buffer, { isLast }: { isLast: boolean }): Generator<Batch> {
     const { batch, nextLine, used, brokenLine } = split({ bytes, line, isLast });
     [line, rest] = [nextLine, bytes.subarray(used)];
     if (brokenLine) {
@@ -87,9 +87,9 @@ async function* batchesOf(path: string, dialect: Dialect, rules: Rules): AsyncGe
   }
   for await (const bytes of linesOf(path, rules)) {
     // A quote that stays open for so long is never closed.
-    yield* take(rest.length > 0 ? Buffer.concat([rest, bytes]) : bytes, rest.length > LONGEST_ROW);
+    yield* take(rest.length > 0 ? Buffer.concat([rest, bytes]) : bytes, { isLast: rest.length > LONGEST_ROW });
   }
-  if (rest.length > 0) yield* take(rest, true);
+  if (rest.length > 0) yield* take(rest, { isLast: true });
 }
 
 /** How many rows have the commonest number of fields. A header that is not split disqualifies the delimiter. */

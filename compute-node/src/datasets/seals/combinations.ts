@@ -15,7 +15,7 @@ interface Rounded {
   error: number;
 }
 
-function rounded(column: Float64Array, isLog = false): Rounded {
+function rounded(column: Float64Array, { isLog = false } = {}): Rounded {
   const values = column.subarray(0, ROWS);
   const [step, finite] = [roundingOf(values), values.filter(Number.isFinite)];
   // Small whole numbers are counts, which are exact.
@@ -63,10 +63,12 @@ function computedAmong(target: Rounded, columns: (Rounded & { name: string })[])
 export function findParts(response: Float64Array, columns: Map<string, Float64Array>): string[] {
   const [left, parts] = [new Map(columns), [] as string[]];
   for (const isLog of [false, true]) {
-    const target = rounded(response, isLog);
+    const target = rounded(response, { isLog });
     if (!isMostlyPresent(target)) continue;
     for (let found = [""]; found.length > 0; ) {
-      const usable = [...left].map(([name, values]) => ({ name, ...rounded(values, isLog) })).filter(isMostlyPresent);
+      const usable = [...left]
+        .map(([name, values]) => ({ name, ...rounded(values, { isLog }) }))
+        .filter(isMostlyPresent);
       found = computedAmong(target, usable).filter((name) => !isIndex(left.get(name) as Float64Array));
       for (const name of found) left.delete(name);
       parts.push(...found);
@@ -82,17 +84,19 @@ export const shifted = (values: Float64Array, by: number): Float64Array =>
 export function createWindowFinder(response: Float64Array): (column: Float64Array) => boolean {
   const reach = Math.min(1, response.length / (3 * (SHIFTS.before + SHIFTS.after)));
   const [before, after] = [Math.floor(reach * SHIFTS.before), Math.floor(reach * SHIFTS.after)];
-  const windows = [rounded(response), rounded(response, true)].filter(isMostlyPresent).map(({ values, error }) => {
-    const predictors = Array.from({ length: before + after + 1 }, (_, at) => ({
-      values: shifted(values, before - at),
-      error,
-    }));
-    return {
-      predictors,
-      known: completeRows(predictors),
-      regressions: new Map<string, (target: Float64Array) => Fit>(),
-    };
-  });
+  const windows = [rounded(response), rounded(response, { isLog: true })]
+    .filter(isMostlyPresent)
+    .map(({ values, error }) => {
+      const predictors = Array.from({ length: before + after + 1 }, (_, at) => ({
+        values: shifted(values, before - at),
+        error,
+      }));
+      return {
+        predictors,
+        known: completeRows(predictors),
+        regressions: new Map<string, (target: Float64Array) => Fit>(),
+      };
+    });
 
   function fits(target: Rounded, { predictors, known, regressions }: (typeof windows)[number]): boolean {
     const rows = known.filter((row) => Number.isFinite(target.values[row]));

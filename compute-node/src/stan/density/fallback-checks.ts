@@ -36,11 +36,11 @@ export async function findCensoringFault(
   censoring: Censoring,
 ): Promise<Measured | undefined> {
   const somewhere = (curve: Curve) => quantile(setting(curve).profile.sample, 0.1 + 0.8 * Math.random());
-  const measure = (some: Curve[], thorough: boolean) =>
+  const measure = (some: Curve[], { thorough }: { thorough: boolean }) =>
     measureCensored(subject, some, (curve) => ({ ...setting(curve), thorough }), censoring, somewhere);
-  const measured = await measure(curves, false);
+  const measured = await measure(curves, { thorough: false });
   for (const { curve } of measured?.filter((each) => !totalsOne(each)) ?? curves.map((curve) => ({ curve }))) {
-    const [closer] = (await measure([curve], true)) as [Measured];
+    const [closer] = (await measure([curve], { thorough: true })) as [Measured];
     if (!totalsOne(closer)) return closer;
   }
   return undefined;

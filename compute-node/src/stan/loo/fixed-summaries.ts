@@ -9,7 +9,7 @@ const SUMMARY = /^(?:mean|sd|variance|min|max|sum|quantile)$/;
 const fixedName = (name: string): string => `${name}_as_fitted`;
 const renamed = (use: Span & { name: string }) => replace(use, fixedName(use.name));
 
-/** A summary with an index in it may be of a single row. */
+/** Whether a summary is over a whole variable. One with an index in it may be of a single row. */
 const hasNoIndex = (call: Expression): boolean => findAll(call, "index").length === 0;
 
 /** The program with a second copy of `variables` and of its transformed data, from which its summaries are taken. */

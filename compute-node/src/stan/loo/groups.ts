@@ -1,5 +1,5 @@
-// An entry for a whole group cannot be integrated over one response. What can be seen is whether it is a density of
-// the response as it is in the data, so that no Jacobian is missing.
+// Checks a `log_lik` with one entry for each group. Such an entry cannot be integrated over one response, so this only
+// tests that it is a density of the untransformed response, which needs no Jacobian.
 import type { DensityCheck } from "../../../../src/protocol/runs.ts";
 import type { Program } from "../syntax/program.ts";
 import type { Expression } from "../syntax/tree.ts";

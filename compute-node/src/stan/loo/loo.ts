@@ -24,7 +24,10 @@ type Summarised = Pick<Run, "statistics" | "density_check" | "warnings">;
 
 const PRIOR_ONLY = "The posterior does not depend on the response, so these are draws from the prior.";
 
-/** Nothing for a program with no `log_lik`. It needs no draws, so it can run beside the sampler. */
+/**
+ * Prepares LOO, or returns undefined for a program with no `log_lik`. It needs no draws, so it can run beside the
+ * sampler.
+ */
 export async function planLoo(run: RunInProgress, { program, binding }: RunPlan): Promise<LooPlan | undefined> {
   if (!logLikDeclaration(program)) return undefined;
   const { slots, rows, responses } = await observationsOf(binding);
@@ -44,7 +47,7 @@ async function ignoresResponses({ model, files }: RunInProgress, labels: Labels,
   return size > 0 && Number.isFinite(own) && changed.every((value) => value === own);
 }
 
-/** A check that cannot be made must not cost the user the fit. */
+/** Turns the check's own error into `not_checked`, so that the user keeps the fit. */
 function unchecked(error: unknown, signal: AbortSignal): DensityCheck {
   if (!(error instanceof FermiacError) || signal.aborted) throw error;
   return { status: "not_checked", method: "numerical", reason: error.message };

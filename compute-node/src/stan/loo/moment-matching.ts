@@ -4,7 +4,9 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { Points, Probe } from "../engines/types.ts";
 import { LOG_LIK } from "../log-lik.ts";
 
-/** Bound the time that a repair takes: the numbers sent to the model and back, in all and in one query. */
+/**
+ * Limits on the numbers sent to the model and back, in all and in one query. They bound the time that a repair takes.
+ */
 const MOST_NUMBERS = 100_000_000;
 const NUMBERS_A_QUERY = 1_000_000;
 const MOST_DIMENSIONS = 2000;

@@ -3,12 +3,12 @@ import { constants, copyFile, open, rm } from "node:fs/promises";
 import { type StanData, stanJsonChunks, writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 
-function only(data: StanData, { labelSlots }: Binding, labelled: boolean): StanData {
+function pickVariables(data: StanData, { labelSlots }: Binding, { labelled }: { labelled: boolean }): StanData {
   return new Map([...data].filter(([name]) => labelSlots.some(({ variable }) => variable === name) === labelled));
 }
 
 export const writeUnlabelled = (path: string, binding: Binding): Promise<void> =>
-  writeStanData(path, only(binding.data, binding, false));
+  writeStanData(path, pickVariables(binding.data, binding, { labelled: false }));
 
 /** Writes a copy of the `unlabelled` file that also has the label variables of `data`. */
 export async function writeLabelled(path: string, unlabelled: string, binding: Binding, data: StanData): Promise<void> {
@@ -18,6 +18,6 @@ export async function writeLabelled(path: string, unlabelled: string, binding: B
   await using file = await open(path, "a");
   const { size } = await file.stat();
   await file.truncate(size - "}".length);
-  const labels = [...stanJsonChunks(only(data, binding, true))].join("").slice("{".length);
+  const labels = [...stanJsonChunks(pickVariables(data, binding, { labelled: true }))].join("").slice("{".length);
   await file.write(size > "{}".length ? `,${labels}` : labels);
 }

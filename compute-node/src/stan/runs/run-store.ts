@@ -17,11 +17,11 @@ import {
   shareAssetQuestion,
 } from "../../../../src/protocol/runs.ts";
 import type { ComputeNode, Job } from "../../service.ts";
-import { linkToTwin, sharingDigest } from "./shared-assets.ts";
+import { replaceWithHardLink, sharingDigest } from "./shared-assets.ts";
 
 const TRANSFERS_AT_ONCE = 8;
 const DRAFT_PREFIX = ".draft-";
-/** Longer than any run may take, so only what a killed node left is this old. */
+/** The age at which a draft is removed. No run takes this long, so such a draft was left by a killed node. */
 const ABANDONED_MS = 3 * 24 * 3600 * 1000;
 
 export interface LocalRun {
@@ -134,7 +134,7 @@ export function createRunStore({ folders, hub, log }: ComputeNode) {
       await rename(folder, folderOf(user, runId));
       uploads.clear();
       for (const [asset, { heldBy }] of shared)
-        if (heldBy) await linkToTwin(join(folderOf(user, runId), asset), join(folderOf(user, heldBy), asset));
+        if (heldBy) await replaceWithHardLink(join(folderOf(user, runId), asset), join(folderOf(user, heldBy), asset));
       const shared_assets = Object.fromEntries([...shared].map(([asset, { key }]) => [asset, key]));
       return {
         run_id: runId,

@@ -9,7 +9,7 @@ const SHAREABLE: string[] = [RUN_ASSETS.data, RUN_ASSETS.inputs];
 /** Below this, a copy costs less than asking the Hub. */
 const LEAST_SHARED_BYTES = 64 * 1024;
 
-/** Nothing for an asset that is not worth sharing. */
+/** The digest by which an asset is shared, or undefined if it is not worth sharing. */
 export async function sharingDigest(asset: string, path: string): Promise<string | undefined> {
   if (!SHAREABLE.includes(asset) || (await stat(path)).size < LEAST_SHARED_BYTES) return undefined;
   const digest = createHash("sha256").update(asset);
@@ -17,9 +17,9 @@ export async function sharingDigest(asset: string, path: string): Promise<string
   return digest.digest("hex");
 }
 
-/** Makes `path` a hard link to `twin`. It stays a copy if this node lacks the twin, or its disk has no links. */
-export async function linkToTwin(path: string, twin: string): Promise<void> {
-  await link(twin, `${path}.link`).then(
+/** Makes `path` a hard link to `original`. It stays a copy if this node lacks that file, or its disk has no links. */
+export async function replaceWithHardLink(path: string, original: string): Promise<void> {
+  await link(original, `${path}.link`).then(
     () => rename(`${path}.link`, path),
     () => {},
   );

@@ -18,8 +18,8 @@ import { withFindings } from "../samplers/findings.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { LooRequest } from "../statistics/statistics.ts";
 import type { Program } from "../syntax/program.ts";
-import { briefBinding, briefWarnings } from "./brief.ts";
 import { writeUnlabelled } from "./data-files.ts";
+import { trimBinding, trimWarnings } from "./trim-results.ts";
 
 const SUMMARY_BYTES = 7000;
 
@@ -29,7 +29,7 @@ export interface RunPlan {
   program: Program;
   binding: Binding;
   withheld: string[];
-  /** All of the data, where its labels are no secret. */
+  /** The whole data, for a run whose labels are not secret. Without it, the stored data leaves out the labels. */
   data?: StanData;
   /** From `performance.now()`. */
   startedAt: number;
@@ -133,7 +133,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
       return {
         ...base,
         ...findings,
-        ...briefBinding(binding),
+        ...trimBinding(binding),
         ...responseFields(binding),
         config,
         versions: await stan.versions,
@@ -144,7 +144,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
         parameters,
         variables,
         withheld,
-        warnings: briefWarnings([...failures, ...warnings, ...binding.warnings, ...program.warnings]),
+        warnings: trimWarnings([...failures, ...warnings, ...binding.warnings, ...program.warnings]),
         ...(await draft.commit()),
       };
     },

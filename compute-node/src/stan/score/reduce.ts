@@ -19,12 +19,12 @@ export interface Expected {
   rowOf(entry: number): number;
 }
 
-/** Runs of consecutive draws, whose spread gives the Monte Carlo error. */
+/** The draws are split into this many consecutive batches, whose spread gives the Monte Carlo error. */
 const BATCHES = 20;
 
 const errorOfMean = (values: Float64Array): number => (errorOfSum(values).se ?? 0) / values.length;
 
-/** Digits beyond these mean nothing, and could carry labels. */
+/** A score is rounded to this many decimals. Further digits are noise, and a model could encode labels in them. */
 const DECIMALS = 6;
 const rounded = (value: number): number => Number(value.toFixed(DECIMALS));
 const roughly = (value: number, digits: number): number => rounded(Number(value.toPrecision(digits)));

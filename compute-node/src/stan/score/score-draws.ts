@@ -15,11 +15,13 @@ export interface Checked {
   program: Program;
   binding: Binding;
   drawCount: number;
-  /** Without it there is no audit, and only the score as a whole holds. */
+  /**
+   * The density check's result. Without it there is no audit, and the scores by row may not line up with their rows.
+   */
   finding?: Finding;
 }
 
-/** The probe is on `data`, which has the real labels. What this throws can tell of them. */
+/** Scores the probe's draws on `data`, which has the real labels. An error from this can reveal something of them. */
 export async function scoreDraws(probe: Probe, request: Checked & { data: StanData }): Promise<Scored> {
   const { program, binding, data, finding, drawCount } = request;
   const { nTest: rows, responses } = binding;

@@ -16,7 +16,10 @@ export interface SealedRequest extends Checked {
   drawFiles: string[];
 }
 
-/** Undefined after any failure. Its cause is neither returned nor logged, since it may tell of the labels. */
+/**
+ * Scores the draws on the held-out labels. Any failure gives undefined: its cause is neither returned nor logged, since
+ * it could reveal them.
+ */
 export async function sealedPass(node: ComputeNode, request: SealedRequest): Promise<Scored | undefined> {
   const { model, binding, heldOut, drawFiles } = request;
   try {

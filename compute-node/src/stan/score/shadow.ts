@@ -1,4 +1,5 @@
-// A second test set, scored for the operator alone. It runs after the reply, so not even its time shows.
+// Scores a second test set, for the operator alone. It runs after the reply, so it does not show even in the call's
+// duration.
 
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -11,7 +11,7 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 /** How far from the origin of the sampler's scale the posterior is looked at. */
 const RADII = [0.1, 0.5, 1, 2];
 
-/** The same for the same seed, so that a run can be repeated. */
+/** The stand-ins to sample with. They depend only on the seed, so that a run can be repeated. */
 export const samplingStandIns = (labels: Labels, seed: number): Generator<LabelTable> =>
   labels.standIns((row) => ((seed + row + 1) * GOLDEN_RATIO) % 1);
 

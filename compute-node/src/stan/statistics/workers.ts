@@ -9,9 +9,12 @@ import { warmUpDelayMs } from "../warm-up.ts";
 import { type StatisticsWorker, startWorker, type WorkerCall } from "./worker.ts";
 
 const IDLE_MS = 10 * 60_000;
-/** Importing SciPy takes a core for half a second, which the node's own start needs more. */
+/**
+ * The delay before the first spare starts. Importing SciPy takes a core for half a second, which the node's own start
+ * needs more.
+ */
 const FIRST_SPARE_DELAY_MS = 1000;
-/** A worker gets through this much in about the time that another takes to start. */
+/** A second worker is used once the first has this many more bytes queued, which take about as long as starting one. */
 const SHORT_QUEUE_BYTES = 30_000_000;
 
 export interface DrawFiles {

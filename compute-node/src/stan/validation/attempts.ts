@@ -4,13 +4,13 @@ import type { RunStatistics } from "../../../../src/protocol/statistics.ts";
 import type { Fit } from "../engines/types.ts";
 import type { Attempt } from "./fold.ts";
 
-/** Twice what convergence asks for. */
+/** The effective sample size that a fold aims at: twice what convergence needs. */
 const WANTED_ESS = 800;
 const CHAINS = 2;
 
 /**
- * First two chains that start where the whole fit's ended, and take only the draws that its efficiency says are needed.
- * Should they not converge, the fold is fitted just as the caller asked.
+ * The attempts to make on a fold. The first has two chains that start where the whole fit's ended, and only the draws
+ * that its efficiency says are needed. If that does not converge, the second uses the caller's config.
  */
 export function attemptsFor(asked: StanConfig, fold: number, fit: Fit, whole: RunStatistics): Attempt[] {
   const config = { ...asked, seed: (asked.seed + fold) % 2 ** 32 };

@@ -57,7 +57,7 @@ function ranksOf(values: Float64Array): { ranks: Int32Array; count: number } {
   return { ranks: Int32Array.from(values, (value) => distinct.get(value) as number), count: distinct.size };
 }
 
-async function atRandom({ train, responses }: Data, folds?: number): Promise<Folds> {
+async function randomFolds({ train, responses }: Data, folds?: number): Promise<Folds> {
   const count = folds ?? Math.max(2, Math.min(DEFAULT_FOLDS, train.rows));
   if (count > train.rows)
     throw invalid(`${count} folds need at least ${count} rows, and there are ${train.rows}.`, "Ask for fewer folds.");
@@ -68,7 +68,7 @@ async function atRandom({ train, responses }: Data, folds?: number): Promise<Fol
   return { scheme: "random", count, foldOf: deal(order, count), unitOf: upTo(train.rows) };
 }
 
-function byGroup(column: Column, folds?: number): Folds {
+function groupFolds(column: Column, folds?: number): Folds {
   const { ranks, count: groups } = ranksOf(asCodes(column).codes);
   const count = folds ?? Math.max(2, groups > MOST_GROUPS_ALONE ? DEFAULT_FOLDS : groups);
   if (count > groups) {
@@ -97,7 +97,7 @@ function timesOf(column: Column): Float64Array {
   );
 }
 
-function forward(column: Column, horizon = 1, folds?: number): Folds {
+function forecastFolds(column: Column, horizon = 1, folds?: number): Folds {
   const { ranks, count: points } = ranksOf(timesOf(column));
   const usual = horizon === 1 ? DEFAULT_FOLDS : DEFAULT_FORECAST_FOLDS;
   const count = folds ?? Math.max(1, Math.min(usual, Math.floor(points / 2 / horizon)));
@@ -110,7 +110,7 @@ function forward(column: Column, horizon = 1, folds?: number): Folds {
   return { scheme: "time", count, foldOf, unitOf: ranks };
 }
 
-function asGiven(column: Column): Folds {
+function foldsFromColumn(column: Column): Folds {
   const { codes, texts } = asCodes(column);
   const numbers = asNumbers(column);
   const isKept = (row: number) => (numbers ? numbers[row] === 0 : texts[codes[row] as number] === "0");
@@ -131,10 +131,10 @@ function asGiven(column: Column): Folds {
 
 /** Throws `invalid_validation`. */
 export async function makeFolds(data: Data, { folds, group, time, horizon, fold_col }: ValidationArgument) {
-  if (group !== undefined) return byGroup(await readSplitColumn(data, group), folds);
-  if (time !== undefined) return forward(await readSplitColumn(data, time), horizon, folds);
-  if (fold_col !== undefined) return asGiven(await readSplitColumn(data, fold_col));
-  return atRandom(data, folds);
+  if (group !== undefined) return groupFolds(await readSplitColumn(data, group), folds);
+  if (time !== undefined) return forecastFolds(await readSplitColumn(data, time), horizon, folds);
+  if (fold_col !== undefined) return foldsFromColumn(await readSplitColumn(data, fold_col));
+  return randomFolds(data, folds);
 }
 
 /** A forecast trains on what comes before its block, and any other fold on all other rows. Both keep the file's order. */
@@ -150,7 +150,10 @@ export function rowsOfFold(
   };
 }
 
-/** The same for two runs just when they predict the same values from the same rows, whatever other columns they have. */
+/**
+ * A hash that two runs share exactly when they predict the same values from the same rows, whatever other columns they
+ * have.
+ */
 export async function foldsDigest({ train, responses }: Data, { scheme, foldOf, unitOf }: Folds): Promise<string> {
   const parts: (string | NodeJS.ArrayBufferView)[] = [scheme, foldOf, unitOf];
   for (const name of responses.toSorted()) {

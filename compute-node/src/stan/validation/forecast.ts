@@ -11,7 +11,7 @@ const HINT =
   "{ log_lik[i] = normal_lpdf(y_test[i] | a + b * last, sigma); last = normal_rng(a + b * last, sigma); } " +
   'To score one step ahead from a lag column, use "horizon": 1.';
 
-/** Throws `label_leak`. */
+/** Throws `label_leak` if `log_lik` reads a lead of the response, or the label of another row of its block. */
 export async function requireForecast(subject: Subject, { readsOtherRows, arrangement }: Finding, drawCount: number) {
   const lead = subject.labels.slots.find(({ label }) => label.kind === "lag" && label.shift < 0);
   if (lead) throw new FermiacError("label_leak", `${lead.variable} holds later values of the response.`, HINT);

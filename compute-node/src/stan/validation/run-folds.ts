@@ -11,8 +11,8 @@ import type { RunJob } from "../engines/types.ts";
 import type { StanServices } from "../stan-services.ts";
 import { type Attempt, type FoldRequest, type FoldScore, scoreFold } from "./fold.ts";
 
-/** These can be one fold's alone. Any other error is the program's or the run's, and ends all the folds. */
-const FOLD_ERRORS = ["sampling_failed", "scoring_failed", "invalid_data", "invalid_formula"];
+/** Errors that fail only their own fold. Any other is the program's or the run's, and ends all the folds. */
+const FOLD_ERRORS = ["sampling_failed", "scoring_failed", "invalid_data"];
 const FOLDS_AT_ONCE_ON_A_CLUSTER = 20;
 
 export type FoldOutcome = FoldScore | { error: ErrorResult };
@@ -21,7 +21,7 @@ export interface FoldsRequest extends Pick<FoldRequest, "isForecast" | "troubleL
   count: number;
   /** The fold on which `log_lik` is checked in full. */
   checked: number;
-  /** It outlasts a restart of the node, and is for these folds alone. */
+  /** Holds each finished fold's result, and survives a restart of the node. */
   savedFolder: string;
   signal: AbortSignal;
   open(fold: number): Promise<Pick<FoldRequest, "scoring" | "heldOut">>;
@@ -39,7 +39,7 @@ async function tryAttempts(
   return scored.converged === false && others.length > 0 ? tryAttempts(stan, request, others) : scored;
 }
 
-async function remembered(path: string, work: () => Promise<FoldOutcome>): Promise<FoldOutcome> {
+async function withCheckpoint(path: string, work: () => Promise<FoldOutcome>): Promise<FoldOutcome> {
   const saved = await readFile(path)
     .then(deserialize)
     .catch(() => undefined);
@@ -50,7 +50,7 @@ async function remembered(path: string, work: () => Promise<FoldOutcome>): Promi
   return outcome;
 }
 
-/** In the order of the folds. */
+/** Scores every fold, and returns the outcomes in the order of the folds. */
 export async function runFolds(stan: StanServices, job: Job, request: FoldsRequest): Promise<FoldOutcome[]> {
   const { count, checked, savedFolder, isForecast, troubleLog } = request;
   const failure = new AbortController();
@@ -80,7 +80,7 @@ export async function runFolds(stan: StanServices, job: Job, request: FoldsReque
   }
 
   async function outcomeOf(fold: number, known?: Promise<Finding | undefined>): Promise<FoldOutcome> {
-    const outcome = await remembered(join(savedFolder, `${fold}.result`), () => score(fold, known));
+    const outcome = await withCheckpoint(join(savedFolder, `${fold}.result`), () => score(fold, known));
     done++;
     report();
     return outcome;

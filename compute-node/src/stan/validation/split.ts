@@ -18,8 +18,8 @@ import { foldsDigest, makeFolds, rowsOfFold } from "./folds.ts";
 export type Split = Awaited<ReturnType<typeof splitData>>;
 
 /**
- * What the run itself fits. A program may need test rows, as one that reads `t_test[1]` does, so it is given one fold's
- * again. Nothing that is computed from them is kept.
+ * Plans the run's own fit, on all the rows. A program may need test rows, as one that reads `t_test[1]` does, so it is
+ * given one fold's again. Nothing that is computed from them is kept.
  */
 async function planAllRows(program: Program, request: ModelRequest, whole: Binding, test: Int32Array) {
   const train = new Int32Array(whole.nTrain).map((_, row) => row);
@@ -38,7 +38,10 @@ async function planAllRows(program: Program, request: ModelRequest, whole: Bindi
   };
 }
 
-/** A training row whose lag column repeats a held-out label would show that label to the fit, so it is left out. */
+/**
+ * Binds one fold. A training row whose lag column repeats a held-out label is left out, since it would show that label
+ * to the fit.
+ */
 export async function bindFoldOf(
   request: ModelRequest,
   whole: Binding,

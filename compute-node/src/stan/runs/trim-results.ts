@@ -9,11 +9,11 @@ const MOST_CHARACTERS = 600;
 
 const shorten = (text: string): string => cutText(text, MOST_CHARACTERS);
 
-export const briefWarnings = (warnings: string[], bytes = BYTES.warnings): string[] =>
+export const trimWarnings = (warnings: string[], bytes = BYTES.warnings): string[] =>
   trimList(warnings.map(shorten), bytes);
 
 /** Each list gets an equal share, and says how many of its items it left out. */
-function briefLists<Value extends string | string[]>(
+function trimLists<Value extends string | string[]>(
   lists: Record<string, Value>,
   bytes: number,
 ): Record<string, Value> {
@@ -27,8 +27,8 @@ function briefLists<Value extends string | string[]>(
   return Object.fromEntries([...kept, ...rest]);
 }
 
-export const briefBinding = (binding: Pick<Binding, "columns" | "levels" | "nDropped">) => ({
-  bound_columns: briefLists(binding.columns, BYTES.columns),
-  levels: briefLists(binding.levels, BYTES.levels),
+export const trimBinding = (binding: Pick<Binding, "columns" | "levels" | "nDropped">) => ({
+  bound_columns: trimLists(binding.columns, BYTES.columns),
+  levels: trimLists(binding.levels, BYTES.levels),
   n_dropped: binding.nDropped,
 });
