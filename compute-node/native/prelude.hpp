@@ -75,6 +75,9 @@ inline int64_t max_size(const Arguments&... arguments) {
 #define STAN_MODEL_MODEL_BASE_CRTP_HPP
 #define USING_R
 #include <stan/model/model_header.hpp>
+#ifdef STAN_THREADS
+#include <tbb/global_control.h>
+#endif
 
 namespace stan::model {
 
@@ -100,6 +103,23 @@ void check_equal_sizes(const char* function, const Arguments&... arguments) {
   };
   ((stan::is_stan_scalar<Arguments>::value ? void() : check(stan::math::size(arguments))), ...);
 }
+
+#ifdef STAN_THREADS
+inline int threads = 1;
+
+inline bool use_threads(int count) {
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads = count);
+  return true;
+}
+
+/** Stan's own `reduce_sum` cuts its slices by the load of the moment, so a seed would not fix the rounding or the draws. */
+template <typename Function, typename Sliced, typename... Shared>
+auto reduce_sum(Sliced&& sliced, int grainsize, std::ostream* prints, Shared&&... shared) {
+  stan::math::check_positive("reduce_sum", "grainsize", grainsize);
+  const int size = std::max<int>(grainsize, (sliced.size() + threads - 1) / threads);
+  return stan::math::reduce_sum_static<Function>(std::forward<Sliced>(sliced), size, prints, std::forward<Shared>(shared)...);
+}
+#endif
 
 template <typename Model>
 class Compiled final : public Program {
@@ -127,6 +147,10 @@ class Compiled final : public Program {
   }
 
   double log_density(const double* point, double* gradient, bool jacobian) override {
+#ifdef STAN_THREADS
+    // A sampler may call from a thread of its own.
+    static thread_local stan::math::ChainableStack stack_of_thread;
+#endif
     stan::math::nested_rev_autodiff tape;
     Variables variables(dimension());
     std::copy_n(point, dimension(), variables.data());

@@ -107,6 +107,22 @@ describe("auto", () => {
   });
 });
 
+describe("large data", () => {
+  const y = Array.from({ length: 6000 }, (_, at) => Number((2 + Math.sin(at)).toFixed(4)));
+  const code = `functions { real part(array[] real y, int first, int last, real mu) { return normal_lpdf(y | mu, 1); } }
+data { int N; array[N] real y; } parameters { real mu; } model { target += reduce_sum(part, y, 1, mu); }`;
+  // Threads on CmdStan need a header of their own, which takes a minute to build.
+  const engines = process.env.THREADED_CMDSTAN ? ["stanli", "cmdstan"] : ["stanli"];
+
+  test.each(engines)("reduce_sum on two threads is right, and repeats, on %s", { timeout: 400_000 }, async (engine) => {
+    const fit = () => sample(code, { engine, chains: 1, threads_per_chain: 2 }, { N: y.length, y });
+    const [run, again] = [await fit(), await fit()];
+    expect(run.param_summary.mu.mean).toBeCloseTo(2, 2);
+    expect(run.param_summary.mu.sd * Math.sqrt(y.length)).toBeCloseTo(1, 0.5);
+    expect(drawsOf(again, "mu")).toEqual(drawsOf(run, "mu"));
+  });
+});
+
 describe("approximations", () => {
   test.each([4, 1])("Pathfinder with %i paths is flagged on the centred eight schools", async (chains) => {
     const run = await sample(CENTRED_SCHOOLS.code, { method: "pathfinder", chains }, CENTRED_SCHOOLS.data);

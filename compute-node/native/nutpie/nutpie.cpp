@@ -71,7 +71,8 @@ double statistic_of(PyObject* statistics, size_t column, size_t draw) {
 
 /**
  * Four chains can all fall into one mode of several. So a few iterations are run from one more start, and their last
- * point is reported if it lies far from the chain's draws, at a density that those draws have too.
+ * point is reported if it lies far from the chain's draws, at a density that those draws have too. A longer second
+ * look rules out a point that was only on its way to them.
  */
 void scout(Program& program, const Numbers& start, unsigned seed, const Chain& chain, PyObject* statistics) {
   constexpr double far_sds = 8, density_slack = 5;
@@ -79,17 +80,20 @@ void scout(Program& program, const Numbers& start, unsigned seed, const Chain& c
   Chain brief(program, start, SIZE_MAX, 1, INFINITY);
   brief.reports_progress = false;
   current_chain = &brief;
-  PyObject* reached = PyObject_CallMethod(driver(), "scout", "sI", library_of(&bs_major_version), seed);
-  if (!reached) return PyErr_Print();
   double lowest = INFINITY;
   for (size_t draw = 0; draw < chain.draws.size(); ++draw) lowest = std::min(lowest, statistic_of(statistics, 0, draw));
-  if (!(PyFloat_AsDouble(reached) > lowest - density_slack)) return;
   const Moments moments(chain.draws);
   const Numbers& point = brief.last_point();
-  for (size_t i = 0; i < point.size(); ++i) {
-    if (std::fabs(point[i] - moments.means[i]) <= far_sds * std::sqrt(moments.variances[i])) continue;
-    return report({{"distantPoint", "[" + comma_separated(point) + "]"}});
+  for (const int is_second_look : {0, 1}) {
+    PyObject* reached = PyObject_CallMethod(driver(), "scout", "sIi", library_of(&bs_major_version), seed, is_second_look);
+    if (!reached) return PyErr_Print();
+    bool is_far = false;
+    for (size_t i = 0; i < point.size(); ++i) {
+      is_far |= std::fabs(point[i] - moments.means[i]) > far_sds * std::sqrt(moments.variances[i]);
+    }
+    if (!is_far || !(PyFloat_AsDouble(reached) > lowest - density_slack)) return;
   }
+  report({{"distantPoint", "[" + comma_separated(point) + "]"}});
 }
 
 /** With the comments that CmdStanPy requires. Where Stan puts its metric are the variances which that estimates. */

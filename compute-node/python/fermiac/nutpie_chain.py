@@ -19,6 +19,7 @@ CHEAP_LOW_RANK = 60
 TRIAL = {"num_tune": 80, "num_draws": 0, "maxdepth": 6}
 MOST_DIAGONAL_STEPS = 26
 SCOUT = {"num_tune": 40, "num_draws": 0, "maxdepth": 4}
+SECOND_LOOK = {"num_tune": 100, "num_draws": 0, "maxdepth": 7}
 
 _abandoned: list[object] = []
 
@@ -77,7 +78,7 @@ def sample(
     return list(kept.values())
 
 
-def scout(library: str, seed: int) -> float:
+def scout(library: str, seed: int, is_second_look: bool) -> float:
     """The log density that a very short chain reaches."""
-    columns = _run(library, seed, False, {**SCOUT})
+    columns = _run(library, seed, False, {**(SECOND_LOOK if is_second_look else SCOUT)})
     return columns["logp"][-1] if columns else float("-inf")

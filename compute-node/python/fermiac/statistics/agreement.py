@@ -24,12 +24,12 @@ def is_negligible(chains: Floats, reference: Floats) -> NDArray[np.bool_]:
     with np.errstate(all="ignore"):
         widths = np.log(chains[1:].std(axis=2) / reference[1:].std(axis=1, keepdims=True))
     credit = np.nan_to_num(widths, nan=0, posinf=0).clip(min=0).sum(axis=0)
-    return np.asarray(chains[0].mean(axis=1) + credit < reference[0].mean() - NEGLIGIBLE_LOG_MASS)
+    return np.asarray(np.median(chains[0], axis=1) + credit < np.median(reference[0]) - NEGLIGIBLE_LOG_MASS)
 
 
 def stranded_chains(values: Floats) -> NDArray[np.bool_]:
     """Those that are negligible beside the chain with the highest density."""
-    return is_negligible(values, values[:, np.argmax(values[0].mean(axis=1))])
+    return is_negligible(values, values[:, np.argmax(np.median(values[0], axis=1))])
 
 
 def separating_cell(values: Floats) -> int | None:

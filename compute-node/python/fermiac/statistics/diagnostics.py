@@ -188,8 +188,13 @@ class NutsRun:
 
     def mixing(self) -> Fields:
         ess = float(np.nan_to_num(self._ess).min(initial=self._n_chains * self._n_draws))
-        stranded = np.flatnonzero(self._stranded).tolist()
-        return {"has_mixed": self._has_mixed(), "ess": ess, "least_ess": self._least_ess, "stranded": stranded}
+        return {
+            "has_mixed": self._has_mixed(),
+            "ess": ess,
+            "least_ess": self._least_ess,
+            "stranded": np.flatnonzero(self._stranded).tolist(),
+            "divergent_share": float(self._sampler["divergent__"].mean()),
+        }
 
     def diagnose(self) -> Diagnosis:
         failures = list(self._failures())

@@ -16,8 +16,14 @@ export interface Engine {
   compiles: boolean;
   /** Why it should not run this, or nothing. It depends on its arguments alone, so a call repeats on one engine. */
   objection(program: Program, config: StanConfig): Objection | undefined;
-  /** `onBuild` is called if the caller will have to wait for one. */
-  load(program: Program, job: Step["job"], signal: AbortSignal, onBuild?: () => void): Promise<LoadedProgram>;
+  /** `onBuild` is called if the caller will have to wait for one. `threads` is for `reduce_sum`. */
+  load(
+    program: Program,
+    job: Step["job"],
+    signal: AbortSignal,
+    onBuild?: () => void,
+    threads?: number,
+  ): Promise<LoadedProgram>;
 }
 
 /** What the host needs to evaluate one program. */

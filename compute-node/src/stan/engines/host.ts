@@ -1,9 +1,11 @@
 // The node's side of `native/host.cpp`.
+import { availableParallelism } from "node:os";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { formatBytes } from "../../../../src/protocol/limits.ts";
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { Guard } from "../../sandbox/watchdog.ts";
 import type { ComputeNode } from "../../service.ts";
+import { callsAny } from "../syntax/walk.ts";
 import type { LoadedProgram } from "./engine.ts";
 import type { Fit, FitRequest, Program, RunJob } from "./types.ts";
 
@@ -31,6 +33,16 @@ export interface Run {
 
 /** Makes a fit's draws on one engine. The samplers supply it. */
 export type Fitter = (run: Run, host: Host, request: FitRequest) => Promise<Fit>;
+
+/** By default, the cores that the chains leave idle. The machine's load plays no part, so a seed's draws stay the same. */
+export function threadsPerChain({ node, job, program, config }: Run): number {
+  if (node.settings.slurm || job.background || !callsAny(program.tree, /^reduce_sum/)) return 1;
+  const cores = Math.min(availableParallelism(), node.userLimits.coresOf(job.user));
+  const share = Math.floor(cores / (config.method === "nuts" ? config.chains : 1));
+  // A user with a limit on cores keeps within it over all chains together.
+  const most = cores < availableParallelism() ? share : cores;
+  return Math.max(1, Math.min(most, config.threads_per_chain ?? share));
+}
 
 /** One line. JSON has no infinities or NaN, so Stan takes them as text. */
 export function toRequest(request: object): string {

@@ -8,7 +8,7 @@ import { unlessAborted } from "../unless-aborted.ts";
 import { chooseEngine, unsupported } from "./choice.ts";
 import type { Engine, EnginePair } from "./engine.ts";
 import { generateFile } from "./generate.ts";
-import type { Fitter, Host, Run } from "./host.ts";
+import { type Fitter, type Host, type Run, threadsPerChain } from "./host.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import type { NodeToolchain } from "./toolchain/node-toolchain.ts";
@@ -63,7 +63,7 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
   async function prepare(chosen: Engine): Promise<Host> {
     if (!toolchain.host.isReady()) job.progress({ stage: "compiling", message: "Building the Stan toolchain, once" });
     const [loaded] = await Promise.all([
-      chosen.load(program, job, signal, () => job.progress({ stage: "compiling" })),
+      chosen.load(program, job, signal, () => job.progress({ stage: "compiling" }), threadsPerChain(run)),
       unlessAborted(toolchain.host.ready(), signal),
     ]);
     if (chosen === engine) compileCached = loaded.cached;

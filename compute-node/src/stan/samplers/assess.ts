@@ -10,6 +10,7 @@ const assessmentSchema = z.object({
   /** The lowest, of bulk and tail. */
   ess: z.number(),
   least_ess: z.number(),
+  divergent_share: z.number(),
   /** The chains, from 0, that stayed where the posterior has next to no mass. */
   stranded: z.array(z.number()),
   /** How an earlier attempt contradicts this one. */

@@ -1,14 +1,12 @@
 // Runs an attempt's chains, each in a host of its own.
 import { rmSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { collect, type Launcher } from "../../launchers/step.ts";
-import { checkOutputSize, DRAWS_FILE, outputsOf, type Run, toRequest } from "../engines/host.ts";
+import { checkOutputSize, DRAWS_FILE, outputsOf, threadsPerChain, toRequest } from "../engines/host.ts";
 import { createHostEvents, explainFailure, type HostEvents, plainMessage } from "../engines/host-events.ts";
 import type { Draws } from "../engines/types.ts";
 import { countDraws } from "../runs/draws.ts";
-import { callsAny } from "../syntax/walk.ts";
 import { trackChains } from "./progress.ts";
 import type { Attempt, Setback } from "./sampler.ts";
 import { hostSettings } from "./settings.ts";
@@ -21,13 +19,6 @@ export interface ChainPlan {
   fields?: object;
   /** Added to the head of each file. */
   heading?: object;
-}
-
-/** By default, the cores that the chains leave idle. The machine's load plays no part, so a seed's draws stay the same. */
-function threadsPerChain({ node, job, program, config }: Run, chains: number): number {
-  if (node.settings.slurm || !callsAny(program.tree, /^reduce_sum/)) return 1;
-  const cores = Math.min(availableParallelism(), node.userLimits.coresOf(job.user));
-  return Math.max(1, Math.min(cores, config.threads_per_chain ?? Math.floor(cores / chains)));
 }
 
 function setbackOf({ latest: { failure } }: HostEvents): Setback | undefined {
@@ -52,7 +43,6 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
     events: createHostEvents((iteration) => report?.(i + 1, iteration)),
     stop: new AbortController(),
   }));
-  const threads = threadsPerChain(run, chains.length);
 
   async function runChain({ chain, events, file, stop }: (typeof chains)[number]): Promise<Setback | undefined> {
     const earlier = request.start?.[(chain - 1) % request.start.length];
@@ -62,7 +52,7 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
       ...hostSettings(algorithm, { ...config, ...settings }, chain, plan.heading),
       ...plan.fields,
       chain,
-      threads,
+      threads: threadsPerChain(run),
       start: earlier ? { ...earlier, warmup: Math.min(warmup, plan.resumedWarmup) } : point && { point, warmup },
       reportsAdaptation: attempt.sampler === "nutpie" || (request.reportAdaptation ?? false),
     };

@@ -12,7 +12,10 @@ import type { Choice, Setback } from "./sampler.ts";
 const MOST_ATTEMPTS = 3;
 const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
 const CAUTIOUS_WARMUP = 500;
-const [SECOND_DELTA, CAUTIOUS_DELTA, MOST_CAUTIOUS_DELTA] = [0.9, 0.95, 0.99];
+const [SECOND_DELTA, CAUTIOUS_DELTA] = [0.9, 0.95];
+const [NUTPIE_LAST_DELTA, STAN_LAST_DELTA] = [0.995, 0.99];
+/** Up to this share of draws, still smaller steps are likely to be enough, and nutpie's cost a fraction of Stan's. */
+const FEW_DIVERGENCES = 0.005;
 /** An attempt runs at most this many times longer than was asked. */
 const LONGEST = 8;
 /** Chains that would have to run this many times longer have some other fault than their length. */
@@ -98,8 +101,10 @@ export function nextChoice(config: StanConfig, history: Tried[]): Choice | undef
   }
   switch (result.outcome) {
     case "diverged":
-      // Stan's sampler could not use the points, and its own might strand a chain again.
-      return choose(startsAt ? "nutpie" : "stan", MOST_CAUTIOUS_DELTA, Math.min(times, 2 * length));
+      // Stan's sampler could not use `startsAt`, and its own starts might strand a chain again.
+      return startsAt || result.divergent_share <= FEW_DIVERGENCES
+        ? choose("nutpie", NUTPIE_LAST_DELTA, Math.min(times, 4 * length))
+        : choose("stan", STAN_LAST_DELTA, Math.min(times, 2 * length));
     case "stuck": {
       const healthy = endedAt.filter((_, chain) => !result.stranded.includes(chain));
       const canRestart = !history.slice(0, -1).some(wasStuck) && healthy.length > 0 && result.stranded.length > 0;

@@ -19,6 +19,7 @@ const CHECKED_MATRIX = `[](const auto& rows) {
   for (const auto& row : rows) stan::math::check_size_match("matrix", "One row", rows[0].size(), "another", row.size());
   return stan::math::to_matrix(rows);
 }`;
+const REDUCE_SUM = /"(?:[^"\\]|\\.)*"|stan::math::reduce_sum(?=<)/g;
 
 export interface Build {
   library: string;
@@ -38,6 +39,16 @@ function splitLocations(cpp: string): { source: string; locations: string[] } {
   return { source: `${body}\nFERMIAC_EXPORT(stan_model)\n`, locations };
 }
 
+const withThreads = (source: string, threads: number): string =>
+  `${source.replaceAll(REDUCE_SUM, (text) => (text.startsWith('"') ? text : "fermiac::reduce_sum"))}
+static const bool has_threads = fermiac::use_threads(${threads});\n`;
+
+interface Target {
+  header: NodeToolchain["header"];
+  source: string;
+  library: string;
+}
+
 export interface BuildTools {
   launch: Launcher;
   stanc: ReturnType<typeof createStanc>;
@@ -45,10 +56,9 @@ export interface BuildTools {
 }
 
 export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: BuildTools) {
-  const { header, compiler } = toolchain;
   const underWay = new Map<string, { done: Promise<void>; waiting: number; stop: AbortController }>();
 
-  async function compile(job: Step["job"], source: string, library: string, stop: AbortSignal): Promise<void> {
+  async function compile(job: Step["job"], { header, source, library }: Target, stop: AbortSignal): Promise<void> {
     await header.ready();
     using guard = node.watchdog.guard();
     const signal = AbortSignal.any([stop, guard.signal]);
@@ -60,7 +70,7 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
     await using built = await launch({
       job,
       name: "build",
-      recipe: compiler,
+      recipe: header.compiler,
       inputs,
       stdin: "",
       signal,
@@ -77,10 +87,10 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
   }
 
   /** A build goes on while anyone waits for it. No user waits behind one in the background, which may get no core. */
-  async function share(job: Step["job"], source: string, library: string, signal: AbortSignal): Promise<void> {
+  async function share(job: Step["job"], target: Target, signal: AbortSignal): Promise<void> {
     const stop = new AbortController();
-    const key = `${library} ${job.background ?? false}`;
-    const build = underWay.get(key) ?? { done: compile(job, source, library, stop.signal), waiting: 0, stop };
+    const key = `${target.library} ${job.background ?? false}`;
+    const build = underWay.get(key) ?? { done: compile(job, target, stop.signal), waiting: 0, stop };
     underWay.set(key, build);
     build.waiting++;
     try {
@@ -93,15 +103,23 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
     }
   }
 
-  return async (job: Step["job"], code: string, signal: AbortSignal, onCompiling = () => {}): Promise<Build> => {
-    const { source, locations } = splitLocations(await stanc.toCpp(code, signal));
+  return async (
+    job: Step["job"],
+    code: string,
+    signal: AbortSignal,
+    onCompiling = () => {},
+    threads = 1,
+  ): Promise<Build> => {
+    const { source: serial, locations } = splitLocations(await stanc.toCpp(code, signal));
+    const header = threads > 1 ? toolchain.threadedHeader : toolchain.header;
+    const source = threads > 1 ? withThreads(serial, threads) : serial;
     const library = join(node.folders.cache(job.user, "models"), `${hash("sha256", header.key + source)}.so`);
     const cached = existsSync(library);
     if (cached) {
       utimesSync(library, new Date(), new Date());
     } else {
       onCompiling();
-      await share(job, source, library, signal);
+      await share(job, { header, source, library }, signal);
     }
     return { library, locations, cached };
   };

@@ -12,8 +12,8 @@ export function createCmdStan(node: ComputeNode, tools: BuildTools): Engine {
     name: "cmdstan",
     compiles: true,
     objection: () => undefined,
-    async load({ code }, job, signal, onBuild) {
-      const { library, locations, cached } = await build(job, code, signal, onBuild);
+    async load({ code }, job, signal, onBuild, threads) {
+      const { library, locations, cached } = await build(job, code, signal, onBuild, threads);
       const inputs = { "model.so": { path: library } };
       return { recipe, inputs, source: { locations }, cached, locatesErrors: true, shortcuts: () => ({}) };
     },

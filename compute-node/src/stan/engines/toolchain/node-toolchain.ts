@@ -22,19 +22,23 @@ export function createNodeToolchain(node: ComputeNode) {
     return { code, stderr: output.join("") };
   });
 
-  const { host, header, flags } = toolchain;
-  return {
-    host,
-    header,
-    stopping: signal,
-    hostProgram: join(host.folder, "host"),
+  const { host, header, threadedHeader, flags } = toolchain;
+  const withCompiler = (part: typeof header) => ({
+    ...part,
     compiler: createRecipe(node, {
       command: [
-        ...flags.compileModel,
-        ...["-include-pch", join(header.folder, "prelude.pch"), "in/model.cpp"],
+        ...part.compile,
+        ...["-include-pch", join(part.folder, "prelude.pch"), "in/model.cpp"],
         ...[...flags.linkModel, "-o", "out/model.so"],
       ],
-      readable: [header.folder],
+      readable: [part.folder],
     }),
+  });
+  return {
+    host,
+    header: withCompiler(header),
+    threadedHeader: withCompiler(threadedHeader),
+    stopping: signal,
+    hostProgram: join(host.folder, "host"),
   };
 }

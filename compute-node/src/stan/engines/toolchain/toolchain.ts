@@ -93,6 +93,18 @@ export function createToolchain(settings: NodeSettings, run: Run) {
     };
   }
 
+  const defineHeader = (name: string, compile: Readonly<Launch["command"]>) => ({
+    compile,
+    ...definePart({
+      name,
+      sources: ["program.hpp", "prelude.hpp", "common.stan"],
+      commands: [
+        [flags.stanc, "--name=common", "common.stan"],
+        [...compile, "-fpch-instantiate-templates", "-c", "-xc++-header", "prelude.hpp", "-o", "prelude.pch"],
+      ],
+    }),
+  });
+
   const algorithms = definePart({
     name: "algorithms",
     sources: ["sampler/stan.cpp"],
@@ -109,22 +121,9 @@ export function createToolchain(settings: NodeSettings, run: Run) {
         [...flags.compileHost, "nutpie/nutpie.cpp", ...flags.linkNutpie, "-o", "nutpie.so"],
       ],
     }),
-    header: definePart({
-      name: "header",
-      sources: ["program.hpp", "prelude.hpp", "common.stan"],
-      commands: [
-        [flags.stanc, "--name=common", "common.stan"],
-        [
-          ...flags.compileModel,
-          "-fpch-instantiate-templates",
-          "-c",
-          "-xc++-header",
-          "prelude.hpp",
-          "-o",
-          "prelude.pch",
-        ],
-      ],
-    }),
+    header: defineHeader("header", flags.compileModel),
+    /** It makes every gradient a little slower, so it is built only when a program first wants threads. */
+    threadedHeader: defineHeader("threaded-header", [...flags.compileModel, "-DSTAN_THREADS"]),
   };
 }
 
