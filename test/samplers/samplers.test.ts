@@ -94,10 +94,11 @@ describe("auto", () => {
   });
 
   test("chains stranded in a mode with no mass are all started again from the other", async () => {
-    const code = "parameters { real x; } model { target += log_sum_exp(-2 * square(x - 9), -60 - 2 * square(x + 9)); }";
-    const run = await sample(code, { inits: [9, 9, -9, 9].map((x) => ({ x })) });
+    const code =
+      "parameters { real x; } model { target += log_sum_exp(-2 * square(x - 500), -60 - 2 * square(x + 500)); }";
+    const run = await sample(code, { inits: [501, 501, -501, 501].map((x) => ({ x })) });
     expect(run.attempts.map(({ outcome }) => outcome)).toEqual(["stuck", "converged"]);
-    expect(run.param_summary.x.mean).toBeCloseTo(9, 1);
+    expect(run.param_summary.x.mean).toBeCloseTo(500, 1);
   });
 
   test("a short run is left short, and told to run longer", async () => {

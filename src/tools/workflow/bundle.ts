@@ -12,6 +12,7 @@ import { defineOperation } from "../tool.ts";
 const RERUN_SCRIPT = `"""Fits model.stan to data.json with the settings in settings.json. It needs CmdStanPy and CmdStan.
 
 The draws of the original run are in samples/, and this writes new ones to rerun/. They agree to within Monte Carlo error.
+This always uses Stan's own sampler. settings.json says which sampler made the original.
 """
 
 import json
@@ -36,6 +37,10 @@ for name in sorted(model.src_info()["inputs"].keys() - data.keys()):
 fit = getattr(model, settings["method"])(data=data, output_dir=folder / "rerun", **settings["arguments"])
 print(fit.draws_pd().agg(["mean", "std"]).T.to_string(max_rows=200) if settings["method"] == "sample" else fit)
 `;
+
+const NUTPIE_NOTE =
+  "nutpie made the original draws, with the settings in original.attempts. CmdStanPy has only Stan's sampler, so " +
+  "arguments gives that the same target, with the longer warm-up and the metric that it needs.";
 
 /** The settings that made the draws. Stan's sampler needs a longer warm-up than nutpie, and its own metric. */
 function stanSettings({ config, attempts, sampler }: RunRecord) {
@@ -93,10 +98,11 @@ export const bundleOperation = defineOperation({
     }
     if (run.dataset) chosen.push(...(await trainingFile(hub.bucket, run.dataset.key)));
 
-    const { dataset, engine, sampler, versions, created_at, n_test, response_variables, statistics } = run;
+    const { dataset, engine, sampler, attempts, versions, created_at, n_test, response_variables, statistics } = run;
     const settings = {
       version: 1,
       ...cmdStanPyCall(run),
+      note: sampler === "nutpie" ? NUTPIE_NOTE : undefined,
       n_test,
       response_variables,
       original: {
@@ -107,6 +113,7 @@ export const bundleOperation = defineOperation({
         read: dataset?.read,
         engine,
         sampler,
+        attempts,
         versions,
         ...run.score,
       },
