@@ -47,6 +47,21 @@ describe("names", () => {
     expect(asked.param_summary).toEqual({ "alpha[2]": { ...cell, lower: cell.q5, upper: cell.q95 } });
   });
 
+  test("of 498 effects are shown before their z-scores, and the rest are counted", async () => {
+    const csv = ["pond,y", ...Array.from({ length: 498 }, (_, at) => `pond ${1000 + at},${Math.sin(at)}`)].join("\n");
+    const { param_summary, param_summary_omitted } = await call("sample", {
+      dataset: (await call("upload_dataset", { name: "ponds", csv })).dataset,
+      config: { chains: 1, iter_warmup: 50, iter_sampling: 20 },
+      stan_code: `data { int N, J; array[N] int<lower=1, upper=J> pond; vector[N] y; }
+        parameters { real<lower=0> tau; vector[J] z; } transformed parameters { vector[J] alpha = tau * z; }
+        model { tau ~ normal(0, 1); z ~ std_normal(); y ~ normal(alpha[pond], 1); }`,
+    });
+    const shown = (name) => Object.keys(param_summary).filter((cell) => cell.startsWith(`${name}[`)).length;
+    expect(param_summary["alpha[60]"].label).toBe("pond 1059");
+    expect(shown("z")).toBeLessThanOrEqual(5);
+    expect(param_summary_omitted).toEqual({ alpha: 498 - shown("alpha"), z: 498 - shown("z") });
+  });
+
   test("a prediction shows its inputs, then and later", async () => {
     const data = { tree_test: ["cedar", "alder"], x_test: [9, 11.5] };
     const { run_id, param_summary } = await call("predict", { run_id: scored.run_id, data });
@@ -169,11 +184,13 @@ describe("effects", () => {
     const run = await sample(
       `functions { vector centre(vector v) { return v - mean(v); } }
       data { int N; vector[N] x, y; }
-      transformed data { vector[N] z = (x - mean(x)) / sd(x), hidden = centre(x), stepwise = x; stepwise -= mean(stepwise); }
+      transformed data { vector[N] z = (x - mean(x)) / sd(x), hidden = centre(x), stepwise = x; stepwise -= mean(stepwise);
+        matrix[2, N] sideways = append_row(x', x'); }
       parameters { real a, b; real<lower=0> sigma; }
       transformed parameters { vector[N] mu = a + b * z; }
       model { y ~ normal(mu, sigma); }
-      generated quantities { vector[N] by_function = a + b * hidden, by_steps = a + b * stepwise; real total = sum(mu); }`,
+      generated quantities { vector[N] by_function = a + b * hidden, by_steps = a + b * stepwise; real total = sum(mu);
+        vector[N] by_row; for (n in 1:N) by_row[n] = b * sum(sideways[, n]); }`,
       { dataset: undefined, data },
     );
     const centre = average(data.x);
@@ -185,6 +202,8 @@ describe("effects", () => {
       rows.map(({ value }) => `a + b * ${(value - centre) / sd}`),
     );
     expect(rows).toHaveLength(5);
+    const summed = await call("effects", { run_id: run.run_id, variable: "by_row", over: "x", values: [1, 2] });
+    await expectForms(run, summed.contrasts, ["2 * b"]);
     const refusal = async (variable) =>
       (await product.call("effects", { run_id: run.run_id, variable, over: "x" })).message;
     expect(await refusal("by_function")).toContain("other rows");

@@ -1,4 +1,4 @@
-"""A warm script that answers the same questions with pandas, NumPy, ArviZ and Matplotlib. A line names a job and a run."""
+"""A warm script that answers the same questions with NumPy and ArviZ. Each line of input names a job and a run."""
 
 import io
 import json

@@ -87,9 +87,12 @@ export async function averageOverRows({ engines, node }: StanServices, job: Job,
   const { local, slice, output, rowAxis, nRows, scenarios, groups } = plan;
   await using scratch = await node.folders.scratch();
   await using stack = new AsyncDisposableStack();
-  const declared = declarationsIn(slice, "data").map(({ name }) => name);
+  const inputs = declarationsIn(slice, "data");
+  const declared = inputs.map(({ name }) => name);
   const base = new Map([...plan.base].filter(([name]) => declared.includes(name)));
-  const fixed = withFixedSummaries(slice, base, [...(scenarios[0]?.keys() ?? [])], isOverAllRows);
+  const changed = [...(scenarios[0]?.keys() ?? [])];
+  const rowCounts = inputs.flatMap(({ name, sizes }) => (changed.includes(name) ? (sizes[0]?.text ?? []) : []));
+  const fixed = withFixedSummaries(slice, base, changed, (call) => isOverAllRows(call, rowCounts));
   const dataFile = join(scratch.path, "data.json");
 
   async function open(code: string): Promise<Probe> {

@@ -2,7 +2,7 @@
 import type { StanData, StanValue } from "../../stan/binding/stan-data.ts";
 import type { Declaration } from "../../stan/syntax/declarations.ts";
 import { applyEdits, insert } from "../../stan/syntax/edits.ts";
-import type { Expression, Tree } from "../../stan/syntax/tree.ts";
+import type { Expression, Node, Tree } from "../../stan/syntax/tree.ts";
 import { walk } from "../../stan/syntax/walk.ts";
 
 /** A matrix with a row for each group, and a column for each of a row's cells. */
@@ -49,13 +49,22 @@ export function withMeans(
   ]);
 }
 
-/** Whether a call such as `mean(x)` or `sd(X[, k])` is over all rows. Anything but a choice of column may pick out one. */
-export function isOverAllRows(call: Expression): boolean {
+/**
+ * Whether a call such as `mean(x)` or `sd(X[, k])` is over all rows. Anything but a choice of column may pick out one row.
+ * `rowCounts` are the sizes that count the rows.
+ */
+export function isOverAllRows(call: Expression, rowCounts: string[]): boolean {
+  function hasRowsFirst(table?: Expression): boolean {
+    const type = table?.kind === "name" ? table.variable?.type : undefined;
+    const first = type?.arraySizes[0] ?? type?.sizes[0];
+    return first?.kind === "name" && rowCounts.includes(first.name);
+  }
+  const isColumn = (node?: Node) =>
+    node?.kind === "index"
+      ? node.parts[1]?.kind === "range" && node.parts[1].parts.length === 0 && hasRowsFirst(node.parts[0])
+      : node?.kind === "call" && node.name === "col" && hasRowsFirst(node.parts[0]);
   return walk(call).every(({ node, parent }) => {
-    const isWhole = (index?: Expression) => index?.kind === "range" && index.parts.length === 0;
-    if (node.kind === "index") return isWhole(node.parts[1]);
-    if (node.kind !== "name" || !node.variable || node.variable.role === "global") return true;
-    const holder = parent?.node;
-    return holder?.kind === "index" || (holder?.kind === "call" && holder.name === "col");
+    if (node.kind === "index") return isColumn(node);
+    return node.kind !== "name" || !node.variable || node.variable.role === "global" || isColumn(parent?.node);
   });
 }
