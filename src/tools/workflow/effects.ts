@@ -11,10 +11,10 @@ const columnOrVariableSchema = z.string().max(300);
 
 export const effects = defineTool({
   name: "effects",
-  title: "Effects of a column",
+  title: "Effects",
   description:
-    "How a prediction changes with one column, through formulas, interactions and links, without refitting: variable " +
-    "averaged over the training rows with over set to each value. Returns rows, contrasts with the first value, and a plot.",
+    "How a prediction changes with one column, without refitting: variable " +
+    "averaged over the training rows with over set to each value. Returns rows, contrasts and a plot.",
   input: z.strictObject({
     run_id: runIdSchema,
     variable: columnOrVariableSchema.describe("A generated quantity for each row, such as mu"),
