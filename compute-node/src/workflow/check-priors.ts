@@ -20,8 +20,8 @@ import { evaluateTerms } from "./checks/term-densities.ts";
 import { findTerms, LPRIOR, rawEffects, statedPriors, type Term } from "./checks/terms.ts";
 import { requireStored } from "./stored.ts";
 
-/** Each costs a pass over the draws. Any more are evaluated together. */
-const MOST_PRIORS_APART = 12;
+/** How many priors are evaluated separately, each at the cost of a pass over the draws. The rest are summed. */
+const MOST_SEPARATE_PRIORS = 12;
 const TERMS_BYTES = 900;
 
 const answerSchema = z.object({
@@ -63,10 +63,10 @@ export async function checkPriors(stan: StanServices, workers: StatisticsWorkers
   const withRole = (role: Term["role"]) => terms.filter((term) => term.role === role);
   const isStored = run.variables.includes(LPRIOR);
   const priors = isStored ? [] : withRole("prior");
-  const apart = [...Map.groupBy(priors, (_, at) => Math.min(at, MOST_PRIORS_APART - 1)).values()];
+  const priorGroups = [...Map.groupBy(priors, (_, at) => Math.min(at, MOST_SEPARATE_PRIORS - 1)).values()];
 
   // The model is evaluated while the worker reads the draws.
-  const densities = evaluateTerms(stan, job, local, { tree, terms, parts: [withRole("likelihood"), ...apart] });
+  const densities = evaluateTerms(stan, job, local, { tree, terms, parts: [withRole("likelihood"), ...priorGroups] });
   const settled = densities.catch(() => undefined);
   async function answer(question: unknown) {
     const { kind, cells } = questionSchema.parse(question);
@@ -87,7 +87,7 @@ export async function checkPriors(stan: StanServices, workers: StatisticsWorkers
   const found = cells.map((cell) => ({
     ...cell,
     label: labelOf(axes, cell.name),
-    candidates: stated.length > 0 ? stated : (apart[cell.term] ?? []),
+    candidates: stated.length > 0 ? stated : (priorGroups[cell.term] ?? []),
   }));
   const cite = (some: Pick<Term, "statement" | "text">[]) => trimList(some.map(citeTerm), TERMS_BYTES);
   const isAdded = ({ role, text }: Term) => role === "prior" && (!isStored || text.includes(LPRIOR));

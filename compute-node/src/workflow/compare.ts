@@ -9,11 +9,11 @@ import type { Job } from "../service.ts";
 import { checkStoredRun } from "../stan/loo/density.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import { conclusion, thresholdFor } from "./conclusion.ts";
-import { type Contender, rank } from "./ranking.ts";
+import { type RowScores, rank } from "./ranking.ts";
 
 const NOTE_CHARACTERS = 120;
 
-type Entrant = Contender & { run: Run };
+type ComparedRun = RowScores & { run: Run };
 
 const significant = (value: number): number => Number(value.toPrecision(6));
 
@@ -22,7 +22,7 @@ function scored({ run_id, score, statistics: { loo }, notes }: Run, metric: Metr
   return { run_id, ...figures, se: figures.se ?? null, notes: notes?.slice(0, NOTE_CHARACTERS).toWellFormed() };
 }
 
-/** Probing takes time, and a run is often compared many times. */
+/** Density checks by user and run. Each takes time, and a run is often compared many times. */
 const densityChecks = new LRUCache<string, DensityCheck>({ max: 1000 });
 
 async function densityCheckOf(stan: StanServices, job: Job, run: Run): Promise<DensityCheck> {
@@ -77,7 +77,7 @@ async function heldOutRows(
   return { lpd };
 }
 
-async function entrantOf(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<Entrant> {
+async function readRowScores(stan: StanServices, job: Job, run: Run, metric: Metric): Promise<ComparedRun> {
   if (metric === "loo") {
     const { folder } = await stan.runs.open(job.user, run, job.signal);
     return { run, shares: await readDoubles(join(folder, RUN_ASSETS.looRows)), mcse: run.statistics.loo?.mcse ?? 0 };
@@ -90,13 +90,13 @@ async function entrantOf(stan: StanServices, job: Job, run: Run, metric: Metric)
 
 export async function compare(stan: StanServices, job: Job, metric: Metric, runs: Run[]): Promise<Comparison> {
   const set_apart: Comparison["set_apart"] = [];
-  const entrants: Entrant[] = [];
+  const compared: ComparedRun[] = [];
   for (const run of runs) {
     const reason = await reasonToSetApart(stan, job, run, metric);
     if (reason) set_apart.push({ ...scored(run, metric), reason });
-    else entrants.push(await entrantOf(stan, job, run, metric));
+    else compared.push(await readRowScores(stan, job, run, metric));
   }
-  const bySize = [...Map.groupBy(entrants, ({ shares }) => shares.length).values()];
+  const bySize = [...Map.groupBy(compared, ({ shares }) => shares.length).values()];
   const [ranked = [], ...others] = bySize.sort((a, b) => b.length - a.length);
   for (const { run, shares } of others.flat()) {
     const reason = `Its LOO leaves out ${shares.length} rows or groups, and that of the ranked runs ${ranked[0]?.shares.length}.`;
@@ -106,12 +106,12 @@ export async function compare(stan: StanServices, job: Job, metric: Metric, runs
   if (!first) return { metric, message: "No run can be ranked: see set_apart.", ranking: [], set_apart };
 
   const threshold = thresholdFor(first.run, metric, first.shares.length);
-  const ranking = rank(ranked, metric === "nlpd" ? "lower" : "higher", threshold).map(([{ run }, standing]) => ({
+  const ranking = rank(ranked, metric === "nlpd" ? "lower" : "higher", threshold).map(([{ run }, difference]) => ({
     ...scored(run, metric),
-    diff: significant(standing.diff),
-    diff_se: standing.diff_se && significant(standing.diff_se),
-    diff_mcse: significant(standing.diff_mcse),
-    verdict: standing.verdict,
+    diff: significant(difference.diff),
+    diff_se: difference.diff_se && significant(difference.diff_se),
+    diff_mcse: significant(difference.diff_mcse),
+    verdict: difference.verdict,
   }));
   return { metric, message: conclusion(ranking, first.run, metric, first.shares.length), ranking, set_apart };
 }

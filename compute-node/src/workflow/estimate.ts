@@ -3,14 +3,14 @@ import type { Statistic } from "../../../src/protocol/statistics.ts";
 
 const DIGITS = { least: 4, exact: 10, most: 17 };
 
-/** Enough digits to show a hundredth of the spread, as in a summary. */
+/** Rounds to enough digits to show a hundredth of the spread, as a summary does. */
 function rounded(value: number, spread: number): Statistic {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
   const needed = spread > 0 && spread < Infinity ? Math.ceil(Math.log10(Math.abs(value) / spread)) + 3 : DIGITS.exact;
   return Number(value.toPrecision(Math.min(DIGITS.most, Math.max(DIGITS.least, needed))));
 }
 
-/** Between the two nearest values, as NumPy and R do by default. */
+/** Interpolates between the two nearest values, as NumPy and R do by default. */
 function quantile(sorted: Float64Array, share: number): number {
   const place = share * (sorted.length - 1);
   const [below = NaN, above = NaN] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];

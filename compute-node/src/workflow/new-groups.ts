@@ -20,7 +20,10 @@ export interface Refit {
   folder: string;
 }
 
-/** A group with no rows takes its effects from their prior, given the other parameters, and tells nothing about those. */
+/**
+ * Fits the model again with the new groups. They have no rows, so their effects are drawn from their prior and leave
+ * the other parameters' posterior as it was.
+ */
 export async function fitWithNewGroups({ statistics }: StanServices, { user }: Job, refit: Refit) {
   const { run, program, binding, model, dataFile, folder } = refit;
   const outputFolder = join(folder, "draws");

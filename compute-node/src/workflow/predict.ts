@@ -9,7 +9,7 @@ import { bind } from "../stan/binding/bind.ts";
 import { createColumnFinder, isTestName, stemOf } from "../stan/binding/feeds.ts";
 import { fillSlots } from "../stan/binding/labels.ts";
 import { readDataFile, requestLike } from "../stan/binding/requests.ts";
-import { type StanData, writeStanData } from "../stan/binding/stan-data.ts";
+import { writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
 import { followInputs } from "../stan/flow/analyse.ts";
@@ -84,7 +84,10 @@ function chooseOutputs(run: Run, isDataNew: boolean, program: Program, binding: 
 const withoutTestRows = (data: DataArgument, { inputs }: Program): DataArgument =>
   Object.fromEntries(Object.entries(data).filter(([name]) => Object.hasOwn(inputs, name) && !isTestName(name)));
 
-/** The dict of `data_from` may be the one that was fitted, or serve other programs too, so only what is of use here is taken. */
+/**
+ * The call's data, with those entries of `data_from` that this program can use. That dict may have been written for the
+ * fit, or for other programs.
+ */
 async function dataOf({ node }: StanServices, job: Job, { data, dataFile, run }: PredictArgs, program: Program) {
   const findColumn = createColumnFinder(Object.values(run.bound_columns).flat());
   const stored = dataFile ? Object.entries(await readDataFile(node, job, dataFile)) : [];
@@ -148,14 +151,14 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   const stored = await local.readInputs();
   const inputs = { ...stored, data: { ...stored.data, ...data }, coding: binding.coding };
   const asset = (name: string) => join(draft.folder, name);
-  const only = (values: StanData, isMissing: boolean) =>
-    new Map([...values].filter(([name]) => missing.includes(name) === isMissing));
+  const labelStandIns = () => new Map([...withStandIns(binding)].filter(([name]) => missing.includes(name)));
+  const givenData = new Map([...binding.data].filter(([name]) => !missing.includes(name)));
   await Promise.all([
     writeFile(asset(RUN_ASSETS.model), program.code),
     writeFile(asset(RUN_ASSETS.logs), `Generated ${outputs.join(", ")} from the draws of run ${run.run_id}.\n`),
     writeFile(asset(RUN_ASSETS.inputs), JSON.stringify(inputs)),
-    writeStanData(asset(RUN_ASSETS.data), only(binding.data, false)),
-    missing.length > 0 && writeStanData(asset(RUN_ASSETS.standIns), only(withStandIns(binding), true)),
+    writeStanData(asset(RUN_ASSETS.data), givenData),
+    missing.length > 0 && writeStanData(asset(RUN_ASSETS.standIns), labelStandIns()),
   ]);
   const draws = { user: job.user, files: generated.files, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });

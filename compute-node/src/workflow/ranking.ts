@@ -1,10 +1,13 @@
 import type { RankedRun } from "../../../src/protocol/workflow.ts";
 import { errorOfSum, sum } from "../stan/statistics/standard-error.ts";
 
-/** Two seeds of one model would differ by two Monte Carlo errors once in twenty comparisons. */
+/**
+ * A difference must exceed this many Monte Carlo errors. Two would separate two seeds of one model once in twenty
+ * comparisons.
+ */
 const MONTE_CARLO_ERRORS = 3;
 
-export interface Contender {
+export interface RowScores {
   /** Each row's share of the score, so that they sum to it. */
   shares: Float64Array;
   /** Each row's group or time point, where the rows are not independent. */
@@ -18,7 +21,7 @@ export interface Threshold {
   least: number;
 }
 
-export type Standing = Pick<RankedRun, "diff" | "diff_se" | "diff_mcse" | "verdict">;
+export type DifferenceFromBest = Pick<RankedRun, "diff" | "diff_se" | "diff_mcse" | "verdict">;
 
 /** What two standard errors become when they are estimated from few units: Student's t, by its Cornish-Fisher series. */
 export function twoStandardErrors(units: number): number {
@@ -26,7 +29,11 @@ export function twoStandardErrors(units: number): number {
   return 2 + 2.5 / df + 3.0625 / df ** 2 + 2.859375 / df ** 3;
 }
 
-function against(best: Contender, other: Contender, { standardErrors, least }: Threshold): Standing {
+function differenceFromBest(
+  best: RowScores,
+  other: RowScores,
+  { standardErrors, least }: Threshold,
+): DifferenceFromBest {
   const differences = other.shares.map((share, row) => share - (best.shares[row] ?? Number.NaN));
   const diff = sum(differences);
   const diff_se = errorOfSum(differences, best.unitOf).se;
@@ -35,12 +42,15 @@ function against(best: Contender, other: Contender, { standardErrors, least }: T
   return { diff, diff_se, diff_mcse, verdict: Math.abs(diff) > noise ? "worse" : "indistinguishable" };
 }
 
-/** The best first. Differences are paired by row, which removes what all models find hard alike. */
-export function rank<Entry extends Contender>(
+/**
+ * Sorts the entries, best first. Differences are paired by row, which removes the variance of rows that all models find
+ * hard.
+ */
+export function rank<Entry extends RowScores>(
   entries: Entry[],
   better: "lower" | "higher",
   threshold: Threshold = { standardErrors: 2, least: 0 },
-): [Entry, Standing][] {
+): [Entry, DifferenceFromBest][] {
   const [best, ...others] = entries
     .map((entry) => ({ entry, loss: sum(entry.shares) * (better === "lower" ? 1 : -1) }))
     .sort((a, b) => a.loss - b.loss)
@@ -48,6 +58,6 @@ export function rank<Entry extends Contender>(
   if (!best) return [];
   return [
     [best, { diff: 0, diff_se: 0, diff_mcse: 0, verdict: "best" }],
-    ...others.map((other): [Entry, Standing] => [other, against(best, other, threshold)]),
+    ...others.map((other): [Entry, DifferenceFromBest] => [other, differenceFromBest(best, other, threshold)]),
   ];
 }

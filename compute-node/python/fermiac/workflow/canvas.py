@@ -14,13 +14,13 @@ DARK = "#111111"
 ALERT = "#c62828"
 PALETTE_SIZE = 128
 
-# Titles hold users' text, in which a dollar sign is a dollar sign.
+# Titles hold users' text, so a dollar sign must not start a formula.
 matplotlib.rcParams.update({"text.parse_math": False, "font.size": 9})
 
 
 def add_panel(figure: Figure, box: tuple[float, float, float, float], title: str, *, is_alert: bool = False) -> Axes:
     axes = figure.add_axes(box)
-    # A title with a place of its own is not measured against the ticks, which saves a third of the time.
+    # With a fixed `y`, Matplotlib does not measure the ticks to place the title, which saves a third of the time.
     axes.set_title(title, color=ALERT if is_alert else DARK, size=11, y=1.0)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.yaxis.set_major_locator(MaxNLocator(3))
@@ -29,7 +29,7 @@ def add_panel(figure: Figure, box: tuple[float, float, float, float], title: str
 
 
 def to_png(figure: Figure) -> bytes:
-    """With a palette it is a third of the size, which matters because the Hub keeps it."""
+    """Returns the figure as a PNG with a palette, which is a third of the size. The Hub stores every plot."""
     canvas = FigureCanvasAgg(figure)
     canvas.draw()  # type: ignore[no-untyped-call]
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[no-untyped-call]

@@ -17,13 +17,13 @@ REPORTED_TIMES = 8
 
 
 def replicates_are_censored(data_sets: Floats, sides: Floats) -> bool:
-    """A program may cut its replicates off at the same limits. They can then be compared as they are."""
+    """Whether the program cut its replicates off at the same limits, so that they can be compared as they are."""
     censored = data_sets[sides != 0]
     beyond = (censored[:, 1:] - censored[:, :1]) * sides[sides != 0, None]
     return bool(beyond.max() == 0)
 
 
-def complete(data_sets: Floats, sides: Floats) -> None:
+def impute_censored(data_sets: Floats, sides: Floats) -> None:
     """Replaces each censored observation with one of its replicates beyond the limit, if it has any.
 
     Under the model that is a draw of the unseen value, however the limits came about.

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fermiac.errors import shorten
 from fermiac.statistics.answers import Fields
 from fermiac.statistics.draws import Floats
-from fermiac.workflow.censoring import Survival, complete, kaplan_meier, replicates_are_censored
+from fermiac.workflow.censoring import Survival, impute_censored, kaplan_meier, replicates_are_censored
 from fermiac.workflow.features import Feature, Ranks, statistics
-from fermiac.workflow.groups import Column, Groups, groupings, ranges, shorten
-from fermiac.workflow.patterns import Pattern, Residuals, strongest_first
+from fermiac.workflow.groups import LONGEST_NAME, Column, Groups, groupings, ranges
+from fermiac.workflow.patterns import Pattern, Residuals, set_p_values_and_sort
 from fermiac.workflow.tables import Table, tabulate
 
 MOST_CATEGORIES = 10
@@ -24,12 +25,12 @@ class Rows:
     """What is known of the rows, besides their values."""
 
     columns: list[tuple[Column, Floats]] = field(default_factory=list)
-    # The one column was asked for, and not found by a search.
+    # True if the caller named the one column, so that no search chose it.
     is_chosen: bool = False
     censored_sides: Floats | None = None
     # For a categorical outcome, the name of each code that has one.
     categories: dict[float, str] | None = None
-    # 0 if the rows were held out.
+    # How many parameters were fitted to these rows: 0 if they were held out.
     n_parameters: int = 0
 
 
@@ -39,7 +40,9 @@ def _categories(data_sets: Floats, named: dict[float, str] | None) -> dict[str, 
         return {}
     codes, counts = np.unique(data_sets[:, :50], return_counts=True)
     kept = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
-    return {f'"{shorten(named[code])}"' if named and code in named else f"{code:g}": code for code in kept}
+    return {
+        f'"{shorten(named[code], LONGEST_NAME)}"' if named and code in named else f"{code:g}": code for code in kept
+    }
 
 
 class Comparison:
@@ -49,10 +52,10 @@ class Comparison:
         self.n_censored = 0 if sides is None else int(np.count_nonzero(sides))
         if sides is not None and self.n_censored > 0 and not replicates_are_censored(data_sets, sides):
             self.survival = kaplan_meier(data_sets, sides)
-            complete(data_sets, sides)
+            impute_censored(data_sets, sides)
         self.data_sets = data_sets
         self.leverage = rows.n_parameters / len(data_sets)
-        # Past this, having been fitted to the rows shows in their residuals even if the model is true.
+        # With this many parameters, even a true model's residuals show that it was fitted to these rows.
         self.is_flexible = rows.n_parameters**2 > len(data_sets)
         self.features = {name: Feature.of(values) for name, values in statistics(data_sets).items()}
         self.ranks = Ranks(data_sets)
@@ -61,7 +64,7 @@ class Comparison:
         self.calibration: dict[str, Table] = {}
 
         self.n_columns = len(rows.columns)
-        patterns = strongest_first(list(self._search(rows)))
+        patterns = set_p_values_and_sort(list(self._search(rows)))
         strongest = {each.groups.column: each for each in reversed(patterns)}
         misfits = [each for each in patterns if each.is_misfit and strongest[each.groups.column] is each]
         self.misfits = [(each, self._tabulate(each)) for each in misfits[:MOST_PATTERNS]]

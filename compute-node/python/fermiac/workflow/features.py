@@ -104,7 +104,7 @@ class Ranks:
         n_rows, n_sets = data_sets.shape
         histogram = np.zeros(n_sets * PIT_BINS)
         covered = np.zeros((len(COVERAGE_LEVELS), n_sets))
-        # Less a half, and with ties averaged: a residual that no outlier can dominate.
+        # The rank, with ties averaged, minus a half: a residual that no outlier can dominate.
         self.centred = np.empty(data_sets.shape, np.float32)
         step = max(1, CELLS_IN_A_BLOCK // n_sets)
         for start in range(0, n_rows, step):

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from fermiac.errors import shorten
 from fermiac.statistics.draws import Floats
 from fermiac.workflow.canvas import ALERT, DARK, LIGHT, add_panel, to_png
 from fermiac.workflow.censoring import Survival
 from fermiac.workflow.comparison import Comparison
 from fermiac.workflow.features import Feature
-from fermiac.workflow.groups import shorten
 from fermiac.workflow.misfits import TITLES, has_uneven_ranks
 from fermiac.workflow.tables import Table
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from fermiac.errors import shorten
 from fermiac.statistics.draws import Floats
 
 MOST_VALUES_AS_LEVELS = 12
@@ -22,7 +23,7 @@ MISSING = "(missing)"
 
 class Column(TypedDict):
     name: str
-    # The values are then indices into these.
+    # If present, the column's values are indices into these.
     levels: NotRequired[list[str]]
     is_date: NotRequired[bool]
 
@@ -45,24 +46,20 @@ class Groups:
         return np.asarray(members @ data_sets / self.sizes[:, None])
 
 
-def shorten(text: str, most: int = LONGEST_NAME) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def _write(column: Column, value: float, digits: int) -> str:
+def _format(column: Column, value: float, digits: int) -> str:
     if np.isnan(value):
         return MISSING
     if "levels" in column:
-        return shorten(column["levels"][int(value)])
+        return shorten(column["levels"][int(value)], LONGEST_NAME)
     if column.get("is_date"):
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
     return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
-def _write_all(column: Column, values: Floats) -> list[str]:
-    """With the fewest digits that tell them apart."""
+def _format_all(column: Column, values: Floats) -> list[str]:
+    """Formats the values with the fewest digits that tell them apart."""
     for digits in (3, 5, 8, 17):
-        texts = [_write(column, value, digits) for value in values]
+        texts = [_format(column, value, digits) for value in values]
         if "levels" in column or len(set(texts)) == len(np.unique(values)):
             break
     return texts
@@ -70,17 +67,17 @@ def _write_all(column: Column, values: Floats) -> list[str]:
 
 def _levels(column: Column, values: Floats, is_ordered: bool) -> Groups:
     distinct, of_row = np.unique(values, return_inverse=True)
-    return Groups(column["name"], _write_all(column, distinct), of_row, distinct if is_ordered else None)
+    return Groups(column["name"], _format_all(column, distinct), of_row, distinct if is_ordered else None)
 
 
 def ranges(column: Column, values: Floats, most: int = MOST_RANGES) -> Groups:
-    """Of about equal size. Equal values stay together."""
+    """Splits the rows into ranges with about the same number in each. Equal values stay together."""
     known = values[~np.isnan(values)]
     count = int(np.clip(len(known) // ROWS_IN_A_RANGE, 3, most))
     edges = np.unique(np.quantile(known, np.arange(1, count) / count, method="lower"))
     _, of_row = np.unique(np.where(np.isnan(values), count, np.searchsorted(edges, values)), return_inverse=True)
     parts = [values[of_row == group] for group in range(of_row.max() + 1)]
-    ends = _write_all(column, np.array([end for part in parts for end in (part.min(), part.max())]))
+    ends = _format_all(column, np.array([end for part in parts for end in (part.min(), part.max())]))
     names = [low if low == high else f"{low} to {high}" for low, high in zip(ends[::2], ends[1::2], strict=True)]
     return Groups(column["name"], names, of_row, np.array([part.mean() for part in parts]))
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fermiac.errors import shorten
 from fermiac.statistics.answers import digits_to_resolve
 from fermiac.workflow.comparison import PREDICTION, Comparison
 from fermiac.workflow.features import Feature, coverage_from_fitting
-from fermiac.workflow.groups import shorten
 from fermiac.workflow.patterns import Pattern
 from fermiac.workflow.tables import Table
 
@@ -62,8 +62,8 @@ def _rank_misfits(comparison: Comparison) -> Iterator[str]:
     ranks = comparison.ranks
 
     def is_missed(level: int, feature: Feature) -> bool:
-        unflattered = (feature.observed or 0) - coverage_from_fitting(level, comparison.leverage)
-        return feature.misfit() < 0 or Feature(feature.replicated, unflattered).misfit() > 0
+        corrected = (feature.observed or 0) - coverage_from_fitting(level, comparison.leverage)
+        return feature.misfit() < 0 or Feature(feature.replicated, corrected).misfit() > 0
 
     missed = {level: feature for level, feature in ranks.coverage.items() if is_missed(level, feature)}
     # Predictions that are off to one side miss too, however wide they are.
@@ -81,10 +81,10 @@ def _rank_misfits(comparison: Comparison) -> Iterator[str]:
 
 
 def has_uneven_ranks(comparison: Comparison) -> bool:
-    """A flexible model draws its own rows towards the middle ranks, which is no fault."""
+    """Whether the PIT is not uniform. A flexible model pulls its own rows to the middle ranks, which does not count."""
     ranks = comparison.ranks
-    is_flattered = comparison.is_flexible and ranks.coverage[80].p_value() < 0.5 and not ranks.mean.misfit()
-    return ranks.unevenness.misfit() > 0 and not is_flattered
+    is_due_to_fitting = comparison.is_flexible and ranks.coverage[80].p_value() < 0.5 and not ranks.mean.misfit()
+    return ranks.unevenness.misfit() > 0 and not is_due_to_fitting
 
 
 def _pattern_advice(pattern: Pattern, column: str) -> str:
@@ -117,7 +117,7 @@ def misfits(comparison: Comparison) -> Iterator[str]:
     if not comparison.shares:
         yield from _statistic_misfits(comparison.features)
         yield from _rank_misfits(comparison)
-    # Of two shares, one says all.
+    # Of two categories, only the second is reported: its share implies the other.
     for name, share in list(comparison.shares.items())[len(comparison.shares) == 2 :]:
         if share.misfit():
             yield f"The share of {name} is {_contrast(share, is_share=True)}. Check the intercepts and their priors."

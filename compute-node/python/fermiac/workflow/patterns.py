@@ -22,7 +22,7 @@ PLAIN_STRENGTH = 5
 
 
 def _standardise(values: Floats) -> Floats:
-    """Over the data sets."""
+    """Centres and scales the values across data sets, which are the last axis."""
     spread = values.std(axis=-1, keepdims=True)
     return np.asarray((values - values.mean(axis=-1, keepdims=True)) / np.where(spread > 1e-9, spread, np.inf))
 
@@ -46,7 +46,7 @@ class Pattern:
 
 
 class Residuals:
-    """Each data set is centred and scaled, so that a fault in all rows alike is not blamed on a column."""
+    """Residuals of one kind. Each data set is standardised, so that a fault in all rows is not blamed on a column."""
 
     def __init__(self, name: str, scores: Scores) -> None:
         self.name = name
@@ -84,8 +84,8 @@ class Residuals:
         return Pattern(groups, self.name, "runs", _standardise(correlation), np.zeros(len(groups.names)))
 
 
-def strongest_first(patterns: list[Pattern]) -> list[Pattern]:
-    """Sets their p-values."""
+def set_p_values_and_sort(patterns: list[Pattern]) -> list[Pattern]:
+    """Sets each pattern's p-value, and returns the strongest first."""
     if patterns:
         by_chance = np.max([pattern.strength for pattern in patterns], axis=0)
         for pattern in patterns:

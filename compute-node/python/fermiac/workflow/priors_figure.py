@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fermiac.errors import shorten
 from fermiac.workflow.canvas import ALERT, DARK, LIGHT, add_panel, to_png
-from fermiac.workflow.groups import shorten
 from fermiac.workflow.sensitivity import SHOWN_POWERS, THRESHOLD, Cell
 
 MOST_BARS = 12

@@ -56,7 +56,7 @@ class Cell:
 
 
 def influence(cells: Floats, log_densities: Floats) -> Floats:
-    """To first order, how far scaling each density moves each cell's mean and variance. It is cheap, so it screens."""
+    """To first order, how far scaling each density moves each cell's mean and variance: a cheap screening measure."""
     scores = (cells - cells.mean(axis=1, keepdims=True)) / cells.std(axis=1, keepdims=True)
     centred = (log_densities - log_densities.mean(axis=1, keepdims=True)).T / cells.shape[1]
     return np.asarray(np.hypot(scores @ centred, np.square(scores) @ centred / 2))

@@ -50,7 +50,7 @@ class Table:
 def tabulate(
     groups: Groups, quantity: str, values: Floats, predicted: Floats | None = None, deviations: Floats | None = None
 ) -> Table:
-    """Of many groups, it keeps those with the largest `deviations`. With `predicted`, rows have an `rmse`."""
+    """Makes a table of the groups with the largest `deviations`. With `predicted`, its rows have an `rmse`."""
     count = len(groups.names)
     kept = (
         np.arange(count) if deviations is None else np.sort(np.argsort(-np.abs(deviations), kind="stable")[:MOST_SHOWN])

@@ -20,12 +20,13 @@ type Guard = [condition: Expression, isTrue: boolean];
 
 const sideOf = ({ name }: NodeOf<"call">): number => (name.endsWith("_lccdf") ? 1 : name.endsWith("_lcdf") ? -1 : 0);
 
-function guardBy(holder: Node, node: Node): Guard | undefined {
-  if (holder.kind === "if" && node !== holder.condition) return [holder.condition, node === holder.branches[0]];
-  if (holder.kind !== "operator") return undefined;
-  const [first, second] = holder.parts;
-  if (holder.symbol === "?" && first && node !== first) return [first, node === second];
-  const factor = holder.symbol === "*" && (node === first ? second : first);
+function guardBy(enclosing: Node, node: Node): Guard | undefined {
+  if (enclosing.kind === "if" && node !== enclosing.condition)
+    return [enclosing.condition, node === enclosing.branches[0]];
+  if (enclosing.kind !== "operator") return undefined;
+  const [first, second] = enclosing.parts;
+  if (enclosing.symbol === "?" && first && node !== first) return [first, node === second];
+  const factor = enclosing.symbol === "*" && (node === first ? second : first);
   return factor ? [factor, true] : undefined;
 }
 
@@ -50,7 +51,7 @@ function fromConditions(tree: Tree, data: RunData, name: string, observed: Float
     const { node } = visit;
     if (node.kind !== "call" || !sideOf(node) || !node.parts[0]) continue;
     const [limit, { guards, counters, branch }] = [node.parts[0], surroundings(visit)];
-    // Beside a density, a tail is the constant of a truncation.
+    // Next to a density, a tail function is the normalising constant of a truncation, and marks no censoring.
     if (counters.length !== 1 || !branch || callsAny(branch, /_lu?p[dm]f$/)) continue;
     const isOwn = sources.from("data", [limit]).some((variable) => variable.name === name);
     for (let row = 0; row < observed.length; row++) {
@@ -71,7 +72,10 @@ function fromConditions(tree: Tree, data: RunData, name: string, observed: Float
   return found.sides.some(Boolean) && found.sides.includes(0) ? found : undefined;
 }
 
-/** Where the program splits its rows in some other way, such as by lists of indices, a mark is known by its name. */
+/**
+ * Finds the censored rows by a column's name, for programs that split their rows some other way, as by lists of
+ * indices.
+ */
 function fromMarks(tree: Tree, candidates: [string, Float64Array][], observed: Float64Array): Censoring | undefined {
   const model = [tree.blocks["transformed parameters"], tree.blocks.model];
   const tails = findAll([model, functionsReachedFrom(model)], "call").map(sideOf);

@@ -24,11 +24,14 @@ export interface HeldOutReplicates {
   rows: Int32Array;
   /** By row, and then by replicate. */
   replicates: Float64Array;
-  /** What the folds say of each of `rows`. */
+  /** For folds in time, the fold of each of `rows` and how many steps ahead it was predicted. */
   columns: Column[];
 }
 
-/** A fold keeps few draws. A draw's noise goes by its place in the file, so each copy of it gets its own. */
+/**
+ * Repeats a fold's few stored draws until there are `REPLICATES`. Random numbers are seeded by a draw's place in the
+ * file, so each copy gives a different replicate.
+ */
 function repeatDraws(csv: string): string {
   const [header, ...draws] = csv.trim().split("\n");
   return `${[header, ...Array.from({ length: REPLICATES }, (_, at) => draws[at % draws.length])].join("\n")}\n`;
@@ -85,8 +88,8 @@ export async function replicateHeldOut(
     }
   }
 
-  const turns = pLimit(availableParallelism());
-  const outcomes = await Promise.allSettled([...new Set(stored.fold)].map((fold) => turns(replicateFold, fold)));
+  const limit = pLimit(availableParallelism());
+  const outcomes = await Promise.allSettled([...new Set(stored.fold)].map((fold) => limit(replicateFold, fold)));
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   return { rows, replicates, columns: foldColumns(scheme, stored.fold, stored.unit) };
 }

@@ -97,7 +97,7 @@ export async function findObserved(
   };
 }
 
-/** Some rows of observations that are a list. */
+/** Selects rows of one-dimensional observations. */
 export const atRows = (observed: Observed, rows: Int32Array): Observed => ({
   ...observed,
   dims: [rows.length],
@@ -109,7 +109,7 @@ export const atRows = (observed: Observed, rows: Int32Array): Observed => ({
   })),
 });
 
-/** With the first index fastest, as Stan writes draws. */
+/** The values with the first index changing fastest, as Stan writes draws. */
 function inStanOrder({ dims, values }: Observed): Float64Array {
   return values.map((_, at) => {
     let [left, place] = [at, 0];

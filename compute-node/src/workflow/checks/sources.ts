@@ -26,7 +26,7 @@ export function sourcesIn({ blocks }: Tree) {
   }
 
   /** The variables of one block that the expressions are computed from. */
-  const from = (block: "data" | "parameters", expressions: Expression[], withIndices = false): Variable[] =>
+  const from = (block: "data" | "parameters", expressions: Expression[], { withIndices = false } = {}): Variable[] =>
     reach(expressions, { withIndices }).flatMap((node) =>
       node.kind === "name" && node.variable?.block === block ? [node.variable] : [],
     );

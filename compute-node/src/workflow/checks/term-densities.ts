@@ -12,11 +12,14 @@ import { dataWithStandIns } from "../predict.ts";
 import { readRunData } from "./run-data.ts";
 import { SWITCH, type Term, withSwitch } from "./terms.ts";
 
-/** A scored run stores no held-out labels. Its posterior does not depend on them, so stand-ins serve. */
+/**
+ * The data that the run was fitted to. A scored run stores no held-out labels, and its posterior does not depend on
+ * them, so they get stand-ins.
+ */
 async function fittedData(stan: StanServices, job: Job, local: LocalRun, program: Program) {
   const { json } = await readRunData(local.folder);
-  const isWhole = Object.keys(program.inputs).every((name) => name === SWITCH || Object.hasOwn(json, name));
-  if (isWhole) return Object.entries(json).map(([name, value]): [string, StanValue] => [name, { json: value }]);
+  const isComplete = Object.keys(program.inputs).every((name) => name === SWITCH || Object.hasOwn(json, name));
+  if (isComplete) return Object.entries(json).map(([name, value]): [string, StanValue] => [name, { json: value }]);
   const original = await stan.engines.check(job.user, await local.readCode(), { signal: job.signal });
   return dataWithStandIns(stan, job, local, original);
 }

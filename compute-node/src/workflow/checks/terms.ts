@@ -29,17 +29,17 @@ const isStandardNormal = ({ name, parts: [, mean, sd] }: NodeOf<"call">): boolea
 /** Whether another parameter multiplies this use of a variable, as `tau` does in `mu + tau * z[j]`. */
 function isScaledByParameter(visit: Visit, sources: Sources): boolean {
   for (let { node, parent } = visit; parent && "parts" in parent.node; { node, parent } = parent) {
-    const holder = parent.node;
-    if (holder.kind !== "operator" && holder.kind !== "index" && holder.kind !== "call") return false;
+    const enclosing = parent.node;
+    if (enclosing.kind !== "operator" && enclosing.kind !== "index" && enclosing.kind !== "call") return false;
     const isProduct =
-      holder.kind === "operator"
-        ? ["*", ".*"].includes(holder.symbol)
-        : holder.kind === "call" && (/_multiply$/.test(holder.name) || holder.definitions !== undefined);
-    const others = holder.parts.filter((part) => part !== node);
-    if (isProduct && !isDensity(holder) && sources.from("parameters", others).length > 0) return true;
-    if (holder.kind === "call" && !/^to_|^transpose$|^row$|^col$/.test(holder.name)) return false;
-    // A sum that holds it is a linear predictor, and what multiplies that is no scale of its own.
-    if (holder.kind === "operator" && holder.symbol === "+") return false;
+      enclosing.kind === "operator"
+        ? ["*", ".*"].includes(enclosing.symbol)
+        : enclosing.kind === "call" && (/_multiply$/.test(enclosing.name) || enclosing.definitions !== undefined);
+    const others = enclosing.parts.filter((part) => part !== node);
+    if (isProduct && !isDensity(enclosing) && sources.from("parameters", others).length > 0) return true;
+    if (enclosing.kind === "call" && !/^to_|^transpose$|^row$|^col$/.test(enclosing.name)) return false;
+    // Inside a sum, the variable is part of a linear predictor. A factor of that sum is not the variable's own scale.
+    if (enclosing.kind === "operator" && enclosing.symbol === "+") return false;
   }
   return false;
 }
@@ -80,7 +80,7 @@ function subjectsOf(parts: Expression[], sources: Sources): string[] {
   return [...new Set([...named, ...sources.from("parameters", variates).map(({ name }) => name)])];
 }
 
-/** What the program gives to `lprior`. */
+/** The terms that the program adds to `lprior`. */
 export function statedPriors(tree: Tree): Pick<Term, "statement" | "text" | "of">[] {
   const sources = sourcesIn(tree);
   return [...walk(Object.values(tree.blocks))].flatMap(({ node }) => {
@@ -104,7 +104,7 @@ export function findTerms(tree: Tree, responses: string[]): Term[] {
   const statements = [...walk(tree.blocks.model)].flatMap(({ node }) =>
     node.kind === "increment" || node.kind === "effect" ? [node] : [],
   );
-  const read = sources.from("data", statements.flatMap(partsThatAdd).flat(), true);
+  const read = sources.from("data", statements.flatMap(partsThatAdd).flat(), { withIndices: true });
   const knowsResponse = read.some(({ name }) => responses.includes(name));
   const isObserved = (variable: Variable) => (knowsResponse ? responses.includes(variable.name) : !isScalar(variable));
 
@@ -120,13 +120,13 @@ export function findTerms(tree: Tree, responses: string[]): Term[] {
     const densities = sources.reach(parts, { stopsAt: isDensity }).filter(isDensity);
     const of = subjectsOf(parts, sources);
     const roles = densities.map(roleOfDensity);
-    // The constant of a truncated prior is a tail of no parameter, and goes with the density beside it.
+    // A tail function that normalises a truncated prior takes the role of the density beside it.
     const proper = roles.filter((_, at) => !/cdf$/.test(densities[at]?.name ?? ""));
     if (roles.length > 0) {
       const counted = proper.length > 0 ? proper : roles;
       return { of, role: (["likelihood", "prior"] as const).find((role) => counted.includes(role)) ?? "population" };
     }
-    const data = sources.from("data", parts, true);
+    const data = sources.from("data", parts, { withIndices: true });
     return { of, role: data.some(isObserved) ? "likelihood" : data.every(isScalar) ? "prior" : "population" };
   }
 

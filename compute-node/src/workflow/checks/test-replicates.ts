@@ -14,7 +14,7 @@ export const testOutputs = (tree: Tree): string[] =>
     .filter(({ sizes }) => sizes.length === 1 && namesIn(sizes).some(isTestName))
     .map(({ name }) => name);
 
-/** The program's own, if it is named as a replicate of one of `stems`. */
+/** The program's own random test output, if it is named as a replicate of one of `stems`. */
 export function namedReplicate(tree: Tree, stems: string[]): string | undefined {
   const random = randomVariables(tree);
   const stemOf = (name: string) => /^(.+?)(_test)?_?(rep|pred|sim|forecast|new)(_test)?$/.exec(name)?.[1] ?? "";
