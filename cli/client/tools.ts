@@ -1075,6 +1075,17 @@ export interface Tools {
       status: "ok";
     };
   };
+  write_report: {
+    input: {
+      title: string;
+      markdown: string;
+      /**
+       * @maxItems 20
+       */
+      run_ids?: string[];
+    };
+    output: {status: "ok"; report_id: string; report_url: string; html_url: string; warnings?: string[]};
+  };
   execute_python: {
     input: {
       code: string;
@@ -1314,5 +1325,8 @@ export interface Tools {
     };
     output: {status: "ok"; url: string; cells: number; note?: string};
   };
-  delete_data: {input: {dataset?: string; run_id?: string}; output: {status: "ok"; deleted: string; message?: string}};
+  delete_data: {
+    input: {dataset?: string; run_id?: string; report_id?: string};
+    output: {status: "ok"; deleted: string; message?: string};
+  };
 }

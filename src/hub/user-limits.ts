@@ -8,6 +8,7 @@ import { listObjects } from "../storage/objects.ts";
 import type { HubServices } from "./services.ts";
 import { limitedUsers, loadAccount, markMeasured, nodeUsageOf, saveMeasures } from "./tables/accounts.ts";
 import { retiredKeys } from "./tables/datasets.ts";
+import { reportBytes } from "./tables/reports.ts";
 import { runsUseDatasetKey, runTotals, saveRunSize, unmeasuredRuns } from "./tables/runs.ts";
 
 /** With more runs than this to measure, one listing of all of them is quicker than one for each. */
@@ -42,9 +43,10 @@ export function storageOf(sql: SqlStorage, user: string, exceptNode?: string) {
   const parts = {
     upload_bytes: uploadBytes,
     run_bytes: runTotals(sql, user).bytes + sharedAssetBytes,
+    report_bytes: reportBytes(sql, user),
     workspace_bytes: nodeUsageOf(sql, user, exceptNode).bytes,
   };
-  return { storage_bytes: parts.upload_bytes + parts.run_bytes + parts.workspace_bytes, ...parts };
+  return { storage_bytes: Object.values(parts).reduce((sum, bytes) => sum + bytes), ...parts };
 }
 
 export async function measureStorage(hub: Services, user: string): Promise<void> {
@@ -71,7 +73,7 @@ export async function requireStorage(hub: Services, user: string, bytes = 0): Pr
   throw new FermiacError(
     "storage_limit",
     `Your storage limit is ${formatBytes(limit)}, and this needs at least ${formatBytes(needed)} in all.`,
-    "Delete runs, uploads or workspace files, with delete_data or on your home page, or ask the operator for more.",
+    "Delete runs, reports, uploads or workspace files, with delete_data or on your home page, or ask the operator for more.",
   );
 }
 

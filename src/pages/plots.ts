@@ -2,6 +2,7 @@
 import * as Plot from "@observablehq/plot";
 import { html, raw } from "hono/html";
 import { parseHTML } from "linkedom/worker";
+import type { Score } from "../hub/tables/evaluations.ts";
 import type { Traces } from "../protocol/statistics.ts";
 import type { Markup } from "./layout.ts";
 
@@ -34,37 +35,50 @@ function chart(label: string, options: Plot.PlotOptions): Markup {
 
 export interface Interval {
   name: string;
+  /** What stands beside it on the axis. Empty for a scalar. */
+  label: string;
   q5: number;
   q50: number;
   q95: number;
 }
 
+const LABEL_CHARACTERS = 24;
+const CHARACTER_WIDTH = 6;
+
+/** Long names often differ only at their ends, so the middle goes. */
+function shortened(label: string): string {
+  const characters = [...label.replace(/\s+/g, " ")];
+  const half = LABEL_CHARACTERS / 2;
+  if (characters.length > LABEL_CHARACTERS) characters.splice(half - 1, characters.length - 2 * half + 1, "…");
+  return characters.join("");
+}
+
 export function intervalChart(variable: string, intervals: Interval[]): Markup {
-  const short = (name: string) => name.slice(variable.length).slice(0, 9);
+  const labels = new Map(intervals.map(({ name, label }) => [name, shortened(label)]));
+  const longest = Math.max(...Array.from(labels.values(), ({ length }) => length));
+  const ends = intervals.flatMap(({ q5, q95 }) => [q5, q95]);
+  const [low, high] = [Math.min(...ends), Math.max(...ends)];
+  const ticks = low === high ? [low] : hasLongLabels(ends) || longest > 14 ? 2 : 4;
   return chart(`The median and 90% interval of ${variable}`, {
-    width: 280,
+    width: 290,
     height: 34 + 17 * intervals.length,
     marginTop: 6,
     marginBottom: 26,
-    marginLeft: intervals.length > 1 ? 48 : 16,
-    x: {
-      ticks: hasLongLabels(intervals.flatMap(({ q5, q95 }) => [q5, q95])) ? 2 : 4,
-      tickFormat,
-      grid: true,
-      nice: true,
-      label: null,
-    },
+    marginLeft: 16 + CHARACTER_WIDTH * longest,
+    x: { ticks, tickFormat, grid: true, nice: true, label: null },
     y: {
-      domain: intervals.map(({ name }) => name),
-      tickFormat: short,
-      axis: intervals.length > 1 ? "left" : null,
+      domain: [...labels.keys()],
+      tickFormat: (name: string) => labels.get(name),
+      axis: longest > 0 ? "left" : null,
       tickSize: 0,
+      tickPadding: 8,
       label: null,
     },
     marks: [
-      Plot.ruleY(intervals, { y: "name", x1: "q5", x2: "q95", stroke: ACCENT, strokeWidth: 2 }),
+      // On an axis of one value, a rule would be drawn across the whole chart.
+      low < high && Plot.ruleY(intervals, { y: "name", x1: "q5", x2: "q95", stroke: ACCENT, strokeWidth: 2 }),
       Plot.dot(intervals, { y: "name", x: "q50", fill: ACCENT, r: 3.5 }),
-    ],
+    ].filter((mark) => mark !== false),
   });
 }
 
@@ -114,26 +128,18 @@ export function rankChart({ name, ranks }: Cell): Markup {
   });
 }
 
-export interface ScorePoint {
-  iter: number;
-  nlpd: number;
-  se: number;
-  /** It converged and passed the density check. */
-  counts: boolean;
-}
-
 /** One hopeless model would flatten all the others, so scores far above the rest are pinned to the top edge. */
-function ceilingOf(points: ScorePoint[]): number {
+function ceilingOf(points: Score[]): number {
   const tops = points.map(({ nlpd, se }) => nlpd + se).sort((a, b) => a - b);
   const bottom = Math.min(...points.map(({ nlpd, se }) => nlpd - se));
   const typical = tops[Math.floor((tops.length - 1) / 2)] ?? bottom;
   return tops.findLast((top) => top <= bottom + 6 * (typical - bottom)) ?? typical;
 }
 
-export function scoreChart(points: ScorePoint[], width: number): Markup {
+export function scoreChart(points: Score[], width: number): Markup {
   const ceiling = ceilingOf(points);
   const shown = points.filter(({ nlpd }) => nlpd <= ceiling);
-  const tone = ({ counts }: ScorePoint) => (counts ? ACCENT : MUTED);
+  const tone = ({ counts }: Score) => (counts ? ACCENT : MUTED);
   const [first = 0, last = 0] = [points[0]?.iter, points.at(-1)?.iter];
   let best = Number.POSITIVE_INFINITY;
   const bestSoFar = shown.flatMap(({ iter, nlpd, counts }) => {

@@ -11,6 +11,7 @@ export function withQuery(path: string, fields: Record<string, string | number |
 export const HOME_PATHS = {
   list: (name: string) => `/home/${name}`,
   run: (runId: string) => `/home/runs/${segments(runId)}`,
+  report: (reportId: string) => `/home/reports/${segments(reportId)}`,
   job: (jobId: string) => `/home/jobs/${segments(jobId)}`,
   dataset: (name: string) => `/home/datasets/${segments(name)}`,
   history: (dataset: string) => `/home/history/${segments(dataset)}`,

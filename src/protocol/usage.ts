@@ -26,10 +26,11 @@ export const reportUsageQuestion = defineQuestion({
 
 export interface Usage {
   user: string;
-  /** The sum of the three parts that follow. */
+  /** The sum of the four parts that follow. */
   storage_bytes: number;
   upload_bytes: number;
   run_bytes: number;
+  report_bytes: number;
   /** Workspace files and installed packages, as their nodes last reported them. */
   workspace_bytes: number;
   datasets: number;

@@ -11,6 +11,9 @@ const lastSegment = (key: string): string => encodeURIComponent(key.slice(key.la
 /** The last folder of the prefix. */
 export const archiveName = (contents: string): string => contents.split("\n", 1)[0]?.split("/").at(-2) ?? "";
 
+/** From the link to a write-up, the link to it as one HTML file. */
+export const writeUpFile = (link: string): string => `${link}/report.html`;
+
 export interface OpenedLink {
   subject: string;
   /** In seconds since 1970. */
@@ -41,7 +44,7 @@ function createSigner(secret: string, lastExpiry: number) {
       throw new FermiacError(
         "link_expired",
         "This link has expired.",
-        "Ask for a fresh one; get_run renews a run's links.",
+        "Ask for a fresh one; get_run renews a run's links, and search a report's.",
       );
     }
     return { subject: text.slice(colon + 1), expires };
@@ -59,6 +62,8 @@ function createSigner(secret: string, lastExpiry: number) {
       `/archives/${sign("archive", contents)}/${encodeURIComponent(archiveName(contents))}.zip`,
     /** The path of a run's report page. */
     report: (user: string, runId: string): string => `/reports/${sign("report", `${user}/${runId}`)}`,
+    /** The path of the page of a write-up that write_report kept. */
+    writeUp: (user: string, reportId: string): string => `/write-ups/${sign("write-up", `${user}/${reportId}`)}`,
     /** The path of the page of a user's evaluations on a dataset. */
     history: (user: string, dataset: string): string => `/histories/${sign("history", `${user}/${dataset}`)}`,
   };

@@ -10,8 +10,8 @@ import type { Context } from "hono";
 import { renderPage } from "../pages/layout.ts";
 import { REPORT_URI_TEMPLATE, reportApp } from "../pages/report-app.ts";
 import { FermiacError } from "../protocol/errors.ts";
-import { PROMPTS } from "../tools/workflow/prompts.ts";
-import { type App, originOf } from "./context.ts";
+import { type Prompt, prompts } from "../tools/workflow/prompts.ts";
+import { type App, listTools, originOf } from "./context.ts";
 import { loadReport } from "./workflow-routes.ts";
 
 const APP = { uri: "ui://fermiac/report.html", mimeType: "text/html;profile=mcp-app" };
@@ -19,10 +19,17 @@ const REPORT_URI = new RegExp(`^${REPORT_URI_TEMPLATE.replace("{run_id}", "([0-9
 
 export const extraCapabilities: ServerCapabilities = { prompts: {}, resources: {} };
 
-function promptText(name: string, args: Record<string, string>): string {
+/** False under `--no-stan`. If the Hub cannot say, a client still connects. */
+export const offersStan = (c: Context<App>): Promise<boolean> =>
+  listTools(c).then(
+    (tools) => tools.some(({ name }) => name === "sample"),
+    () => true,
+  );
+
+function promptText(offered: Prompt[], name: string, args: Record<string, string>): string {
   const refuse = (message: string) => new ProtocolError(ProtocolErrorCode.InvalidParams, message);
-  const prompt = PROMPTS.find((each) => each.name === name);
-  if (!prompt) throw refuse(`There is no prompt ${name}. There are: ${PROMPTS.map((each) => each.name).join(", ")}.`);
+  const prompt = offered.find((each) => each.name === name);
+  if (!prompt) throw refuse(`There is no prompt ${name}. There are: ${offered.map((each) => each.name).join(", ")}.`);
   const unknown = Object.keys(args).find((key) => !prompt.arguments.some((argument) => argument.name === key));
   if (unknown) throw refuse(`${name} takes no argument ${unknown}.`);
   const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]);
@@ -45,12 +52,16 @@ async function readResource(c: Context<App>, uri: string): Promise<ReadResourceR
 
 /** Adds prompts and resources. It runs for every request, so it only sets handlers. */
 export function addExtras(server: Server, c: Context<App>): void {
-  server.setRequestHandler("prompts/list", () => ({ prompts: PROMPTS.map(({ text: _, ...prompt }) => prompt) }));
-  server.setRequestHandler("prompts/get", ({ params }) => ({
-    messages: [{ role: "user", content: { type: "text", text: promptText(params.name, params.arguments ?? {}) } }],
+  const offered = async () => prompts(await offersStan(c));
+  server.setRequestHandler("prompts/list", async () => ({
+    prompts: (await offered()).map(({ text: _, ...prompt }) => prompt),
   }));
+  server.setRequestHandler("prompts/get", async ({ params }) => {
+    const text = promptText(await offered(), params.name, params.arguments ?? {});
+    return { messages: [{ role: "user", content: { type: "text", text } }] };
+  });
   server.setRequestHandler("resources/list", () => ({
-    resources: [{ ...APP, name: "report_app", description: "Shows the report of get_run inside the chat" }],
+    resources: [{ ...APP, name: "report_app", description: "Shows the result of get_run inside the chat" }],
   }));
   server.setRequestHandler("resources/templates/list", () => ({
     resourceTemplates: [

@@ -10,6 +10,7 @@ import { z } from "zod";
 import { requireUser } from "../auth/guards.ts";
 import { type App, callTool } from "./context.ts";
 import { withHeartbeat } from "./heartbeat.ts";
+import { offersStan } from "./mcp-extras.ts";
 import {
   callIdOf,
   cancelsByClosing,
@@ -56,10 +57,13 @@ function asPlainCall(c: Context<App>, message: unknown) {
 async function answerWithSdk(c: Context<App>, session: string, parsedBody: unknown): Promise<Response> {
   // The guard has checked the origin.
   const options = { route: new URL(c.req.url).pathname, allowedOriginHostnames: "*", corsOptions: false } as const;
-  const response = await createMcpHandler(() => createMcpServer(c, session), options).fetch(c.req.raw, { parsedBody });
+  const method = (parsedBody as { method?: unknown } | null)?.method;
+  // Only these two are answered with the instructions, so no other request waits for the Hub to say which.
+  const hasStan = method === "initialize" || method === "server/discover" ? await offersStan(c) : true;
+  const handler = createMcpHandler(() => createMcpServer(c, session, hasStan), options);
+  const response = await handler.fetch(c.req.raw, { parsedBody });
   // The id only tells one user's clients apart. It is stored nowhere, so it never expires and may be left out.
-  if ((parsedBody as { method?: unknown } | null)?.method === "initialize")
-    response.headers.set(SESSION_HEADER, crypto.randomUUID());
+  if (method === "initialize") response.headers.set(SESSION_HEADER, crypto.randomUUID());
   return response;
 }
 

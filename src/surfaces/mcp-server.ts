@@ -12,7 +12,7 @@ import { LIMITS } from "../protocol/limits.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { PRODUCT } from "../protocol/product.ts";
 import type { Reply } from "../protocol/replies.ts";
-import { INSTRUCTIONS } from "../tools/instructions.ts";
+import { instructions } from "../tools/instructions.ts";
 import { type App, callTool, hubOf, listTools } from "./context.ts";
 import { addExtras, extraCapabilities } from "./mcp-extras.ts";
 import { httpError, readJson } from "./replies.ts";
@@ -85,8 +85,11 @@ export async function passOnCancellation(c: Context<App>, session: string, messa
 }
 
 /** The server holds nothing: all state is the user's, in the Hub. */
-export function createMcpServer(c: Context<App>, session: string): Server {
-  const server = new Server(PRODUCT, { capabilities: { tools: {}, ...extraCapabilities }, instructions: INSTRUCTIONS });
+export function createMcpServer(c: Context<App>, session: string, hasStan: boolean): Server {
+  const server = new Server(PRODUCT, {
+    capabilities: { tools: {}, ...extraCapabilities },
+    instructions: instructions(hasStan),
+  });
   server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(c)) as ListToolsResult["tools"] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     using progress = progressSender(context);

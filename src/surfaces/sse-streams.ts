@@ -3,6 +3,7 @@ import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/server";
 import { type Context, Hono } from "hono";
 import type { Env } from "../env.ts";
 import type { App } from "./context.ts";
+import { offersStan } from "./mcp-extras.ts";
 import { createMcpServer, passOnCancellation } from "./mcp-server.ts";
 
 export const MESSAGES_PATH = "/mcp/messages";
@@ -71,7 +72,7 @@ export class SseStreams extends DurableObject<Env> {
       },
     };
     this.#streams.set(session, { c, transport });
-    await createMcpServer(c, session).connect(transport);
+    await createMcpServer(c, session, await offersStan(c)).connect(transport);
     return new Response(readable, {
       headers: {
         "content-type": "text/event-stream",

@@ -5,6 +5,7 @@ import { coreToolset } from "./core/toolset.ts";
 import { datasetToolset } from "./datasets/toolset.ts";
 import { fileToolset } from "./files/toolset.ts";
 import { pythonToolset } from "./python/toolset.ts";
+import { reportToolset } from "./reports/toolset.ts";
 import { searchToolset } from "./search/toolset.ts";
 import { stanToolset } from "./stan/toolset.ts";
 import type { Toolset } from "./tool.ts";
@@ -16,6 +17,7 @@ export const toolsets: Toolset[] = [
   searchToolset,
   stanToolset,
   workflowToolset,
+  reportToolset,
   pythonToolset,
   fileToolset,
   // Last, since its tables watch those of the others.

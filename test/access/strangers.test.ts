@@ -58,7 +58,8 @@ beforeAll(async () => {
   const run = await made("fit_and_evaluate", fit);
   const transfer = JSON.stringify({ name: "big", size: 4, sha256: "0".repeat(64) });
   const { upload_id } = await (await product.fetch("/uploads", { method: "POST", body: transfer })).json();
-  owned = { object_id, run, upload_id, job_id: (await made("list_jobs")).jobs[0].job_id };
+  const { report_id } = await made("write_report", { title: MARK, markdown: MARK, run_ids: [run.run_id] });
+  owned = { report_id, object_id, run, upload_id, job_id: (await made("list_jobs")).jobs[0].job_id };
 });
 afterAll(() => product?.stop());
 
@@ -145,7 +146,7 @@ describe("Miniflare's development features", () => {
 
 describe("a second user", () => {
   /** For each tool, calls that aim at the owner's things, with the error that each must get, if any. */
-  function attempts({ object_id, job_id, run: { run_id, samples_path } }) {
+  function attempts({ report_id, object_id, job_id, run: { run_id, samples_path } }) {
     const stan_code = program();
     const [noDataset, noRun] = ["unknown_dataset", "unknown_run"];
     const look = `import os; print([name for _, _, names in os.walk("${product.stateDir}") for name in names], os.listdir())`;
@@ -160,10 +161,12 @@ describe("a second user", () => {
       delete_data: [
         [{ dataset: UPLOAD }, noDataset],
         [{ run_id }, noRun],
+        [{ report_id }, "report_not_found"],
         [{ dataset: STAGED }, /./],
       ],
       search: [[{ query: MARK }], [{ query: run_id.slice(0, 8) }]],
-      fetch: [UPLOAD, run_id].map((id) => [{ id }, /^unknown_/]),
+      fetch: [UPLOAD, run_id, report_id].map((id) => [{ id }, /^unknown_|not_found$/]),
+      write_report: [[{ title: "Theirs", markdown: "", run_ids: [run_id] }, noRun]],
       check_model: [[{ stan_code, dataset: UPLOAD }, noDataset]],
       sample: [[{ stan_code, dataset: UPLOAD }, noDataset]],
       fit_and_evaluate: [[{ stan_code, dataset: UPLOAD }, noDataset]],

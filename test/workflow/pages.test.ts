@@ -14,16 +14,22 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
   let browser: Browser;
   let good: Record<string, string>;
   let poor: typeof good;
+  let flat: typeof good;
+  let written: typeof good;
   let historyUrl: string;
 
   beforeAll(async () => {
     [product, browser] = await Promise.all([startProduct(), chromium.launch({ executablePath: CHROMIUM })]);
     const evaluate = (stan_code: string, more: object) =>
       product.call("fit_and_evaluate", { stan_code, dataset: REGRESSION, ...more });
-    await evaluate(heldOutLine({ slope: "0" }), { notes: "No slope", rationale: "A baseline" });
+    flat = succeeded(await evaluate(heldOutLine({ slope: "0" }), { notes: "No slope", rationale: "A baseline" }));
     good = succeeded(await evaluate(`// ${MARKUP}${heldOutLine()}`, { notes: MARKUP, rationale: MARKUP }));
     poor = succeeded(await evaluate(heldOutLine(), { notes: "Too short", config: { iter_sampling: 40 } }));
     await evaluate(heldOutLine().replace("| mu_test[i], sigma)", "$& + 1"), { notes: "Not a density" });
+    const { plot_url } = succeeded(await product.call("check_predictions", { run_id: flat.run_id }));
+    const markdown = `The slope is **clear**. ${MARKUP} [a](javascript:a)\n\n|Model|NLPD|\n|-|-:|\n|Line|1|\n\n![y[1]](${plot_url}) ![far](https://example.invalid/a.png)`;
+    const run_ids = [good.run_id, flat.run_id, poor.run_id];
+    written = succeeded(await product.call("write_report", { title: "Does <b>x</b> matter?", markdown, run_ids }));
     historyUrl = (await product.call("get_run_history", { dataset: REGRESSION })).history_url;
   });
   afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
@@ -35,7 +41,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     const seen: string[] = [];
     page.on("console", (message) => seen.push(message.text())).on("request", (request) => seen.push(request.url()));
     const response = await page.goto(url);
-    expect(seen).toEqual([url]);
+    expect(seen.filter((each) => !each.startsWith("data:"))).toEqual([url]);
     expect((await response?.body())?.length).toBeLessThan(1_000_000);
     return page;
   }
@@ -62,11 +68,51 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       "failed",
       "not converged",
       "best",
-      "improved",
+      "since beaten",
+      "failed a check",
     ]);
+    const { diff, diff_se } = (await product.call("compare_runs", { run_ids: [good.run_id, flat.run_id] })).ranking[1];
+    expect(await page.locator(".gap").last().textContent()).toBe(`+${diff.toFixed(4)} ± ${diff_se.toFixed(4)}, worse`);
+    for (const [name, text] of [
+      ["program", "sigma) + 1"],
+      ["log", /./],
+    ]) {
+      const link = await page.getByRole("link", { name, exact: true }).getAttribute("href");
+      expect(await (await fetch(link)).text()).toMatch(text);
+    }
     expect(await page.getByRole("img").locator("[aria-label=rule] line").count()).toBe(3);
     await page.getByRole("link", { name: good.run_id }).click();
     expect(await page.locator("h1").textContent()).toContain(good.run_id);
+  });
+
+  test("a report gives what is known now: a failed check, and a better run", async () => {
+    const page = await open(flat.report_url);
+    expect(await page.locator("[role=status].bad").textContent()).toMatch(/^A predictive check found misfits\./);
+    expect(await page.locator("main").innerText()).toMatch(/another run scores better.*beyond noise.*Engine check/s);
+    expect(await page.content()).not.toContain(good.run_id);
+    expect(
+      await page.getByRole("img", { name: "The plot of" }).evaluate((image) => image.naturalWidth),
+    ).toBeGreaterThan(0);
+  });
+
+  test("a write-up has the text, the comparison and each run, and its file needs no network", async () => {
+    expect(written.warnings.join()).toMatch(/example\.invalid.*not shown.*failed a check.*did not converge/);
+    const response = await fetch(written.html_url);
+    expect(response.headers.get("content-disposition")).toMatch(/^attachment/);
+    const offline = await browser.newPage({ offline: true });
+    await offline.setContent(await response.text());
+    expect(await offline.locator("[href^=http], [src^=http]").count()).toBe(0);
+    for (const page of [await open(written.report_url), offline]) {
+      expect(await page.locator("h1").textContent()).toBe("Does <b>x</b> matter?");
+      expect(await page.locator("article").textContent()).toContain(MARKUP);
+      expect(await page.locator("script, b, article a, [href*='/reports/'], [href*='/files/']").count()).toBe(0);
+      expect(await page.getByRole("img", { name: "y[1]" }).evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+      expect(await page.getByRole("alert").textContent()).toMatch(/No slope\. A predictive.*Too short\. Did not/);
+      expect(await page.locator("section").first().textContent()).toMatch(
+        /best.*No slope worse.*Too short not ranked/s,
+      );
+      expect(await page.locator("section pre").count()).toBe(3);
+    }
   });
 
   test("notes, code and column names stay text", async () => {
@@ -90,7 +136,11 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     [360, "light"],
     [360, "dark"],
   ])("they fit a window %i wide, in %s", async (width, colorScheme) => {
-    for (const [name, url] of Object.entries({ report: good.report_url, history: historyUrl })) {
+    for (const [name, url] of Object.entries({
+      report: flat.report_url,
+      history: historyUrl,
+      "write-up": written.report_url,
+    })) {
       const page = await open(url, { viewport: { width, height: 800 }, colorScheme });
       expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(width);
       const ink = await page.evaluate("getComputedStyle(document.querySelector('.plot text')).fill");
@@ -100,42 +150,53 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     }
   });
 
-  test.each([true, false])("the MCP App shows the report in a host (which relays resources: %s)", async (relays) => {
-    const client = await product.mcp();
-    const uri = (await client.listTools()).tools.find(({ name }) => name === "get_run")._meta.ui.resourceUri;
-    const [app] = (await client.readResource({ uri })).contents;
-    expect(app.mimeType).toBe("text/html;profile=mcp-app");
+  test.each([true, false])(
+    "the MCP App shows what was asked for in a host (which relays resources: %s)",
+    async (relays) => {
+      const client = await product.mcp();
+      const uri = (await client.listTools()).tools.find(({ name }) => name === "get_run")._meta.ui.resourceUri;
+      const [app] = (await client.readResource({ uri })).contents;
+      expect(app.mimeType).toBe("text/html;profile=mcp-app");
 
-    const page = await browser.newPage();
-    await page.goto(`${product.url}/health`);
-    const transport = {
-      start: async () => {},
-      close: async () => {},
-      send: (message: object) => page.evaluate(`frames[0].postMessage(${JSON.stringify(message)}, "*")`),
-    };
-    const abilities = { openLinks: {}, ...(relays && { serverResources: {} }) };
-    const host = new AppBridge(relays ? client : null, { name: "host", version: "1" }, abilities, {
-      hostContext: { theme: "dark" },
-    });
-    const events: Record<string, unknown> = {};
-    host.oninitialized = async () => host.sendToolResult(await product.callRaw("get_run", { run_id: good.run_id }));
-    host.onsizechange = (size) => Object.assign(events, size);
-    host.onopenlink = async (link) => {
-      Object.assign(events, link);
-      return {};
-    };
-    await host.connect(transport);
-    await page.exposeFunction("toHost", (message: object) => transport.onmessage(message));
-    await page.evaluate(`addEventListener("message", ({ data }) => toHost(data));
+      const page = await browser.newPage();
+      await page.goto(`${product.url}/health`);
+      const transport = {
+        start: async () => {},
+        close: async () => {},
+        send: (message: object) => page.evaluate(`frames[0].postMessage(${JSON.stringify(message)}, "*")`),
+      };
+      const abilities = { openLinks: {}, ...(relays && { serverResources: {} }) };
+      const host = new AppBridge(relays ? client : null, { name: "host", version: "1" }, abilities, {
+        hostContext: { theme: "dark" },
+      });
+      const events: Record<string, unknown> = {};
+      const asked = { run_id: good.run_id, variables: ["sigma"], expressions: { [MARKUP]: "2 * beta" } };
+      host.oninitialized = async () => {
+        await host.sendToolInput({ arguments: asked });
+        await host.sendToolResult(await product.callRaw("get_run", asked));
+      };
+      host.onsizechange = (size) => Object.assign(events, size);
+      host.onopenlink = async (link) => {
+        Object.assign(events, link);
+        return {};
+      };
+      await host.connect(transport);
+      await page.exposeFunction("toHost", (message: object) => transport.onmessage(message));
+      await page.evaluate(`addEventListener("message", ({ data }) => toHost(data));
       document.body.append(Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", srcdoc: ${JSON.stringify(app.text)} }))`);
 
-    const frame = page.frameLocator("iframe");
-    expect(await frame.getByRole("status").textContent()).toMatch(/^Converged\./);
-    expect(await frame.locator("img").count()).toBe(0);
-    expect(await frame.locator("html").getAttribute("style")).toContain("dark");
-    await frame.getByRole("link", { name: "Model" }).click();
-    await eventually(() => String(events.url).endsWith("/model.stan") && Number(events.height) > 1000, 5000);
-  });
+      const frame = page.frameLocator("iframe");
+      expect(await frame.getByRole("status").textContent()).toMatch(/^Converged\./);
+      expect(await frame.locator("img").count()).toBe(0);
+      expect(await frame.locator("html").getAttribute("style")).toContain("dark");
+      expect(await frame.locator("td:first-child").allTextContents()).toEqual([`${MARKUP} `, "sigma "]);
+      const folder = process.env.FERMIAC_SCREENSHOTS;
+      if (folder) await frame.locator("body").screenshot({ path: join(folder, "app.png") });
+      await frame.getByRole("link", { name: "Open the full report" }).click();
+      await eventually(() => String(events.url).includes("/reports/") && Number(events.height) > 150, 5000);
+      expect(events.height).toBeLessThan(600);
+    },
+  );
 
   test("an altered link and a deleted run are refused in words", async () => {
     const altered = await fetch(good.report_url.replace("/reports/", "/histories/"));
@@ -143,6 +204,10 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     succeeded(await product.call("delete_data", { run_id: poor.run_id }));
     expect((await fetch(poor.report_url)).status).toBe(404);
     expect(await (await open(historyUrl)).getByRole("link", { name: poor.run_id }).count()).toBe(0);
+    const text = await (await open(written.report_url)).locator("main").textContent();
+    expect(text).toMatch(/Run 3 has since been deleted.*No slope worse/s);
+    expect(text).not.toContain("Too short");
+    expect((await fetch(written.report_url.replace("/write-ups/", "/reports/"))).status).toBe(403);
   });
 
   test("they open while the node is frozen", async () => {
@@ -150,9 +215,40 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     process.kill(daemon, "SIGSTOP");
     try {
       expect(await (await open(good.report_url)).getByRole("img", { name: "The ranks of beta" }).count()).toBe(1);
-      await open(historyUrl);
+      expect(await (await open(historyUrl)).locator(".gap").last().textContent()).toMatch(/worse$/);
+      expect(await (await open(written.report_url)).locator("section").first().textContent()).toContain("worse");
     } finally {
       process.kill(daemon, "SIGCONT");
     }
+  });
+
+  test("a write-up is found, listed at home, counted in storage and deleted", async () => {
+    const { report_id } = written;
+    const [found] = (await product.call("search", { query: "matter" })).results;
+    expect(await product.call("fetch", { id: found.id })).toMatchObject({
+      id: report_id,
+      text: expect.stringContaining("**clear**"),
+    });
+    const stored = async () => {
+      const response = await fetch(`${product.url}/admin/usage`, {
+        headers: { authorization: `Bearer ${product.adminKey}` },
+      });
+      return (await response.json()).users.find(({ user }) => user === "owner");
+    };
+    const before = await stored();
+    expect(before.report_bytes).toBeGreaterThan(5000);
+
+    const page = await browser.newPage();
+    await page.goto(`${product.url}/home/reports`);
+    await page.locator("[name=key]").fill(product.key);
+    await page.keyboard.press("Enter");
+    await page.getByRole("link", { name: "Does <b>x</b> matter?", exact: true }).click();
+    expect(await page.getByRole("link", { name: good.run_id }).getAttribute("href")).toBe(`/home/runs/${good.run_id}`);
+    await page.getByRole("link", { name: "Delete" }).click();
+    await page.getByRole("button", { name: "Delete the report" }).click();
+    await page.getByText("It was deleted.").waitFor();
+    for (const url of [written.report_url, written.html_url]) expect((await fetch(url)).status).toBe(404);
+    expect((await stored()).storage_bytes).toBe(before.storage_bytes - before.report_bytes);
+    expect((await product.call("delete_data", { report_id })).code).toBe("report_not_found");
   });
 });

@@ -69,7 +69,11 @@ export function countEvaluations(sql: SqlStorage, key: HistoryKey): { entries: n
 
 type Best = { nlpd: number; run_id: string };
 
-const isRanked = ({ nlpd, converged, density_check }: Pick<Evaluation, "nlpd" | "converged" | "density_check">) =>
+export const isRanked = ({
+  nlpd,
+  converged,
+  density_check,
+}: Pick<Evaluation, "nlpd" | "converged" | "density_check">) =>
   nlpd !== null && converged === true && density_check === "passed";
 
 /** The best score whose run still exists. The entries are scanned only once the recorded best has been deleted. */
@@ -96,6 +100,24 @@ export function listEvaluations(
   const query = `SELECT entry FROM evaluations ${OF_HISTORY} AND iter < ? ORDER BY iter DESC LIMIT ?`;
   const rows = sql.exec<{ entry: string }>(query, ...key, before, most).toArray();
   return rows.reverse().map(({ entry }) => JSON.parse(entry));
+}
+
+export interface Score {
+  iter: number;
+  nlpd: number;
+  se: number;
+  /** It converged and passed the density check. */
+  counts: boolean;
+}
+
+/** Every score on one version of the data, oldest first. */
+export function listScores(sql: SqlStorage, key: HistoryKey, dataVersion: string): Score[] {
+  const query = `SELECT json_remove(entry, '$.notes', '$.rationale') AS entry FROM evaluations ${OF_HISTORY}
+                 AND entry ->> 'data_version' = ? AND entry ->> 'nlpd' IS NOT NULL ORDER BY iter`;
+  return Array.from(sql.exec<{ entry: string }>(query, ...key, dataVersion), (row) => {
+    const entry: Evaluation & Best = JSON.parse(row.entry);
+    return { iter: entry.iter, nlpd: entry.nlpd, se: entry.nlpd_se ?? 0, counts: isRanked(entry) };
+  });
 }
 
 export function openEvaluation(sql: SqlStorage, key: HistoryKey, jobId: string): void {

@@ -1,5 +1,6 @@
 // How each kind of thing reads in a list.
 import { html } from "hono/html";
+import type { ListedReport } from "../../hub/tables/reports.ts";
 import { HOME_PATHS } from "../../protocol/home-paths.ts";
 import type { ConnectedApp } from "../../protocol/keys.ts";
 import { cutText } from "../../protocol/limits.ts";
@@ -10,11 +11,11 @@ import type { ListedJob } from "../../tools/core/list-jobs.ts";
 import type { ListedRun } from "../../tools/search/list-runs.ts";
 import { displayName } from "../consent.ts";
 import { badge, type Markup, type Tone } from "../layout.ts";
+import { RUN_KINDS } from "../report-parts.ts";
 import { count, type Link, sizeText, when } from "./frame.ts";
 import type { Row } from "./list.ts";
 
 const TITLE_CHARACTERS = 160;
-const RUN_KINDS = { sample: "Fit", evaluation: "Evaluation", prediction: "Prediction" };
 
 export const deleteLink = (kind: string, subject: Record<string, string>): Link => ({
   label: "Delete",
@@ -58,6 +59,15 @@ export function runRow(run: ListedRun): Row {
       error && cutText(error, TITLE_CHARACTERS),
     ],
     links: [deleteLink("run", { run_id })],
+  };
+}
+
+export function reportRow({ id, title, run_ids, bytes, created_at }: ListedReport): Row {
+  return {
+    title,
+    href: HOME_PATHS.report(id),
+    facts: [id, run_ids.length > 0 && count(run_ids.length, "run"), sizeText(bytes), when(created_at)],
+    links: [deleteLink("report", { report_id: id })],
   };
 }
 

@@ -35,6 +35,16 @@ export const CONFIRMATIONS = new Map<string, Confirmation>(
       back: () => HOME_PATHS.list("runs"),
       done: "deleted",
     },
+    "delete-report": {
+      question: ({ report_id }) => ({
+        title: `Delete ${report_id}?`,
+        detail: `Its links stop working. Its runs stay. ${FOR_GOOD}`,
+        button: "Delete the report",
+      }),
+      perform: ({ report_id }, c) => ask(c, "delete_data", { report_id }),
+      back: () => HOME_PATHS.list("reports"),
+      done: "deleted",
+    },
     "delete-dataset": {
       question: ({ dataset }) => ({
         title: `Delete ${dataset}?`,

@@ -3,7 +3,7 @@ import type { Context } from "hono";
 import { authOf } from "../../auth/identify.ts";
 import type { Link } from "../../pages/home/frame.ts";
 import type { Row } from "../../pages/home/list.ts";
-import { appRow, datasetRow, jobRow, runRow, workspaceRow } from "../../pages/home/rows.ts";
+import { appRow, datasetRow, jobRow, reportRow, runRow, workspaceRow } from "../../pages/home/rows.ts";
 import { HOME_PATHS } from "../../protocol/home-paths.ts";
 import { type ListRequest, pageOf, type Slice } from "../../tools/account/paging.ts";
 import type { RunList } from "../../tools/search/list-runs.ts";
@@ -37,6 +37,12 @@ export const LISTS: HomeList[] = [
       const { runs, next } = await ask<RunList>(c, "list_runs", args);
       return { items: runs.map(runRow), next: next ?? undefined };
     },
+  },
+  {
+    name: "reports",
+    title: "Reports",
+    empty: "Each report that your assistant writes will be listed here.",
+    load: fromOperation("home.reports", reportRow),
   },
   {
     name: "datasets",

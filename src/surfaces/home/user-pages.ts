@@ -17,7 +17,7 @@ import type { DatasetView } from "../../tools/account/lists.ts";
 import type { RunList } from "../../tools/search/list-runs.ts";
 import { type App, ask, callOperation, hubOf, originOf } from "../context.ts";
 import { serveObject } from "../file-routes.ts";
-import { loadHistory, loadReport } from "../workflow-routes.ts";
+import { loadHistory, loadReport, loadWriteUp } from "../workflow-routes.ts";
 import { CONFIRMATIONS } from "./confirmations.ts";
 import { type HomeList, LISTS } from "./lists.ts";
 import { listRequestOf, otherPages } from "./paging.ts";
@@ -98,6 +98,12 @@ async function showRun(c: Context<App>, run_id: string): Promise<Response> {
   return show(c, withLinks(await loadReport(c, c.get("user"), run_id, { by: "sign-in" }), links));
 }
 
+async function showWriteUp(c: Context<App>, report_id: string): Promise<Response> {
+  const { url, ...page } = await loadWriteUp(c, c.get("user"), report_id, { by: "sign-in" });
+  const links = [{ label: "Link for others, for 7 days", href: url }, deleteLink("report", { report_id })];
+  return show(c, withLinks(page, links));
+}
+
 async function showJob(c: Context<App>, job_id: string): Promise<Response> {
   const { result, isError } = await callOperation(c, "wait_job", { job_id }, { waitMs: 0 });
   if (result.code === "unknown_job") throw FermiacError.from(errorResultSchema.parse(result));
@@ -159,6 +165,7 @@ export const userPages = new Hono<App>()
   .get("/connect", (c) => show(c, messagePage("Connect an app", connectSteps(originOf(c)))))
   .get("/upload", openUploadPage)
   .get("/runs/:id", (c) => showRun(c, c.req.param("id")))
+  .get("/reports/:id", (c) => showWriteUp(c, c.req.param("id")))
   .get("/jobs/:id", (c) => showJob(c, c.req.param("id")))
   .get("/workspaces/:name", (c) => showWorkspace(c, c.req.param("name")))
   .get("/workspaces/:name/notebook", async (c) => {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { removeUpload } from "../../hub/tables/datasets.ts";
+import { findReport, removeReport } from "../../hub/tables/reports.ts";
 import { runsUseDatasetKey } from "../../hub/tables/runs.ts";
 import { setReaders } from "../../hub/tables/shares.ts";
 import { requestSweep } from "../../hub/tables/sweeps.ts";
 import { forgetRefusedFile } from "../../hub/tables/uploads.ts";
+import { hasStorageLimit, sendAllowances } from "../../hub/user-limits.ts";
 import { datasetNameSchema, sweepUploadsTask } from "../../protocol/datasets.ts";
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
@@ -44,24 +46,34 @@ async function deleteRun({ hub, user }: Call, runId: string): Promise<Result> {
   return { deleted: runId };
 }
 
+function deleteReport({ hub, user }: Call, reportId: string): Result {
+  removeReport(hub.sql, user, findReport(hub.sql, user, reportId).id);
+  if (hasStorageLimit(hub, user)) sendAllowances(hub);
+  return { deleted: reportId };
+}
+
 export const deleteData = defineTool({
   name: "delete_data",
-  title: "Delete an upload or a run",
-  description:
-    "Deletes one of your uploads, or one of your runs with its draws, for good. Evaluations stay in the history.",
-  input: z.strictObject({ dataset: datasetNameSchema.optional(), run_id: runIdSchema.optional() }),
+  title: "Delete an upload, run or report",
+  description: "Deletes one of your uploads, runs or reports for good. Evaluations stay in the history.",
+  input: z.strictObject({
+    dataset: datasetNameSchema.optional(),
+    run_id: runIdSchema.optional(),
+    report_id: z.string().optional(),
+  }),
   output: z.object({ status: z.literal("ok"), deleted: z.string(), message: z.string().optional() }),
   annotations: DESTROYS,
-  async run({ dataset, run_id }, call) {
-    if ((dataset === undefined) === (run_id === undefined)) {
+  async run({ dataset, run_id, report_id }, call) {
+    if ([dataset, run_id, report_id].filter((given) => given !== undefined).length !== 1) {
       throw new FermiacError(
         "invalid_arguments",
-        "delete_data takes exactly one of dataset and run_id.",
-        "list_datasets and list_runs find them.",
+        "delete_data takes exactly one of dataset, run_id and report_id.",
+        "list_datasets, list_runs and search find them.",
       );
     }
     const { hub, user } = call;
     await hub.makeRoom();
+    if (report_id !== undefined) return ok(deleteReport(call, report_id));
     const result = await (run_id ? deleteRun(call, run_id) : deleteUpload(call, dataset ?? ""));
     await sweepUser(hub, user);
     await tellEveryNode(hub, user, sweepUploadsTask, {});

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { uploadNames } from "../../hub/tables/datasets.ts";
 import { countEvaluations } from "../../hub/tables/evaluations.ts";
+import { listReports } from "../../hub/tables/reports.ts";
 import { sharesBy } from "../../hub/tables/shares.ts";
 import { describeJob } from "../core/list-jobs.ts";
 import { findEntry, resolveEntry, sharedName, visibleNames } from "../datasets/resolve.ts";
@@ -45,6 +46,9 @@ export const listOperations: Operation[] = [
     );
     return { items: items.map(({ ref }) => describeDataset(call, ref.name)), next };
   }),
+  listOperation("home.reports", (request, { hub, user }) =>
+    pageOf(listReports(hub.sql, user), request, ({ id, title, run_ids }) => `${id} ${title} ${run_ids}`),
+  ),
   listOperation("home.workspaces", (request, { hub, user }) =>
     pageOf(describeWorkspaces(hub, user), request, ({ name }) => name),
   ),

@@ -3,7 +3,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import { PRODUCT } from "../../protocol/product.ts";
 import { LOG_LIK_CONTRACT } from "../../protocol/stan.ts";
 import { DEFAULT_STAN_CONFIG, STAN_TUNING } from "../../protocol/stan-config.ts";
-import { CALL_ORDER } from "../instructions.ts";
+import { callOrder } from "../instructions.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 const snakeCased = (fields: object) =>
@@ -14,8 +14,7 @@ const snakeCased = (fields: object) =>
 export const getCapabilities = defineTool({
   name: "get_capabilities",
   title: "Server capabilities",
-  description:
-    "Start here for Stan: the call order, the log_lik contract, default settings, limits and the online nodes.",
+  description: "The call order, the log_lik contract, default settings, limits and the online nodes.",
   input: z.strictObject({}),
   output: z.object({
     status: z.literal("ok"),
@@ -31,17 +30,18 @@ export const getCapabilities = defineTool({
   }),
   annotations: READS,
   run(_, { hub, origin, toolNames }) {
+    const tools = toolNames();
     const uploads = hub.uploadOrigin(origin);
     return ok({
       server: PRODUCT.name,
       version: PRODUCT.version,
-      tools: toolNames(),
+      tools,
       default_sampling_config: { ...DEFAULT_STAN_CONFIG, ...STAN_TUNING },
       log_lik_contract: LOG_LIK_CONTRACT,
       http_upload_url: uploads && `${uploads}/dataset/{name}`,
       limits: snakeCased({ ...LIMITS, callWaitSeconds: hub.callWaitMs / 1000 }),
       nodes: hub.nodes.online().map(({ id, profile }) => ({ id, ...profile, limits: snakeCased(profile.limits) })),
-      recommended_call_order: CALL_ORDER,
+      recommended_call_order: callOrder(tools.includes("sample")),
     });
   },
 });

@@ -1,11 +1,13 @@
 import { z } from "zod";
+import { findReport } from "../../hub/tables/reports.ts";
 import { runIdSchema, runPrefix } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
 import { RUN_ASSETS } from "../../protocol/runs.ts";
+import { writeUpFile } from "../../storage/links.ts";
 import { summarizeDataset } from "../datasets/get-data-summary.ts";
 import { describeRun, findStoredRun } from "../stan/runs.ts";
 import { type Call, defineTool, ok, READS } from "../tool.ts";
-import { citeDataset, citeRun } from "./search.ts";
+import { citeDataset, citeReport, citeRun } from "./search.ts";
 
 const CODE_BYTES = 4000;
 
@@ -25,10 +27,17 @@ async function fetchRun(call: Call, runId: string): Promise<Result> {
   return { ...citeRun(call, run), text: JSON.stringify(describeRun(call, runId).result) + program, metadata };
 }
 
+function fetchReport(call: Call, reportId: string): Result {
+  const report = findReport(call.hub.sql, call.user, reportId);
+  const citation = citeReport(call, report);
+  const metadata = { type: "report", run_ids: report.run_ids, html_url: writeUpFile(citation.url) };
+  return { ...citation, text: report.markdown, metadata };
+}
+
 export const fetchDocument = defineTool({
   name: "fetch",
   title: "Read a search result",
-  description: "The full description of a dataset or run that search found.",
+  description: "The full description of something that search found.",
   input: z.strictObject({ id: z.string().max(400) }),
   output: z.object({
     id: z.string(),
@@ -39,6 +48,7 @@ export const fetchDocument = defineTool({
   }),
   annotations: READS,
   async run({ id }, call) {
+    if (/^report_[0-9a-f]{12}$/.test(id)) return ok(fetchReport(call, id));
     const bare = id.replace(/^(run|dataset):/, "");
     const isRun = id.startsWith("run:") || runIdSchema.safeParse(id).success;
     return ok(isRun ? await fetchRun(call, bare) : fetchDataset(call, bare));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type ListedReport, listReports } from "../../hub/tables/reports.ts";
 import { searchRuns } from "../../hub/tables/runs.ts";
 import type { StoredRun } from "../../protocol/runs.ts";
 import { findEntry, visibleNames } from "../datasets/resolve.ts";
@@ -25,6 +26,20 @@ export const citeRun = ({ hub, user, origin }: Call, { run_id, dataset }: Stored
   url: origin + hub.links.report(user, run_id),
 });
 
+export const citeReport = ({ hub, user, origin }: Call, { id, title }: ListedReport): Citation => ({
+  id,
+  title: `Report: ${title}`,
+  url: origin + hub.links.writeUp(user, id),
+});
+
+const reportDocuments = (call: Call) =>
+  listReports(call.hub.sql, call.user).map((report) => ({
+    cite: () => citeReport(call, report),
+    name: `reports ${report.id} ${report.title}`,
+    text: `written ${report.created_at}`,
+    rest: "",
+  }));
+
 function datasetDocuments(call: Call) {
   return visibleNames(call.hub, call.user).flatMap((name) => {
     const entry = findEntry(call.hub, call.user, name);
@@ -37,9 +52,9 @@ function datasetDocuments(call: Call) {
 
 export const search = defineTool({
   name: "search",
-  title: "Search datasets and runs",
+  title: "Search your work",
   description:
-    "Finds your datasets and Stan runs by words in their names, columns and notes. An empty query lists them. fetch reads a result.",
+    "Finds your datasets, runs and reports by words in their names, columns and notes. An empty query lists them. fetch reads a result.",
   input: z.strictObject({ query: z.string().max(2000) }),
   output: z.object({
     results: z.array(z.object({ id: z.string(), title: z.string(), url: z.string(), text: z.string() })),
@@ -58,7 +73,7 @@ export const search = defineTool({
     // A longer word says more, and a match in the name says most.
     const weight = (text: string) =>
       words.reduce((sum, word) => sum + (text.toLowerCase().includes(word) ? word.length : 0), 0);
-    const results = [...datasetDocuments(call), ...runs]
+    const results = [...datasetDocuments(call), ...reportDocuments(call), ...runs]
       .map((document) => ({
         ...document,
         score: weight(document.name) + weight(`${document.name} ${document.text} ${document.rest}`),

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { countEvaluations, type HistoryKey, listEvaluations } from "../../hub/tables/evaluations.ts";
+import { logDefect } from "../../log.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
 import { cutText, jsonBytes, LIMITS } from "../../protocol/limits.ts";
 import { resolveDataset } from "../datasets/resolve.ts";
 import { defineTool, ok, READS } from "../tool.ts";
+import { pairWithBest } from "./kept-comparisons.ts";
 import { currentRankings } from "./rankings.ts";
 
 const MOST_ENTRIES = 60;
@@ -39,8 +41,12 @@ export const getRunHistory = defineTool({
     if (counts.entries === 0) resolveDataset(hub, user, dataset);
     const { staged, best, validation, others, placeOf } = currentRankings(hub, key);
 
+    const listed = listEvaluations(hub.sql, key, MOST_ENTRIES, before);
+    // For the page of history_url, which may be opened when no node is online.
+    pairWithBest({ hub, user, origin }, key, listed).catch(logDefect);
+
     let room = ENTRY_BYTES;
-    const entries = listEvaluations(hub.sql, key, MOST_ENTRIES, before)
+    const entries = listed
       .map((evaluation) => {
         const { data_version: _, rows_version: __, notes, rationale, ...entry } = evaluation;
         return {

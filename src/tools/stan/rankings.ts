@@ -31,5 +31,5 @@ export function currentRankings(hub: HubServices, key: HistoryKey) {
       isOnCurrentRows(entry) || byVersion.has(entry.data_version) || entry.data_version === staged?.dataVersion;
     return isCurrent ? "other folds" : "earlier data";
   }
-  return { staged, best: main?.best, validation: main?.validation, others, placeOf };
+  return { staged, best: main?.best, version: main?.version, validation: main?.validation, others, placeOf };
 }

@@ -7,6 +7,7 @@ import { errorReply } from "../../protocol/replies.ts";
 import type { RunRecord } from "../../protocol/runs.ts";
 import { describeValidation } from "../../protocol/validation.ts";
 import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
+import { keepIfRequested } from "../stan/kept-comparisons.ts";
 import { findRun, nearRun } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
@@ -95,6 +96,8 @@ export const compareRuns = defineTool({
   },
 });
 
-export const compareEnd = onJobEnd(compareTask, (outcome) =>
-  outcome.ok ? ok(outcome.value) : errorReply(outcome.error),
-);
+export const compareEnd = onJobEnd(compareTask, (outcome, job, { sql }) => {
+  if (!outcome.ok) return errorReply(outcome.error);
+  keepIfRequested(sql, job, outcome.value);
+  return ok(outcome.value);
+});
