@@ -29,6 +29,7 @@ function runPythonTool(...args: string[]): void {
 function lint(): void {
   run("biome", "ci", "--error-on-warnings");
   runScript("scripts/generate.ts", "--check");
+  runScript("scripts/folder-cycles.ts");
   run("tsc", "--project", ".");
   run("tsc", "--project", "src");
   runPythonTool(RUFF, "check");

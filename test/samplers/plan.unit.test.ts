@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { countDraws } from "../../compute-node/src/stan/runs/draws.ts";
+import { countDraws } from "../../compute-node/src/stan/count-draws.ts";
 import { firstChoice, fixedChoice, nextChoice } from "../../compute-node/src/stan/samplers/choices.ts";
 import { stanConfigSchema } from "../../src/protocol/stan-config.ts";
 

@@ -74,9 +74,9 @@ export async function runToEnd(
 export function createLocalLauncher(node: ComputeNode): Launcher {
   return async (step) => {
     using core = await claimCore(node, step);
-    const worker = await step.recipe.start(step.inputs, step);
-    core.give(worker.process);
-    const code = await runToEnd(worker.process, step.stdin, step.onOutput);
-    return { code, folder: worker.folder, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
+    const sandbox = await step.template.start(step.inputs, step);
+    core.give(sandbox.process);
+    const code = await runToEnd(sandbox.process, step.stdin, step.onOutput);
+    return { code, folder: sandbox.folder, [Symbol.asyncDispose]: sandbox[Symbol.asyncDispose] };
   };
 }

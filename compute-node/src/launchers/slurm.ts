@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { ComputeNode } from "../service.ts";
 import type { SlurmSettings } from "../settings.ts";
-import { placeInputs } from "./recipe.ts";
+import { placeInputs } from "./sandbox-template.ts";
 import { createSlurmQueue, hasEnded } from "./slurm-queue.ts";
 import type { Launcher, Step } from "./step.ts";
 
@@ -82,7 +82,7 @@ export function createSlurmLauncher(node: ComputeNode, settings: SlurmSettings):
 
   async function submit(step: Step, folder: string): Promise<void> {
     rmSync(folder, { recursive: true, force: true });
-    const { command, env } = node.sandbox.describe(step.recipe.describe(folder));
+    const { command, env } = node.sandbox.describe(step.template.describe(folder));
     await placeInputs(folder, step.inputs);
     writeFileSync(join(folder, "stdin"), step.stdin);
     writeFileSync(join(folder, "step.sh"), SCRIPT);

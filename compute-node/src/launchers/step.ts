@@ -1,14 +1,14 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { CoreJob } from "./cores.ts";
-import { type Inputs, type Limits, linkOrCopy, type Recipe } from "./recipe.ts";
+import { type Inputs, type Limits, linkOrCopy, type SandboxTemplate } from "./sandbox-template.ts";
 
 /** A build or a chain: heavy work that gets all its input at the start, and runs to its end. */
 export interface Step extends Limits {
   job: CoreJob;
   /** Says what it is, as in `chain-2`. */
   name: string;
-  recipe: Recipe;
+  template: SandboxTemplate;
   inputs: Inputs;
   stdin: string;
   /** Standard output and error, as they come. */

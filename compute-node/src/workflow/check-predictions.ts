@@ -13,8 +13,8 @@ import { foldTrouble, HELD_OUT_ASSET, type Scheme } from "../../../src/protocol/
 import { STAN_LINES } from "../../../src/protocol/workflow.ts";
 import type { Job } from "../service.ts";
 import { stemOf } from "../stan/binding/feeds.ts";
+import { countDraws } from "../stan/count-draws.ts";
 import { LOG_LIK } from "../stan/log-lik.ts";
-import { countDraws } from "../stan/runs/draws.ts";
 import type { LocalRun } from "../stan/runs/run-store.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import type { StatisticsWorkers } from "../stan/statistics/workers.ts";

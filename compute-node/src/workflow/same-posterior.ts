@@ -1,8 +1,8 @@
 // Whether a run's draws are still draws from the posterior under other data or another program.
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { Run } from "../../../src/protocol/runs.ts";
+import { countDraws } from "../stan/count-draws.ts";
 import type { Model, Points } from "../stan/engines/types.ts";
-import { countDraws } from "../stan/runs/draws.ts";
 
 const POINTS = 8;
 

@@ -28,7 +28,7 @@ def is_negligible(chains: Floats, reference: Floats) -> NDArray[np.bool_]:
 
 
 def stranded_chains(values: Floats) -> NDArray[np.bool_]:
-    """Those that are negligible beside the chain with the highest density."""
+    """For each chain, whether its region has negligible mass beside that of the chain with the highest density."""
     return is_negligible(values, values[:, np.argmax(np.median(values[0], axis=1))])
 
 
@@ -45,16 +45,16 @@ def separating_cell(values: Floats) -> int | None:
 
 def contradicted_cell(final: Floats, earlier: Floats) -> int | None:
     """A cell in which earlier chains found mass that the final ones lack."""
-    witnesses = earlier[:, ~is_negligible(earlier, final.reshape(len(final), -1))]
-    if witnesses.shape[1] == 0:
+    with_mass = earlier[:, ~is_negligible(earlier, final.reshape(len(final), -1))]
+    if with_mass.shape[1] == 0:
         return None
-    medians = np.median(witnesses, axis=2)
+    medians = np.median(with_mass, axis=2)
     low, high = final.min(axis=(1, 2))[:, None], final.max(axis=(1, 2))[:, None]
     beyond = (np.maximum(low - medians, medians - high) / (high - low)).max(axis=1)
     if beyond.max() > 0:
         return int(np.argmax(beyond[1:])) + 1 if beyond[1:].max(initial=0) > 0 else 0
 
-    scores = normal_scores(np.concatenate([final, witnesses], axis=1))
+    scores = normal_scores(np.concatenate([final, with_mass], axis=1))
     sides = np.split(scores, [final.shape[1]], axis=1)
     shift = np.abs(sides[0].mean(axis=(1, 2)) - sides[1].mean(axis=(1, 2)))
     error = np.sqrt(sum(1 / convergence(side).ess_bulk for side in sides))

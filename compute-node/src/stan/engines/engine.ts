@@ -1,12 +1,15 @@
 // An engine evaluates a program inside the host. Everything that is particular to one is in its own folder.
 import type { EngineName, StanConfig } from "../../../../src/protocol/stan-config.ts";
-import type { Inputs, Recipe } from "../../launchers/recipe.ts";
+import type { Inputs, SandboxTemplate } from "../../launchers/sandbox-template.ts";
 import type { Step } from "../../launchers/step.ts";
 import type { Case, Program, Query } from "./types.ts";
 
 export interface Objection {
   reason: string;
-  /** Set when the engine is only unproven or slow here, so that a user who asks for it still gets it. */
+  /**
+   * Set when the engine is only unproven or slow for this program. A user who asks for the engine by name still gets
+   * it.
+   */
   waivable?: boolean;
 }
 
@@ -16,7 +19,7 @@ export interface Engine {
   compiles: boolean;
   /** Why it should not run this, or nothing. It depends on its arguments alone, so a call repeats on one engine. */
   objection(program: Program, config: StanConfig): Objection | undefined;
-  /** `onBuild` is called if the caller will have to wait for one. `threads` is for `reduce_sum`. */
+  /** `onBuild` is called if the caller will have to wait for a build. `threads` is for `reduce_sum`. */
   load(
     program: Program,
     job: Step["job"],
@@ -28,7 +31,7 @@ export interface Engine {
 
 /** What the host needs to evaluate one program. */
 export interface LoadedProgram {
-  recipe: Recipe;
+  template: SandboxTemplate;
   inputs: Inputs;
   /** The `source` of the host's request. */
   source: object;

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { collect } from "../../launchers/step.ts";
-import { checkOutputSize, DRAWS_FILE, lastBlockOf, type Run } from "./host.ts";
+import { checkOutputSize, DRAWS_FILE, type EngineRun, lastBlockOf } from "./host.ts";
 import { programError } from "./host-events.ts";
 import { drawBlocks, readLayout } from "./probe.ts";
 import type { ProbeProcess } from "./probe-process.ts";
@@ -9,7 +9,7 @@ import type { GenerateRequest } from "./types.ts";
 
 /** Writes the output for one of `drawFiles`, and uses up the process. An exception at any draw fails it. */
 export async function generateFile(
-  run: Run,
+  run: EngineRun,
   process: ProbeProcess,
   request: GenerateRequest,
   index: number,

@@ -11,7 +11,7 @@ import type { Fit, FitRequest, Program, RunJob } from "./types.ts";
 
 /** Where in `out/` the host writes Stan CSV. */
 export const DRAWS_FILE = "draws.csv";
-/** A typical number with its comma. */
+/** The size of a typical number in Stan CSV, with its comma. */
 const BYTES_PER_NUMBER = 20;
 
 /** A loaded program, with the limits of the run that uses it. */
@@ -24,7 +24,8 @@ export interface Host extends LoadedProgram {
   deadline: number;
 }
 
-export interface Run {
+/** The job, program and config for which an engine is used. */
+export interface EngineRun {
   node: ComputeNode;
   job: RunJob;
   program: Program;
@@ -32,10 +33,13 @@ export interface Run {
 }
 
 /** Makes a fit's draws on one engine. The samplers supply it. */
-export type Fitter = (run: Run, host: Host, request: FitRequest) => Promise<Fit>;
+export type Fitter = (run: EngineRun, host: Host, request: FitRequest) => Promise<Fit>;
 
-/** By default, the cores that the chains leave idle. The machine's load plays no part, so a seed's draws stay the same. */
-export function threadsPerChain({ node, job, program, config }: Run): number {
+/**
+ * The threads for `reduce_sum`: by default, each chain's share of the cores. It ignores the machine's load, so that a
+ * seed always gives the same draws.
+ */
+export function threadsPerChain({ node, job, program, config }: EngineRun): number {
   if (node.settings.slurm || job.background || !callsAny(program.tree, /^reduce_sum/)) return 1;
   const cores = Math.min(availableParallelism(), node.userLimits.coresOf(job.user));
   const share = Math.floor(cores / (config.method === "nuts" ? config.chains : 1));
@@ -44,7 +48,7 @@ export function threadsPerChain({ node, job, program, config }: Run): number {
   return Math.max(1, Math.min(most, config.threads_per_chain ?? share));
 }
 
-/** One line. JSON has no infinities or NaN, so Stan takes them as text. */
+/** Writes a request to the host as one line of JSON. JSON has no infinities or NaN, so Stan takes them as text. */
 export function toRequest(request: object): string {
   const keepNumbers = (_: string, value: unknown) => {
     if (value instanceof Float64Array || value instanceof Int32Array) return Array.from(value);
@@ -63,7 +67,7 @@ export function lastBlockOf(program: Program, variables: string[]): number {
 }
 
 /** Which columns a fit of so many rows writes, as `Outputs` in `native/sampler/fit.hpp` reads it. */
-export function outputsOf({ node, program }: Run, { omit = [], silencePrints }: FitRequest, rows: number) {
+export function outputsOf({ node, program }: EngineRun, { omit = [], silencePrints }: FitRequest, rows: number) {
   const derived = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
   const kept = derived.filter((name) => !omit.includes(name));
   const mostColumns = node.settings.limits.diskBytes / (rows * BYTES_PER_NUMBER);
@@ -71,7 +75,7 @@ export function outputsOf({ node, program }: Run, { omit = [], silencePrints }: 
 }
 
 /** Throws if `rows` of `columns` would pass the disk limit. */
-export function checkOutputSize({ node }: Run, columns: number, rows: number): void {
+export function checkOutputSize({ node }: EngineRun, columns: number, rows: number): void {
   const [size, limit] = [columns * rows * BYTES_PER_NUMBER, node.settings.limits.diskBytes];
   if (size <= limit) return;
   throw new FermiacError(

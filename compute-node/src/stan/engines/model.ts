@@ -8,13 +8,13 @@ import { unlessAborted } from "../unless-aborted.ts";
 import { chooseEngine, unsupported } from "./choice.ts";
 import type { Engine, EnginePair } from "./engine.ts";
 import { generateFile } from "./generate.ts";
-import { type Fitter, type Host, type Run, threadsPerChain } from "./host.ts";
+import { type EngineRun, type Fitter, type Host, threadsPerChain } from "./host.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import type { NodeToolchain } from "./toolchain/node-toolchain.ts";
 import type { FitRequest, GenerateRequest, Model, Probe, ProbeRequest } from "./types.ts";
 
-/** What the quick engine may be to blame for. */
+/** The errors that the quick engine itself may have caused, so that the reference engine is tried. */
 const ENGINE_FAULTS = ["sampling_failed", "memory_limit"];
 
 interface ModelTools extends EnginePair {
@@ -22,8 +22,8 @@ interface ModelTools extends EnginePair {
   fit: Fitter;
 }
 
-/** Stan would pass over a misspelt name. */
-function checkInits({ program, config: { inits } }: Run): void {
+/** Refuses initial values for unknown parameters. Stan would ignore a misspelt name. */
+function checkInits({ program, config: { inits } }: EngineRun): void {
   const names = typeof inits === "object" ? [inits].flat().flatMap(Object.keys) : [];
   const unknown = names.find((name) => !Object.hasOwn(program.parameters, name));
   if (unknown === undefined) return;
@@ -31,10 +31,10 @@ function checkInits({ program, config: { inits } }: Run): void {
   throw new FermiacError("invalid_arguments", `config.inits names "${unknown}", which is not a parameter.`, hint);
 }
 
-const secondsAllowed = ({ node, config }: Run): number =>
+const secondsAllowed = ({ node, config }: EngineRun): number =>
   Math.min(config.max_runtime_sec, node.settings.limits.runtimeSeconds);
 
-function startClock(run: Run, stop: AbortController): NodeJS.Timeout {
+function startClock(run: EngineRun, stop: AbortController): NodeJS.Timeout {
   const [seconds, ceiling] = [secondsAllowed(run), run.node.settings.limits.runtimeSeconds];
   const remedy = seconds < ceiling ? "raise config.max_runtime_sec" : "ask the operator to raise the node's ceiling";
   const hint = `Simplify or reparameterize the model, take fewer iterations, or ${remedy}.`;
@@ -44,7 +44,7 @@ function startClock(run: Run, stop: AbortController): NodeJS.Timeout {
   );
 }
 
-export function openModel(run: Run, tools: ModelTools, folders: string[]): Model {
+export function openModel(run: EngineRun, tools: ModelTools, folders: string[]): Model {
   const { node, job, program, config } = run;
   const { toolchain, quick, reference } = tools;
   checkInits(run);
@@ -103,7 +103,10 @@ export function openModel(run: Run, tools: ModelTools, folders: string[]): Model
     }
   }
 
-  /** What happens to a probe never shows in `engine`: with real labels, that would say something about them. */
+  /**
+   * Opens a probe's process. If it falls back to the reference engine, `engine` does not change: for a probe that reads
+   * held-out labels, that would leak something about them.
+   */
   function openProcess(request: ProbeRequest): { use: WithProcess } & AsyncDisposable {
     const inOrder = pLimit(1);
     let started: Promise<ProbeProcess> | undefined;

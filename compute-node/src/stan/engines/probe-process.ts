@@ -2,7 +2,7 @@
 import type { Readable } from "node:stream";
 import { claimCore } from "../../launchers/local.ts";
 import { callsAny } from "../syntax/walk.ts";
-import { type Host, type Run, toRequest } from "./host.ts";
+import { type EngineRun, type Host, toRequest } from "./host.ts";
 import { createHostEvents, explainFailure } from "./host-events.ts";
 import type { ProbeRequest } from "./types.ts";
 
@@ -47,10 +47,13 @@ async function* readFrames(stream: Readable): AsyncGenerator<Frame> {
   }
 }
 
-export async function startProbeProcess(run: Run, host: Host, request: ProbeRequest): Promise<ProbeProcess> {
+export async function startProbeProcess(run: EngineRun, host: Host, request: ProbeRequest): Promise<ProbeProcess> {
   const draws = Object.fromEntries((request.drawFiles ?? []).map((path, i) => [`draws-${i}.csv`, { path }]));
-  const worker = await host.recipe.start({ ...host.inputs, ...draws, "data.json": { path: request.dataFile } }, host);
-  const { child, exited, kill } = worker.process;
+  const sandbox = await host.template.start(
+    { ...host.inputs, ...draws, "data.json": { path: request.dataFile } },
+    host,
+  );
+  const { child, exited, kill } = sandbox.process;
   const replies = child.stdout as Readable;
   const incoming = readFrames(replies);
   const closed = new Promise((resolve) => child.once("close", resolve));
@@ -69,7 +72,7 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
 
   async function ask(query: object, cases: object[]): Promise<Frame[]> {
     using core = await claimCore(run.node, { job: run.job, signal: host.signal, urgent: true });
-    core.give(worker.process);
+    core.give(sandbox.process);
     child.stdin?.write(toRequest({ ...query, cases }));
     const frames: Frame[] = [];
     while (frames.length < cases.length) {
@@ -85,5 +88,5 @@ export async function startProbeProcess(run: Run, host: Host, request: ProbeRequ
     return frames;
   }
 
-  return { host, folder: worker.folder, ask, stop, [Symbol.asyncDispose]: worker[Symbol.asyncDispose] };
+  return { host, folder: sandbox.folder, ask, stop, [Symbol.asyncDispose]: sandbox[Symbol.asyncDispose] };
 }

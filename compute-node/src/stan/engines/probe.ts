@@ -1,5 +1,5 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { lastBlockOf, type Run } from "./host.ts";
+import { type EngineRun, lastBlockOf } from "./host.ts";
 import { plainMessage, programError } from "./host-events.ts";
 import type { Frame, ProbeProcess } from "./probe-process.ts";
 import type { Case, CaseResult, Layout, Probe, Program, Query } from "./types.ts";
@@ -37,7 +37,7 @@ export function* drawBlocks(from: number, to: number, layout: Layout, outputs: s
 }
 
 export function createProbe(
-  { program }: Run,
+  { program }: EngineRun,
   sealed: boolean,
   withProcess: WithProcess,
 ): Omit<Probe, typeof Symbol.asyncDispose> {

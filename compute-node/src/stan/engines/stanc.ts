@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { runToEnd } from "../../launchers/local.ts";
-import { createRecipe, type Recipe } from "../../launchers/recipe.ts";
+import { createSandboxTemplate, type SandboxTemplate } from "../../launchers/sandbox-template.ts";
 import type { ComputeNode } from "../../service.ts";
 import { parse } from "../syntax/parse.ts";
 import type { Program, VariableInfo } from "../syntax/program.ts";
@@ -86,23 +86,27 @@ const toWarnings = (report: string): string[] =>
 
 export function createStanc(node: ComputeNode) {
   const stanc = join(node.settings.environment, "bin/cmdstan/bin/stanc");
-  const recipe = (flags: string[], spares: number) =>
-    createRecipe(node, { command: [stanc, "--filename-in-msg=model.stan", "--color=never", ...flags, "-"] }, spares);
-  const describing = recipe(["--info"], 1);
-  const advising = recipe(["--name=model", "--warn-pedantic", "--output=/dev/null"], 0);
-  const translating = recipe(["--name=fermiac_program_", "--print-cpp", "--output=/dev/null"], 0);
+  const withFlags = (flags: string[], spares: number) =>
+    createSandboxTemplate(
+      node,
+      { command: [stanc, "--filename-in-msg=model.stan", "--color=never", ...flags, "-"] },
+      spares,
+    );
+  const describing = withFlags(["--info"], 1);
+  const advising = withFlags(["--name=model", "--warn-pedantic", "--output=/dev/null"], 0);
+  const translating = withFlags(["--name=fermiac_program_", "--print-cpp", "--output=/dev/null"], 0);
   const answers = new LRUCache<string, { stdout: string; stderr: string }>({
     maxSize: 8_000_000,
     sizeCalculation: ({ stdout, stderr }) => 200 + stdout.length + stderr.length,
   });
 
-  async function run(kind: Recipe, code: string, callerSignal?: AbortSignal) {
+  async function run(template: SandboxTemplate, code: string, callerSignal?: AbortSignal) {
     using guard = node.watchdog.guard();
     const clock = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
     const signal = AbortSignal.any([guard.signal, clock, ...(callerSignal ? [callerSignal] : [])]);
-    await using worker = await kind.start({}, { signal, guard });
+    await using sandbox = await template.start({}, { signal, guard });
     const [stdout, stderr]: [string[], string[]] = [[], []];
-    const status = await runToEnd(worker.process, code, stdout.push.bind(stdout), stderr.push.bind(stderr));
+    const status = await runToEnd(sandbox.process, code, stdout.push.bind(stdout), stderr.push.bind(stderr));
     if (clock.aborted) throw toError(code, `It did not finish in ${TIME_LIMIT_SECONDS} s.`);
     signal.throwIfAborted();
     if (status !== 0) throw toError(code, stderr.join(""));

@@ -1,6 +1,6 @@
-// What the plan asks about an attempt's draws. `fermiac/statistics/attempts.py` answers.
+// Judges an attempt's draws, by calling `fermiac/statistics/attempts.py`.
 import { z } from "zod";
-import type { Run } from "../engines/host.ts";
+import type { EngineRun } from "../engines/host.ts";
 import type { StatisticsWorkers } from "../statistics/workers.ts";
 
 const assessmentSchema = z.object({
@@ -21,18 +21,21 @@ export type Assessment = z.infer<typeof assessmentSchema>;
 export function createAssessor(workers: StatisticsWorkers) {
   return {
     /** `earlier` has the files of the attempts before this one. */
-    ofChains({ job, program }: Run, files: string[], earlier: string[], signal: AbortSignal): Promise<Assessment> {
+    ofChains(
+      { job, program }: EngineRun,
+      files: string[],
+      earlier: string[],
+      signal: AbortSignal,
+    ): Promise<Assessment> {
       const args = { parameters: Object.keys(program.parameters), n_chains: files.length };
       const call = { user: job.user, files: [...files, ...earlier], signal, args };
       return workers.call({ ...call, name: "statistics.attempts.assess_chains" }, assessmentSchema);
     },
 
     /** Flags for draws from an approximation, which have not been resampled. */
-    ofApproximation({ job }: Run, files: string[], signal: AbortSignal): Promise<string[]> {
+    ofApproximation({ job }: EngineRun, files: string[], signal: AbortSignal): Promise<string[]> {
       const call = { user: job.user, files, signal, args: {}, name: "statistics.attempts.assess_approximation" };
       return workers.call(call, z.array(z.string()));
     },
   };
 }
-
-export type Assessor = ReturnType<typeof createAssessor>;

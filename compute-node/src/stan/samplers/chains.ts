@@ -3,12 +3,12 @@ import { rmSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { collect, type Launcher } from "../../launchers/step.ts";
+import { countDraws } from "../count-draws.ts";
 import { checkOutputSize, DRAWS_FILE, outputsOf, threadsPerChain, toRequest } from "../engines/host.ts";
 import { createHostEvents, explainFailure, type HostEvents, plainMessage } from "../engines/host-events.ts";
 import type { Draws } from "../engines/types.ts";
-import { countDraws } from "../runs/draws.ts";
 import { trackChains } from "./progress.ts";
-import type { Attempt, Setback } from "./sampler.ts";
+import type { Attempt, EarlyStop } from "./sampler.ts";
 import { hostSettings } from "./settings.ts";
 
 export interface ChainPlan {
@@ -21,12 +21,12 @@ export interface ChainPlan {
   heading?: object;
 }
 
-function setbackOf({ latest: { failure } }: HostEvents): Setback | undefined {
+function earlyStopOf({ latest: { failure } }: HostEvents): EarlyStop | undefined {
   if (failure === "diverged" || failure === "stuck") return failure;
   return failure === undefined || failure === "sampler_broke" ? "crashed" : undefined;
 }
 
-export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainPlan): Promise<Draws | Setback> {
+export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainPlan): Promise<Draws | EarlyStop> {
   const { run, host, request, settings } = attempt;
   const { job, config } = run;
   const { algorithm } = plan;
@@ -44,7 +44,7 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
     stop: new AbortController(),
   }));
 
-  async function runChain({ chain, events, file, stop }: (typeof chains)[number]): Promise<Setback | undefined> {
+  async function runChain({ chain, events, file, stop }: (typeof chains)[number]): Promise<EarlyStop | undefined> {
     const earlier = request.start?.[(chain - 1) % request.start.length];
     const point = attempt.startsAt?.[(chain - 1) % attempt.startsAt.length];
     const fit = {
@@ -61,7 +61,7 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
       signal: AbortSignal.any([signal, stop.signal]),
       name: `chain-${chain}`,
       guard: host.guard,
-      recipe: host.recipe,
+      template: host.template,
       inputs: { ...host.inputs, "data.json": { path: request.dataFile } },
       stdin: toRequest({ seed: config.seed, source: host.source, fit }),
       onOutput: events.add,
@@ -70,15 +70,16 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
     if (finished.code === 0 && written) return void report?.(chain, "done");
     if (signal.aborted || stop.signal.aborted) return;
     if (events.latest.failure === "too_wide") checkOutputSize(run, Number(events.latest.message), rows);
-    const setback = setbackOf(events);
-    if (!setback || !attempt.givesUpIf?.includes(setback)) throw explainFailure(events, finished.code);
-    // Earlier chains go on. The first in order to give up speaks for all, whichever was the first in time.
+    const earlyStop = earlyStopOf(events);
+    if (!earlyStop || !attempt.givesUpIf?.includes(earlyStop)) throw explainFailure(events, finished.code);
+    // Only later chains are stopped. The lowest-numbered chain that gives up decides the outcome, so timing cannot
+    // change it.
     for (const later of chains.slice(chain)) later.stop.abort();
-    return setback;
+    return earlyStop;
   }
 
   for (const { file } of chains) rmSync(file, { force: true });
-  const setbacks = await Promise.all(
+  const earlyStops = await Promise.all(
     chains.map((each) => runChain(each).catch((error) => void (each.stop.signal.aborted || failure.abort(error)))),
   );
   const logs = chains.map(
@@ -86,16 +87,16 @@ export async function runChains(launch: Launcher, attempt: Attempt, plan: ChainP
   );
   await appendFile(request.logFile, logs.join(""));
   signal.throwIfAborted();
-  const said = chains.map(({ events }) => events.latest);
-  const generatingError = said.find((each) => each.generatingError)?.generatingError;
+  const reports = chains.map(({ events }) => events.latest);
+  const generatingError = reports.find((each) => each.generatingError)?.generatingError;
   const madeBy = { sampler: attempt.sampler, settings };
   return (
-    setbacks.find(Boolean) ?? {
+    earlyStops.find(Boolean) ?? {
       files: chains.map(({ file }) => file),
       algorithm,
       generatingError: generatingError && plainMessage(generatingError).split("\n", 1)[0],
-      adaptations: said.flatMap(({ adaptation }) => (adaptation ? { ...adaptation, madeBy } : [])),
-      distantPoints: said.flatMap(({ distantPoint }) => (distantPoint ? [distantPoint] : [])),
+      adaptations: reports.flatMap(({ adaptation }) => (adaptation ? { ...adaptation, madeBy } : [])),
+      distantPoints: reports.flatMap(({ distantPoint }) => (distantPoint ? [distantPoint] : [])),
       warnings: chains.flatMap(({ events }) => [...events.warnings]),
     }
   );

@@ -1,13 +1,13 @@
-// What to try first, and what to try next. It goes by counts alone, so a call repeats exactly.
+// Chooses the sampler and settings of each attempt. No choice depends on timing, so a call with a seed repeats exactly.
 import {
   type SamplerName,
   type SamplerSettings,
   STAN_TUNING,
   type StanConfig,
 } from "../../../../src/protocol/stan-config.ts";
-import { countDraws } from "../runs/draws.ts";
+import { countDraws } from "../count-draws.ts";
 import type { Assessment } from "./assess.ts";
-import type { Choice, Setback } from "./sampler.ts";
+import type { Choice, EarlyStop } from "./sampler.ts";
 
 const MOST_ATTEMPTS = 3;
 const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
@@ -23,8 +23,8 @@ const HOPELESS = 30;
 /** R-hat passes reliably only at an ESS well above the least that convergence allows. */
 const ESS_MARGIN = 3;
 
-export interface Tried extends Choice {
-  result: Setback | Assessment;
+export interface PastAttempt extends Choice {
+  result: EarlyStop | Assessment;
   /** Each chain's last point, if the sampler gave them. */
   endedAt?: number[][];
   distantPoints?: number[][];
@@ -54,7 +54,10 @@ export function fixedChoice(config: StanConfig, hasParameters: boolean): Choice 
   return { sampler, settings: settingsFor(sampler, config) };
 }
 
-/** With one chain or few draws, no attempt could show convergence, so only a failure of the sampler earns another. */
+/**
+ * Whether the config has enough chains and draws to show convergence. If not, only a failure of the sampler leads to
+ * another attempt.
+ */
 export const canConverge = (config: StanConfig): boolean => config.chains > 1 && countDraws(config) >= 800;
 
 /** A caller who gives starting values has chosen the mode. */
@@ -72,12 +75,13 @@ function shortfall({ ess, least_ess, has_mixed }: Assessment): number {
   return has_mixed ? 1 : Math.max(2, Math.ceil((ESS_MARGIN * least_ess) / Math.max(1, ess)));
 }
 
-const wasStuck = ({ result }: Tried): boolean => (typeof result === "string" ? result : result.outcome) === "stuck";
+const wasStuck = ({ result }: PastAttempt): boolean =>
+  (typeof result === "string" ? result : result.outcome) === "stuck";
 
-/** Nothing if the last attempt converged, or no setting would help. */
-export function nextChoice(config: StanConfig, history: Tried[]): Choice | undefined {
+/** The next attempt, or nothing if the last one converged or no setting would help. */
+export function nextChoice(config: StanConfig, history: PastAttempt[]): Choice | undefined {
   if (history.length === MOST_ATTEMPTS) return undefined;
-  const { sampler, settings, startsAt, result, endedAt = [], distantPoints = [] } = history.at(-1) as Tried;
+  const { sampler, settings, startsAt, result, endedAt = [], distantPoints = [] } = history.at(-1) as PastAttempt;
   const { adapt_delta } = settings;
   const length = settings.thin / config.thin;
 

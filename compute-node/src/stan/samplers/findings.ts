@@ -13,7 +13,10 @@ export const flagsOfWarnings = (method: string, warnings: string[]): string[] =>
     return `The result of ${method} is unreliable. Stan warned: "${text}" Use config.method "nuts".`;
   });
 
-/** Every verdict on a fit's draws must pass through this, or a failure in an earlier attempt would be lost. */
+/**
+ * Adds the fit's own flags, and any disagreement between its attempts, to the diagnostics of its draws. Call it for
+ * every fit: the final draws do not show what earlier attempts found.
+ */
 export function withFindings<Diagnostics extends z.infer<typeof diagnosticsSchema>>(
   diagnostics: Diagnostics,
   { disagreement, flags }: Fit,

@@ -2,16 +2,16 @@
 import { appendFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { AttemptRecord } from "../../../../src/protocol/stan-config.ts";
-import { linkOrCopy } from "../../launchers/recipe.ts";
+import { linkOrCopy } from "../../launchers/sandbox-template.ts";
 import type { Launcher } from "../../launchers/step.ts";
-import type { Fitter, Host, Run } from "../engines/host.ts";
+import type { EngineRun, Fitter, Host } from "../engines/host.ts";
 import type { Draws, Fit, FitRequest } from "../engines/types.ts";
 import type { StatisticsWorkers } from "../statistics/workers.ts";
 import { type Assessment, createAssessor } from "./assess.ts";
-import { canConverge, firstChoice, fixedChoice, lengthen, nextChoice, type Tried } from "./choices.ts";
+import { canConverge, firstChoice, fixedChoice, lengthen, nextChoice, type PastAttempt } from "./choices.ts";
 import { flagsOfWarnings } from "./findings.ts";
 import { createNutpieSampler } from "./nutpie.ts";
-import type { Choice, Setback } from "./sampler.ts";
+import type { Choice, EarlyStop } from "./sampler.ts";
 import { createStanSampler } from "./stan.ts";
 
 /** Once there are draws, a further attempt may use this share of the time left. The rest is for summaries and scores. */
@@ -26,7 +26,7 @@ interface Finished {
 }
 
 /** A fit that starts from another's adaptation is sampled as that one was. */
-function resumedChoice({ config }: Run, { start }: FitRequest): Choice | undefined {
+function resumedChoice({ config }: EngineRun, { start }: FitRequest): Choice | undefined {
   if (!start?.[0] || config.sampler !== "auto") return undefined;
   const { sampler, settings } = start[0].madeBy;
   const { iter_sampling, thin } = config;
@@ -38,8 +38,8 @@ async function copyFiles(from: string[], to: string[]): Promise<void> {
   await Promise.all(from.map((path, at) => linkOrCopy(path, to[at] as string)));
 }
 
-/** Set if high density was found far from converged chains, and no later chain started there. */
-function unexplored(finished: Finished[]): string | undefined {
+/** A warning, if high density was found far from converged chains and no later chain started there. */
+function unexploredModeWarning(finished: Finished[]): string | undefined {
   const seen = finished.findIndex(
     ({ draws, assessment }) => assessment?.outcome === "converged" && draws.distantPoints[0],
   );
@@ -63,7 +63,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
   const samplers = { stan: createStanSampler(launch), nutpie: createNutpieSampler(launch) };
   const assess = createAssessor(workers);
 
-  async function sample(run: Run, host: Host, request: FitRequest, choice: Choice, signal = host.signal) {
+  async function sample(run: EngineRun, host: Host, request: FitRequest, choice: Choice, signal = host.signal) {
     const began = performance.now();
     const { sampler, settings } = choice;
     await appendFile(request.logFile, `Sampler: ${sampler} ${JSON.stringify(settings)}\n\n`);
@@ -76,7 +76,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     return { result, record: { sampler, settings, seconds, outcome } as AttemptRecord };
   }
 
-  async function fitOnce(run: Run, host: Host, request: FitRequest, choice: Choice): Promise<Fit> {
+  async function fitOnce(run: EngineRun, host: Host, request: FitRequest, choice: Choice): Promise<Fit> {
     const { result, record } = await sample(run, host, request, choice);
     const draws = result as Draws;
     const { algorithm, files, warnings } = draws;
@@ -90,11 +90,11 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     return { ...draws, sampler: choice.sampler, attempts: [record], flags };
   }
 
-  async function fitByPlan(run: Run, host: Host, request: FitRequest): Promise<Fit> {
+  async function fitByPlan(run: EngineRun, host: Host, request: FitRequest): Promise<Fit> {
     const { node, config } = run;
     await using stack = new AsyncDisposableStack();
     const attempts: AttemptRecord[] = [];
-    const history: Tried[] = [];
+    const history: PastAttempt[] = [];
     const finished: Finished[] = [];
 
     for (let choice: Choice | undefined = firstChoice(config); choice; ) {
@@ -104,7 +104,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
       attempts.push(record);
       if (result === "out_of_time") break;
       if (typeof result === "string") {
-        history.push({ ...choice, result: result satisfies Setback });
+        history.push({ ...choice, result: result satisfies EarlyStop });
         choice = nextChoice(config, history);
         continue;
       }
@@ -129,7 +129,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     // Only nutpie gives up, and Stan's sampler follows it, so some attempt has finished.
     const kept = finished.at(-1) as Finished;
     if (kept.copies.length > 0) await copyFiles(kept.copies, kept.draws.files);
-    const disagreement = kept.assessment?.disagreement ?? unexplored(finished);
+    const disagreement = kept.assessment?.disagreement ?? unexploredModeWarning(finished);
     return {
       ...kept.draws,
       sampler: kept.choice.sampler,

@@ -1,16 +1,16 @@
-// A sampler makes draws from a program that an engine has loaded. Everything particular to one is in its own folder.
+// A sampler makes draws from a program that an engine has loaded. Everything particular to one is in its own file.
 import type { SamplerName, SamplerSettings } from "../../../../src/protocol/stan-config.ts";
-import type { Host, Run } from "../engines/host.ts";
+import type { EngineRun, Host } from "../engines/host.ts";
 import type { Draws, FitRequest } from "../engines/types.ts";
 
 /** Why an attempt ended with no draws, when the program is not at fault. */
-export type Setback = "diverged" | "stuck" | "crashed";
+export type EarlyStop = "diverged" | "stuck" | "crashed";
 
 export interface Choice {
   sampler: SamplerName;
   settings: SamplerSettings;
-  /** What ends it early, because another attempt can follow. */
-  givesUpIf?: Setback[];
+  /** The reasons for which the attempt may stop early, because another can follow. */
+  givesUpIf?: EarlyStop[];
   /** Points for nutpie's chains to start from in turn, on the sampler's scale. They warm up in full. */
   startsAt?: number[][];
   /** Whether nutpie also looks for other modes, and gives `distantPoints`. */
@@ -19,7 +19,7 @@ export interface Choice {
 
 /** One try at a fit. */
 export interface Attempt extends Choice {
-  run: Run;
+  run: EngineRun;
   host: Host;
   request: FitRequest;
   /** Stops this attempt alone. It is aborted whenever `host.signal` is. */
@@ -30,4 +30,4 @@ export interface Attempt extends Choice {
  * Writes Stan CSV files into `request.outputFolder`, replacing any that are there, and adds to `request.logFile`
  * whatever happens. It throws `sampling_failed`, `output_too_large`, or the reason of the attempt's signal.
  */
-export type Sampler = (attempt: Attempt) => Promise<Draws | Setback>;
+export type Sampler = (attempt: Attempt) => Promise<Draws | EarlyStop>;

@@ -1,8 +1,8 @@
 // A config as the host's settings. They have CmdStan's names, and become the head of the Stan CSV
 // file, where CmdStanPy and ArviZ look for them.
 import type { SamplerSettings, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import { countDraws } from "../count-draws.ts";
 import type { Draws } from "../engines/types.ts";
-import { countDraws } from "../runs/draws.ts";
 
 const DEFAULT_INIT_RADIUS = 2;
 

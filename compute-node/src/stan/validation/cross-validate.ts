@@ -5,7 +5,7 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { FailedRun, Run } from "../../../../src/protocol/runs.ts";
 import type { ValidateArgs } from "../../../../src/protocol/stan.ts";
 import { foldDrawsAsset, HELD_OUT_ASSET, type Validation } from "../../../../src/protocol/validation.ts";
-import { linkOrCopy } from "../../launchers/recipe.ts";
+import { linkOrCopy } from "../../launchers/sandbox-template.ts";
 import type { Job } from "../../service.ts";
 import { readModel } from "../read-model.ts";
 import { startRun } from "../runs/start-run.ts";

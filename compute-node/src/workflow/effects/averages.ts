@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { Job } from "../../service.ts";
 import { numbersIn, type StanData, stanJsonChunks, writeStanData } from "../../stan/binding/stan-data.ts";
+import { countDraws } from "../../stan/count-draws.ts";
 import type { Case, CaseResult, Probe } from "../../stan/engines/types.ts";
 import { withFixedSummaries } from "../../stan/loo/fixed-summaries.ts";
-import { countDraws } from "../../stan/runs/draws.ts";
 import type { LocalRun } from "../../stan/runs/run-store.ts";
 import type { StanServices } from "../../stan/stan-services.ts";
 import { type Declaration, declarationsIn } from "../../stan/syntax/declarations.ts";
@@ -65,7 +65,10 @@ async function atOneDraw({ local, output }: Plan, probe: Probe, cases: Case[]) {
   return (await probe.evaluate({ points, outputs: [output.name] }, cases)).map(valuesOf);
 }
 
-/** Changes half of the rows, and requires the other half to stay. Returns the output for the real data. */
+/**
+ * Checks that rows are independent: changing half of them must leave the output of the other half as it was. Returns
+ * the output for the real data.
+ */
 async function requireSeparateRows(plan: Plan, probe: Probe): Promise<Float64Array> {
   const { slice, output, rowAxis, nRows, scenarios } = plan;
   const half = nRows >> 1;

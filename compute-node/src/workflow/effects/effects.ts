@@ -1,10 +1,7 @@
-// How a predicted quantity changes with one column: its average over the training rows, with the column set to each value.
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { DEFAULT_PROB, type EffectsArgs, MOST_EFFECT_ROWS } from "../../../../src/protocol/answers.ts";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
-import { newFileKey } from "../../../../src/protocol/names.ts";
 import { listNames, suggest } from "../../datasets/naming.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Job } from "../../service.ts";
@@ -19,6 +16,7 @@ import { evaluateScalar } from "../../stan/syntax/formulas.ts";
 import { parse } from "../../stan/syntax/parse.ts";
 import type { Tree } from "../../stan/syntax/tree.ts";
 import { callsAny, findAll, functionsReachedFrom } from "../../stan/syntax/walk.ts";
+import { publishPlot } from "../checks/plots.ts";
 import { averageOverRows, isRandom, mixesRows } from "./averages.ts";
 import { isForTestRows, openScenarios, type Predictor } from "./scenarios.ts";
 import { sliceFor, sourcesOf } from "./slice.ts";
@@ -67,8 +65,12 @@ function changedInputs(slice: Tree, { name }: Declaration, { column, variables }
   throw refuse(`${name} does not depend on ${quote(column.name)}.`, hint);
 }
 
-/** A latent Gaussian process has parameters that mean nothing at other inputs. Its first rows ignore its later ones. */
-function factorises(slice: Tree, changed: string[]): boolean {
+/**
+ * Whether a changed variable feeds a Cholesky factor, as in a latent Gaussian process. Such a model's parameters mean
+ * nothing at other inputs, and the test that changes half of the rows can miss that, since early rows ignore later
+ * ones.
+ */
+function feedsCholeskyFactor(slice: Tree, changed: string[]): boolean {
   const calls = findAll(Object.values(slice.blocks), "call").filter(
     (call) =>
       call.name === "cholesky_decompose" ||
@@ -97,7 +99,7 @@ export async function effects(stan: StanServices, workers: StatisticsWorkers, jo
   const over = await find("over", args.over);
   const changed = changedInputs(slice, output, over, base);
   const { nRows, rowAxis, width } = shapeOf(output, base, over);
-  if (!changesTests && factorises(slice, changed)) throw mixesRows(output);
+  if (!changesTests && feedsCholeskyFactor(slice, changed)) throw mixesRows(output);
   const by = args.by === undefined ? undefined : await find("by", args.by);
   const groups = by ? groupsBy(by) : [{ rows: [...over.column.values.keys()] }];
   if (by && (by.column.values.length !== nRows || groups.length === 0))
@@ -128,8 +130,6 @@ export async function effects(stan: StanServices, workers: StatisticsWorkers, jo
   const titles = { variable, over: name, by: by?.column.name, prob };
   const drawing = { name: "effects.plot.draw", args: { ...titles, rows: tables.rows, is_factor: over.isFactor } };
   await workers.call({ user, signal, files: [], ...drawing, saveAs: { plot: plotFile } }, z.null());
-  const plot = await readFile(plotFile);
-  const link = await stan.node.hub.putBytes(newFileKey(user, `${variable}.png`, { runId: run.run_id }), plot, signal);
 
   const n_rows = groups.reduce((sum, { rows }) => sum + rows.length, 0);
   const sentences = [
@@ -147,7 +147,6 @@ export async function effects(stan: StanServices, workers: StatisticsWorkers, jo
     n_rows,
     message,
     ...tables,
-    plot_url: job.origin + link,
-    plot: plot.toString("base64"),
+    ...(await publishPlot(stan.node, job, run.run_id, plotFile, variable)),
   };
 }

@@ -29,10 +29,13 @@ export interface Predictor {
 }
 
 /** What `data` gave for the training rows, under the names of the test rows. */
-function testTwins({ program, data = {} }: Request): DataArgument {
+function trainingDataAsTest({ program, data = {} }: Request): DataArgument {
   const tests = declarationsIn(program.tree, "data").filter(isForTestRows);
-  const twinOf = (name: string) => [`${stemOf(name)}_train`, stemOf(name)].find((twin) => Object.hasOwn(data, twin));
-  return Object.fromEntries(tests.flatMap(({ name }) => [twinOf(name) ?? []].flat().map((twin) => [name, data[twin]])));
+  const trainingNameOf = (name: string) =>
+    [`${stemOf(name)}_train`, stemOf(name)].find((trainingName) => Object.hasOwn(data, trainingName));
+  return Object.fromEntries(
+    tests.flatMap(({ name }) => [trainingNameOf(name) ?? []].flat().map((trainingName) => [name, data[trainingName]])),
+  );
 }
 
 const withColumn = <Some extends Rows>(rows: Some, column: Column): Some => ({
@@ -51,7 +54,7 @@ export async function openScenarios(request: Request, { readsTests, changesTests
   function bindRows(rows = dataset?.train): Promise<Binding> {
     const fitted = dataset && rows && !changesTests ? { ...dataset, train: rows } : dataset;
     if (!readsTests) return bindTraining(fitted);
-    const tests = { runData: request.data, data: testTwins(request), newRows: rows };
+    const tests = { runData: request.data, data: trainingDataAsTest(request), newRows: rows };
     return bind({ ...request, dataset: fitted, mode: "predict", ...tests });
   }
   const base = readsTests ? await bindRows() : training;
@@ -72,16 +75,16 @@ export async function openScenarios(request: Request, { readsTests, changesTests
   }
 
   function fromData({ name, lower, upper }: Declaration): Predictor | undefined {
-    const held = numbersIn(base.data)(name);
-    if (!held) return undefined;
-    const summary = { name, type: held.isInt ? "integer" : "real", n_missing: 0 } as const;
+    const numbers = numbersIn(base.data)(name);
+    if (!numbers) return undefined;
+    const summary = { name, type: numbers.isInt ? "integer" : "real", n_missing: 0 } as const;
     async function setTo(value: EffectValue): Promise<StanData> {
-      if (held && typeof value !== "string")
-        return new Map([[name, { ...held, values: held.values.map(() => Number(value)) }]]);
+      if (numbers && typeof value !== "string")
+        return new Map([[name, { ...numbers, values: numbers.values.map(() => Number(value)) }]]);
       throw badColumns(`${name} holds numbers, and values has ${quote(String(value))}.`, "Give numbers.");
     }
-    const isFactor = held.isInt && lower?.text === "1" && upper !== undefined;
-    return { column: { name, summary, notation: "point", values: held.values }, variables: [name], setTo, isFactor };
+    const isFactor = numbers.isInt && lower?.text === "1" && upper !== undefined;
+    return { column: { name, summary, notation: "point", values: numbers.values }, variables: [name], setTo, isFactor };
   }
 
   /** A column of the dataset, by its own name or that of its variable, or else a list in `data`. */

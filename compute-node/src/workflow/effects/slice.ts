@@ -21,7 +21,7 @@ function statementsOf({ blocks }: Tree) {
     isStatement,
   );
   return [...visits].flatMap((visit) =>
-    isStatement(visit.node) ? [{ statement: visit.node, holders: ancestorsOf(visit).filter(isStatement) }] : [],
+    isStatement(visit.node) ? [{ statement: visit.node, ancestors: ancestorsOf(visit).filter(isStatement) }] : [],
   );
 }
 
@@ -31,9 +31,9 @@ export function sourcesOf(tree: Tree, roots: Roots, wanted: Variable[] = []) {
   function read(reader: Roots): void {
     for (const { variable } of findAll(reader, "name")) variables.add(variable);
   }
-  function isNeeded(statement: Statement, holders: Statement[]): boolean {
+  function isNeeded(statement: Statement, ancestors: Statement[]): boolean {
     if (statement.kind === "declare") return statement.variables.some((each) => variables.has(each));
-    if (statement.kind === "jump") return statements.has(holders.find(isLoop));
+    if (statement.kind === "jump") return statements.has(ancestors.find(isLoop));
     return statement.kind === "assign" && assignedIn(statement.target).some(({ variable }) => variables.has(variable));
   }
   read(roots);
@@ -41,18 +41,21 @@ export function sourcesOf(tree: Tree, roots: Roots, wanted: Variable[] = []) {
   const all = statementsOf(tree).toReversed();
   for (let before = -1; before < variables.size + statements.size; ) {
     before = variables.size + statements.size;
-    for (const { statement, holders } of all.filter((each) => isNeeded(each.statement, each.holders))) {
+    for (const { statement, ancestors } of all.filter((each) => isNeeded(each.statement, each.ancestors))) {
       if (statement.kind !== "declare") read(expressionsOf(statement));
       else read([statement.parts, statement.variables.filter((each) => variables.has(each)).map(({ value }) => value)]);
-      for (const holder of holders) read(expressionsOf(holder));
-      for (const each of [statement, ...holders]) statements.add(each);
+      for (const ancestor of ancestors) read(expressionsOf(ancestor));
+      for (const each of [statement, ...ancestors]) statements.add(each);
     }
     variables.delete(undefined);
   }
   return { variables, statements };
 }
 
-/** A draw is taken as it is: checking it against rounded bounds, or bounds from changed data, could only refuse it. */
+/**
+ * The type without its constraints. Stored draws are rounded, and bounds may depend on changed data, so a constraint
+ * could wrongly reject a draw.
+ */
 function unconstrained(code: string, type: Type): string {
   if (type.element === "other" || type.name.startsWith("complex")) return code.slice(type.start, type.end);
   const [outer, own] = [type.arraySizes, type.sizes].map((sizes) =>
@@ -63,7 +66,9 @@ function unconstrained(code: string, type: Type): string {
   return outer?.length ? `array[${outer}] ${element}` : element;
 }
 
-/** It has no model block, and a generated quantities block even if that is empty. */
+/**
+ * The program cut down to what computes `output`. It has no model block, and always has a generated quantities block.
+ */
 export function sliceFor(tree: Tree, output: Variable): Tree {
   const { code, blocks } = tree;
   const { variables, statements } = sourcesOf(tree, undefined, [output]);
@@ -76,8 +81,8 @@ export function sliceFor(tree: Tree, output: Variable): Tree {
       .map(written)
       .join(" ");
   }
-  const edits: Edit[] = statementsOf(tree).flatMap(({ statement, holders: [holder] }) => {
-    if (!statements.has(statement)) return replace(statement, holder && holder.kind !== "block" ? "{}" : "");
+  const edits: Edit[] = statementsOf(tree).flatMap(({ statement, ancestors: [ancestor] }) => {
+    if (!statements.has(statement)) return replace(statement, ancestor && ancestor.kind !== "block" ? "{}" : "");
     return statement.kind === "declare" ? replace(statement, redeclared(statement)) : [];
   });
   if (blocks.model) edits.push(replace(blocks.model, ""));

@@ -28,20 +28,26 @@ function codesOf({ column, isFactor }: Predictor) {
     return type === "boolean" ? text === "true" : isNumber ? Number(text) : text;
   };
   const sorted = codes.filter((code) => code >= 0).sort();
-  const held = [...new Set(sorted)];
+  const present = [...new Set(sorted)];
   /** Values that rows hold, so that each is valid wherever the column is. */
   const quantiles = (shares: number[]) => [
     ...new Set(shares.map((share) => sorted[Math.round(share * (sorted.length - 1))] ?? 0)),
   ];
-  return { codes, valueAt, held, quantiles, isDiscrete: isFactor || type === "text" || held.length <= FEW_VALUES };
+  return {
+    codes,
+    valueAt,
+    present,
+    quantiles,
+    isDiscrete: isFactor || type === "text" || present.length <= FEW_VALUES,
+  };
 }
 
 /** `levels` is the model's own order, whose first is its reference. */
 export function valuesFor(predictor: Predictor, given?: EffectValue[], levels: string[] = []): EffectValue[] {
   const { column } = predictor;
   if (!given) {
-    const { valueAt, held, quantiles, isDiscrete } = codesOf(predictor);
-    const spread = isDiscrete ? held : quantiles(DEFAULT_QUANTILES);
+    const { valueAt, present, quantiles, isDiscrete } = codesOf(predictor);
+    const spread = isDiscrete ? present : quantiles(DEFAULT_QUANTILES);
     const places = new Map(levels.map((level, at) => [level, at]));
     const placeOf = (value: EffectValue) => places.get(String(value)) ?? levels.length;
     return (spread.length > 1 ? spread : quantiles([0, 1])).map(valueAt).sort((a, b) => placeOf(a) - placeOf(b));
@@ -49,24 +55,24 @@ export function valuesFor(predictor: Predictor, given?: EffectValue[], levels: s
   if (column.summary.type === "boolean")
     return given.map((value) => (/^(true|false)$/i.test(String(value)) ? /t/i.test(String(value)) : value));
   const known = column.texts && !column.numbers ? [...new Set([...levels, ...column.texts])] : undefined;
-  const stranger = given.map(String).find((value) => known?.includes(tidy(value)) === false);
-  if (stranger === undefined) return given;
+  const unknownLevel = given.map(String).find((value) => known?.includes(tidy(value)) === false);
+  if (unknownLevel === undefined) return given;
   throw badColumns(
-    `values has ${quote(stranger)}, which is not a level of ${quote(column.name)}.`,
-    suggest(stranger, known ?? [], "levels"),
+    `values has ${quote(unknownLevel)}, which is not a level of ${quote(column.name)}.`,
+    suggest(unknownLevel, known ?? [], "levels"),
   );
 }
 
 /** Each level, or each quarter of a continuous column. A row with no value is in no group. */
 export function groupsBy(predictor: Predictor): Group[] {
-  const { codes, valueAt, held, quantiles, isDiscrete } = codesOf(predictor);
-  const starts = isDiscrete ? held : quantiles(RANGE_STARTS);
+  const { codes, valueAt, present, quantiles, isDiscrete } = codesOf(predictor);
+  const starts = isDiscrete ? present : quantiles(RANGE_STARTS);
   const rows = Map.groupBy(codes.keys(), (row) => {
     const code = codes[row] as number;
     return isDiscrete ? code : starts.findLast((start) => start <= code);
   });
   return starts.map((start, at) => {
-    const end = isDiscrete ? start : (held.findLast((code) => code < (starts[at + 1] ?? Infinity)) ?? start);
+    const end = isDiscrete ? start : (present.findLast((code) => code < (starts[at + 1] ?? Infinity)) ?? start);
     return { by: isDiscrete ? valueAt(start) : `${valueAt(start)} to ${valueAt(end)}`, rows: rows.get(start) ?? [] };
   });
 }

@@ -4,16 +4,16 @@ import type { Expressions } from "../../../../src/protocol/answers.ts";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { jsonBytes } from "../../../../src/protocol/limits.ts";
 import { suggest } from "../../datasets/naming.ts";
+import { countDraws } from "../../stan/count-draws.ts";
 import type { Axes } from "../../stan/names/axes.ts";
 import { labelAt } from "../../stan/names/labels.ts";
-import { countDraws } from "../../stan/runs/draws.ts";
 import type { LocalRun } from "../../stan/runs/run-store.ts";
 import { estimate } from "../estimate.ts";
 import { requireStored } from "../stored.ts";
 import { readColumns, readHeader } from "./columns.ts";
 import { badExpression, type Compiled, compileExpression, countCells, type StoredVariable } from "./compile.ts";
 
-/** The daemon holds and works on `values`, and a result must hold the `cells` in `bytes`. */
+/** Limits: on the `values` that the node works through, and on the `cells` and `bytes` of the answer. */
 const MOST = { values: 40_000_000, cells: 80, bytes: 10_000 };
 
 type Source = Pick<LocalRun, "run" | "sampleFiles">;
@@ -49,7 +49,7 @@ const cellsOf = ({ dimensions }: Compiled): number[][] =>
     [[]],
   );
 
-function naming<Result>(name: string, work: () => Result): Result {
+function withNameInErrors<Result>(name: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
@@ -76,7 +76,7 @@ export async function answerExpressions(
     if (nValues > MOST.values) throw tooLarge(`The expressions would work on over ${MOST.values} values.`);
   };
   const compiled = Object.entries(texts).map(([name, text]) => {
-    const expression = naming(name, () => compileExpression(text, find, charge));
+    const expression = withNameInErrors(name, () => compileExpression(text, find, charge));
     nCells += countCells(expression);
     if (nCells > MOST.cells) throw tooLarge(`The expressions have over ${MOST.cells} cells.`);
     return { name, expression };

@@ -8,18 +8,18 @@ const CHUNK_BYTES = 1 << 20;
 async function* linesOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer[]> {
   await using file = await open(path);
   let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  for (let held = 0; ; ) {
+  for (let buffered = 0; ; ) {
     signal.throwIfAborted();
-    if (held === buffer.length) buffer = Buffer.concat([buffer], 4 * held);
-    const { bytesRead } = await file.read(buffer, held, buffer.length - held);
+    if (buffered === buffer.length) buffer = Buffer.concat([buffer], 4 * buffered);
+    const { bytesRead } = await file.read(buffer, buffered, buffer.length - buffered);
     if (bytesRead === 0) return;
-    const filled = buffer.subarray(0, held + bytesRead);
+    const filled = buffer.subarray(0, buffered + bytesRead);
     const lines: Buffer[] = [];
     let start = 0;
-    for (let end = filled.indexOf(NEWLINE, held); end >= 0; start = end + 1, end = filled.indexOf(NEWLINE, start))
+    for (let end = filled.indexOf(NEWLINE, buffered); end >= 0; start = end + 1, end = filled.indexOf(NEWLINE, start))
       if (end > start && filled[start] !== HASH) lines.push(filled.subarray(start, end));
     yield lines;
-    held = filled.copy(buffer, 0, start);
+    buffered = filled.copy(buffer, 0, start);
   }
 }
 

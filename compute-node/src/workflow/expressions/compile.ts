@@ -82,8 +82,8 @@ export const countCells = ({ dimensions }: Compiled): number =>
 
 const sizeOf = ({ dimensions }: Compiled): string => `[${dimensions.map(({ indices }) => indices.length)}]`;
 
-/** A single item stands for every place. */
-const spread = <Item>(items: ArrayLike<Item>, at: number): Item => items[items.length === 1 ? 0 : at] as Item;
+/** The item at a place. A list of one item is broadcast to every place. */
+const broadcast = <Item>(items: ArrayLike<Item>, at: number): Item => items[items.length === 1 ? 0 : at] as Item;
 
 function combine(operate: (a: number, b: number) => number, left: Compiled, right = left): Compiled {
   const [first, second] = [left, right].filter(({ dimensions }) => dimensions.length > 0);
@@ -104,8 +104,8 @@ function combine(operate: (a: number, b: number) => number, left: Compiled, righ
       const lefts = left.evaluate(drawsOf);
       const rights = right === left ? lefts : right.evaluate(drawsOf);
       return Array.from({ length: Math.max(lefts.length, rights.length) }, (_, cell) => {
-        const [a, b] = [spread(lefts, cell), spread(rights, cell)];
-        return (a.length > b.length ? a : b).map((_, draw) => operate(spread(a, draw), spread(b, draw)));
+        const [a, b] = [broadcast(lefts, cell), broadcast(rights, cell)];
+        return (a.length > b.length ? a : b).map((_, draw) => operate(broadcast(a, draw), broadcast(b, draw)));
       });
     },
   };
@@ -116,7 +116,7 @@ function reduce(reduction: (cells: Float64Array) => number, whole: Compiled): Co
     const cells = whole.evaluate(drawsOf);
     const row = new Float64Array(cells.length);
     const atDraw = (_: number, draw: number) => {
-      for (let cell = 0; cell < row.length; cell++) row[cell] = spread(cells[cell] as Float64Array, draw);
+      for (let cell = 0; cell < row.length; cell++) row[cell] = broadcast(cells[cell] as Float64Array, draw);
       return reduction(row);
     };
     return cells.slice(0, 1).map((draws) => draws.map(atDraw));

@@ -11,7 +11,9 @@ import type { createStanc } from "../stanc.ts";
 import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
 
 const LOCATIONS = /static constexpr std::array<const char\*, \d+> locations_array__ =\s*\{([^}]*)\};/;
-/** Strings are matched so that they are passed over. */
+/**
+ * Calls of cumulative distribution functions. String literals are matched too, so that names inside them are skipped.
+ */
 const DISTRIBUTION_FUNCTIONS = /"(?:[^"\\]|\\.)*"|stan::math::(\w+_(?:lc?)?cdf)(?=\()/g;
 /** How stanc begins a written-out matrix. Stan Math would read past the end of a short row. */
 const MATRIX_LITERAL = /stan::math::to_matrix(?=\(\s*std::vector<Eigen::Matrix<[^{};()]*>>\{)/g;
@@ -70,7 +72,7 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
     await using built = await launch({
       job,
       name: "build",
-      recipe: header.compiler,
+      template: header.compiler,
       inputs,
       stdin: "",
       signal,
@@ -86,8 +88,11 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
     throw new FermiacError("compile_failed", `The C++ compiler failed: ${cause.slice(0, 1000)}`, hint);
   }
 
-  /** A build goes on while anyone waits for it. No user waits behind one in the background, which may get no core. */
-  async function share(job: Step["job"], target: Target, signal: AbortSignal): Promise<void> {
+  /**
+   * Builds the target, or joins a build of it that is under way. A build stops when nobody waits for it. Background
+   * builds are kept apart, because they may get no core.
+   */
+  async function joinBuild(job: Step["job"], target: Target, signal: AbortSignal): Promise<void> {
     const stop = new AbortController();
     const key = `${target.library} ${job.background ?? false}`;
     const build = underWay.get(key) ?? { done: compile(job, target, stop.signal), waiting: 0, stop };
@@ -119,7 +124,7 @@ export function createBuilds(node: ComputeNode, { launch, stanc, toolchain }: Bu
       utimesSync(library, new Date(), new Date());
     } else {
       onCompiling();
-      await share(job, { header, source, library }, signal);
+      await joinBuild(job, { header, source, library }, signal);
     }
     return { library, locations, cached };
   };

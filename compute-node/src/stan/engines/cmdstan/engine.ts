@@ -1,12 +1,12 @@
 // The program compiled to C++, as CmdStan does it. It is the reference: it runs every program, and its errors have lines.
-import { createRecipe } from "../../../launchers/recipe.ts";
+import { createSandboxTemplate } from "../../../launchers/sandbox-template.ts";
 import type { ComputeNode } from "../../../service.ts";
 import type { Engine } from "../engine.ts";
 import { type BuildTools, createBuilds } from "./builds.ts";
 
 export function createCmdStan(node: ComputeNode, tools: BuildTools): Engine {
   const { host, hostProgram } = tools.toolchain;
-  const recipe = createRecipe(node, { command: [hostProgram], readable: [host.folder] });
+  const template = createSandboxTemplate(node, { command: [hostProgram], readable: [host.folder] });
   const build = createBuilds(node, tools);
   return {
     name: "cmdstan",
@@ -15,7 +15,7 @@ export function createCmdStan(node: ComputeNode, tools: BuildTools): Engine {
     async load({ code }, job, signal, onBuild, threads) {
       const { library, locations, cached } = await build(job, code, signal, onBuild, threads);
       const inputs = { "model.so": { path: library } };
-      return { recipe, inputs, source: { locations }, cached, locatesErrors: true, shortcuts: () => ({}) };
+      return { template, inputs, source: { locations }, cached, locatesErrors: true, shortcuts: () => ({}) };
     },
   };
 }

@@ -1,7 +1,7 @@
 // stanli interprets a program over precompiled Stan Math, so a new program needs no build.
 import { globSync } from "node:fs";
 import { join } from "node:path";
-import { createRecipe } from "../../../launchers/recipe.ts";
+import { createSandboxTemplate } from "../../../launchers/sandbox-template.ts";
 import type { Launch } from "../../../sandbox/sandbox.ts";
 import type { ComputeNode } from "../../../service.ts";
 import type { Engine } from "../engine.ts";
@@ -17,14 +17,14 @@ export function createStanli(node: ComputeNode, { host, hostProgram }: NodeToolc
   const { environment } = node.settings;
   const [library = "missing"] = globSync("lib/python3.*/site-packages/stanli/_bin/libstanli.*", { cwd: environment });
   const command: Launch["command"] = [hostProgram, join(environment, library)];
-  const recipe = createRecipe(node, { command, readable: [host.folder] }, SPARE_HOSTS);
+  const template = createSandboxTemplate(node, { command, readable: [host.folder] }, SPARE_HOSTS);
   return {
     name: "stanli",
     compiles: false,
     objection: objectionToStanli,
-    warm: recipe.warm,
+    warm: template.warm,
     load: async (program) => ({
-      recipe,
+      template,
       inputs: {},
       source: stanliSource(program.tree),
       cached: true,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { claimCore, runToEnd } from "../../../launchers/local.ts";
-import { createRecipe } from "../../../launchers/recipe.ts";
+import { createSandboxTemplate } from "../../../launchers/sandbox-template.ts";
 import type { ComputeNode } from "../../../service.ts";
 import { createToolchain } from "./toolchain.ts";
 
@@ -25,7 +25,7 @@ export function createNodeToolchain(node: ComputeNode) {
   const { host, header, threadedHeader, flags } = toolchain;
   const withCompiler = (part: typeof header) => ({
     ...part,
-    compiler: createRecipe(node, {
+    compiler: createSandboxTemplate(node, {
       command: [
         ...part.compile,
         ...["-include-pch", join(part.folder, "prelude.pch"), "in/model.cpp"],

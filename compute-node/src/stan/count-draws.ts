@@ -1,4 +1,4 @@
-import type { StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { StanConfig } from "../../../src/protocol/stan-config.ts";
 
 /** How many rows a run's Stan CSV files hold in all. */
 export const countDraws = (config: StanConfig): number =>

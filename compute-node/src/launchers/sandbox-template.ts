@@ -1,4 +1,5 @@
-// A kind of sandbox that sees one folder of its own and learns its work from its input, so it can start in advance.
+// A template for sandboxes that run one command. Each sees only a folder of its own and gets its work as input, so
+// spares can be started before the work is known.
 import { addAbortListener } from "node:events";
 import { constants, linkSync, mkdirSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
@@ -9,9 +10,12 @@ import type { Guard } from "../sandbox/watchdog.ts";
 import type { ComputeNode } from "../service.ts";
 import { createWarmPool } from "../warm-pool.ts";
 
-/** Spares are replaced one by one in a lull, to stay out of the way of the job that took them. */
+/**
+ * Spares are replaced one at a time, while the cores are idle, so that starting them does not slow the job that took
+ * them.
+ */
 const REFILL_PAUSE_MS = 30;
-const LULL_MS = 120;
+const IDLE_MS = 120;
 
 /** What the sandbox finds in `in/`, by name. */
 export type Inputs = Record<string, { path: string } | { text: string }>;
@@ -22,15 +26,15 @@ export interface Limits {
 }
 
 /** Serves one piece of work. Disposing of it ends the process and removes the folder. */
-export interface Worker extends AsyncDisposable {
+export interface StartedSandbox extends AsyncDisposable {
   folder: string;
   process: Sandboxed;
 }
 
-export interface Recipe {
+export interface SandboxTemplate {
   /** Prepares a folder, and describes the sandbox that runs in it: it reads `in/` and writes `out/`. */
   describe(folder: string): Launch;
-  start(inputs: Inputs, limits: Limits): Promise<Worker>;
+  start(inputs: Inputs, limits: Limits): Promise<StartedSandbox>;
   /** Starts the spares. */
   warm(): void;
 }
@@ -50,15 +54,19 @@ export async function placeInputs(folder: string, inputs: Inputs): Promise<void>
   }
 }
 
-export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" | "readable" | "env">, spareCount = 0) {
+export function createSandboxTemplate(
+  node: ComputeNode,
+  launch: Pick<Launch, "command" | "readable" | "env">,
+  spareCount = 0,
+) {
   const spares = createWarmPool({
     size: spareCount,
     start: spawn,
     isAlive: ({ process: { child } }) => child.exitCode === null && child.signalCode === null,
-    stop: (worker) => worker[Symbol.asyncDispose](),
+    stop: (sandbox) => sandbox[Symbol.asyncDispose](),
     async beforeStart() {
       do await sleep(REFILL_PAUSE_MS, undefined, { ref: false });
-      while (!node.cores.isQuiet(LULL_MS));
+      while (!node.cores.isQuiet(IDLE_MS));
     },
   });
   if (spareCount > 0) node.onStop(spares.close);
@@ -69,7 +77,7 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     return { ...launch, cwd: folder, readable: [...(launch.readable ?? []), inputs], writable: [outputs] };
   }
 
-  async function spawn(): Promise<Worker> {
+  async function spawn(): Promise<StartedSandbox> {
     const scratch = await node.folders.scratch();
     const process = node.sandbox.start(describe(scratch.path));
     const end = async () => {
@@ -80,18 +88,18 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
     return { folder: scratch.path, process, [Symbol.asyncDispose]: end };
   }
 
-  async function take(): Promise<Worker> {
+  async function take(): Promise<StartedSandbox> {
     const spare = await spares.take();
     spares.fill();
     return spare ?? spawn();
   }
 
-  async function start(inputs: Inputs, { signal, guard }: Limits): Promise<Worker> {
+  async function start(inputs: Inputs, { signal, guard }: Limits): Promise<StartedSandbox> {
     signal.throwIfAborted();
     await using onFailure = new AsyncDisposableStack();
-    const worker = onFailure.use(await take());
-    await placeInputs(worker.folder, inputs);
-    const { child, kill, exited } = worker.process;
+    const sandbox = onFailure.use(await take());
+    await placeInputs(sandbox.folder, inputs);
+    const { child, kill, exited } = sandbox.process;
     const guarded = { pid: child.pid ?? 0, kill };
     const listener = addAbortListener(signal, kill);
     if (child.pid !== undefined) guard?.processes.add(guarded);
@@ -100,8 +108,8 @@ export function createRecipe(node: ComputeNode, launch: Pick<Launch, "command" |
       guard?.processes.delete(guarded);
     });
     onFailure.move();
-    return worker;
+    return sandbox;
   }
 
-  return { describe, start, warm: spares.fill } satisfies Recipe;
+  return { describe, start, warm: spares.fill } satisfies SandboxTemplate;
 }
