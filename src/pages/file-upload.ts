@@ -9,7 +9,7 @@ import { DROP_STYLES } from "./upload.ts";
  * Runs in the browser. `sendFile(url, file, onProgress)` sends a file in parts, goes on from what the server already
  * has, and resolves with the result. It uses XMLHttpRequest because fetch does not report an upload's progress.
  */
-export const SEND_FILE_SCRIPT = `
+const SEND_FILE_SCRIPT = `
 function sendPart(url, part, onProgress) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();

@@ -17,13 +17,16 @@ rules.image = (tokens, at, options, env, renderer) => {
   const [source, copies] = [String(tokens[at]?.attrGet("src")), env?.copies as Map<string, string>];
   const caption = escapeHtml(renderer.renderInlineAsText(tokens[at]?.children ?? [], options, env));
   const copy = copies.get(source);
-  // Once each, or a short text could make a page of any size.
+  // Each image is shown only once, or a short text could repeat it into a page of any size.
   copies.delete(source);
   if (!copy) return `<span class="muted">[Image not shown${caption && `: ${caption}`}]</span>`;
   return `<img src="${escapeHtml(copy)}" alt="${caption}"><small class="caption" aria-hidden="true">${caption}</small>`;
 };
 
-/** The page has its own `h1`, and its policy forbids the `style` attribute by which cells are aligned. */
+/**
+ * Turns `h1` into `h2`, since the page has its own, and a cell's alignment into a class, since the page's policy
+ * forbids `style`.
+ */
 function fitToPage(token: Token): void {
   if (token.tag === "h1") token.tag = "h2";
   const alignment = token.attrGet("style");

@@ -45,7 +45,7 @@ export interface Interval {
 const LABEL_CHARACTERS = 24;
 const CHARACTER_WIDTH = 6;
 
-/** Long names often differ only at their ends, so the middle goes. */
+/** Cuts the middle out of a long label, since names often differ only at their ends. */
 function shortened(label: string): string {
   const characters = [...label.replace(/\s+/g, " ")];
   const half = LABEL_CHARACTERS / 2;
@@ -128,7 +128,10 @@ export function rankChart({ name, ranks }: Cell): Markup {
   });
 }
 
-/** One hopeless model would flatten all the others, so scores far above the rest are pinned to the top edge. */
+/**
+ * The highest score that the chart shows. Scores far above the rest are pinned to the top edge, or they would flatten
+ * the others.
+ */
 function ceilingOf(points: Score[]): number {
   const tops = points.map(({ nlpd, se }) => nlpd + se).sort((a, b) => a - b);
   const bottom = Math.min(...points.map(({ nlpd, se }) => nlpd - se));

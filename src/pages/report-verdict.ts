@@ -14,7 +14,7 @@ export interface Judgement {
 
 const judgement = (tone: Tone, headline: string, detail = ""): Judgement => ({ tone, headline, detail });
 
-function reservation({ statistics, score, validation, density_check, config }: RunRecord): Judgement | undefined {
+function caveatOf({ statistics, score, validation, density_check, config }: RunRecord): Judgement | undefined {
   if (statistics.converged === null) {
     const detail = `The ${config.method} method has no convergence check. Confirm it with NUTS.`;
     return judgement("warn", "An approximation.", detail);
@@ -31,7 +31,7 @@ function reservation({ statistics, score, validation, density_check, config }: R
 export function judge({ run, checks, standing, hasParentFailed }: RunView): Judgement {
   if (run.statistics.converged === false)
     return judgement("bad", "Did not converge.", "Do not rely on these estimates yet.");
-  const doubt = reservation(run);
+  const caveat = caveatOf(run);
   const failed = new Set(checks.flatMap(({ kind, verdict }) => (verdict === "failed" ? kind : [])));
   if (failed.size > 0 || hasParentFailed) {
     const findings = [
@@ -39,8 +39,8 @@ export function judge({ run, checks, standing, hasParentFailed }: RunView): Judg
       failed.has("priors") && "A prior conflicts with the data.",
       hasParentFailed && "The fit that it came from failed a check.",
     ];
-    const convergence = doubt
-      ? `${doubt.headline} ${doubt.detail}`
+    const convergence = caveat
+      ? `${caveat.headline} ${caveat.detail}`
       : "It converged, but that does not mean that it fits.";
     return judgement("bad", findings.filter(Boolean).join(" "), convergence);
   }
@@ -49,7 +49,7 @@ export function judge({ run, checks, standing, hasParentFailed }: RunView): Judg
   const fit = hasPassed("predictions")
     ? `A predictive check found no misfit, and ${priors}.`
     : `That does not mean that the model fits${run.parent_run_id ? "" : ": its predictions have passed no check yet"}.`;
-  if (doubt) return { ...doubt, detail: `${doubt.detail} ${run.statistics.converged ? fit : ""}`.trim() };
+  if (caveat) return { ...caveat, detail: `${caveat.detail} ${run.statistics.converged ? fit : ""}`.trim() };
   const isGood = hasPassed("predictions") && standing?.isBest !== false;
   return judgement(isGood ? "good" : "plain", "Converged.", `The chains agree. ${fit}`);
 }

@@ -80,10 +80,10 @@ function ask(method, path, query, body) {
 /** Asks what became of the file until that is settled. */
 async function follow(first, query) {
   // A file whose answer was lost may still be on its way in, so one "not arrived" proves nothing.
-  let doubts = 3;
+  let checksLeft = 3;
   for (let answer = first; ; answer = await ask("GET", "/state", query)) {
     if (answer?.page) return showReport(answer.page);
-    if (answer?.status === "error" && (answer === first || answer.code !== "unknown_upload" || --doubts === 0)) return showRefusal(answer);
+    if (answer?.status === "error" && (answer === first || answer.code !== "unknown_upload" || --checksLeft === 0)) return showRefusal(answer);
     if (answer?.status === "pending") say("warn", "The file has arrived, but the computer that reads it is offline. It will be read when that is back, even if you close this page.");
     else if (answer?.status === "running") say("", "The file has arrived and is still being read. This page will show the result.");
     else say("warn", "The connection was lost. Checking whether the file arrived…");

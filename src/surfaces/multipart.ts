@@ -18,14 +18,14 @@ export interface Part {
 const malformed = () =>
   new FermiacError("invalid_upload", "The upload broke off or is malformed, so nothing was stored.", "Send it again.");
 
-/** At most one byte more than `most` is kept, which shows that there was more. */
+/** Joins the pieces, keeping at most `most` + 1 bytes, so that the caller can tell that there were too many. */
 export async function collect(pieces: AsyncIterable<Buffer>, most: number): Promise<Buffer> {
   let bytes = Buffer.alloc(0);
   for await (const piece of pieces) bytes = Buffer.concat([bytes, piece.subarray(0, most + 1 - bytes.length)]);
   return bytes;
 }
 
-/** The runtime's own parser reads a part's headers, given a form with nothing else in it. */
+/** Reads a part's name and file name, by giving its headers to the runtime's parser as a form with no content. */
 async function identify(head: Buffer): Promise<Omit<Part, "content">> {
   if (head.length > MOST_HEADER_BYTES || !/^[ \t]*\r\n/.test(head.toString("latin1"))) throw malformed();
   const headers = { "content-type": "multipart/form-data; boundary=edge" };
@@ -77,7 +77,10 @@ export function openMultipart(request: Request, mostBytes: number) {
     }
   }
 
-  /** Many clients read no answer until they have sent everything, and would see only a broken connection. */
+  /**
+   * Reads and drops the rest of the body. Many clients read no answer until they have sent everything, and would see
+   * only a broken connection.
+   */
   async function discardRest(): Promise<void> {
     while (!isOver && received <= mostBytes) {
       unread = unread.subarray(0, 0);

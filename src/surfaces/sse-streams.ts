@@ -39,7 +39,7 @@ export class SseStreams extends DurableObject<Env> {
     return this.#app.fetch(request, this.env);
   }
 
-  /** Whether the stream is open. */
+  /** Passes a client's message to its stream. Returns false if that stream is not open. */
   async deliver(session: string, json: string): Promise<boolean> {
     const stream = this.#streams.get(session);
     if (!stream) return false;

@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from "hono";
 import type { App } from "./context.ts";
 
-/** A refusal waits no longer than this for a sender that has paused, and for one that has not. */
+/** How long a refusal waits for the next chunk of the body, and for all of it. */
 const PAUSE_MS = 200;
 const LONGEST_MS = 2000;
 

@@ -38,7 +38,7 @@ export function loadComparison(sql: SqlStorage, user: string, runs: { run_id: st
   return row && JSON.parse(row.record);
 }
 
-/** Each takes the place of that run's difference from an earlier best. */
+/** Stores each run's difference from the best run, replacing its difference from an earlier best. */
 export function saveDifferences(sql: SqlStorage, user: string, bestId: string, ranking: RankedRun[]): void {
   for (const { run_id, diff, diff_se, verdict } of ranking) {
     const values = [user, run_id, bestId, diff, diff_se, verdict];

@@ -33,7 +33,7 @@ export function framed(page: Page, { who, formToken, tabs, currentTab, notice }:
   return { ...page, header, body, styles: HOME_STYLES + (page.styles ?? "") };
 }
 
-/** In a list, `subject` tells a screen reader which row's buttons these are. */
+/** Links shown as buttons. In a list, `subject` tells a screen reader which row they belong to. */
 export const buttons = (links: Link[], subject?: string): Markup =>
   html`<p class="actions">${links.map(
     ({ label, href, tone }) =>

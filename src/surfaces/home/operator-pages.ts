@@ -54,7 +54,7 @@ function readLimit(name: string, text: string): number | null {
   throw new FermiacError("invalid_arguments", `“${text}” is not a limit.`, hint);
 }
 
-/** Only the fields that were edited: the others show rounded sizes. */
+/** The limits that were edited. The others are left out, since the form shows them rounded. */
 function changedLimits(typed: Record<string, string>, current: UserLimits): Partial<UserLimits> {
   const edited = Object.entries(limitTexts(current)).filter(([name, shown]) => (typed[name] ?? shown) !== shown);
   return Object.fromEntries(edited.map(([name]) => [name, readLimit(name, typed[name]?.trim() ?? "")]));

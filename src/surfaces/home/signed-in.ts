@@ -37,7 +37,7 @@ const OPERATOR_TABS: Link[] = [
 
 const sessions = new WeakMap<Context<App>, Session>();
 
-/** For a route behind `requireSignIn`. */
+/** The session of a request that has passed `requireSignIn`. */
 export function sessionOf(c: Context<App>): Session {
   const session = sessions.get(c);
   if (!session) throw new Error("The route has no guard.");
@@ -76,7 +76,7 @@ export async function refusalOf(c: Context<App>, error: unknown): Promise<{ refu
   return { refusal: await response.json(), status: response.status };
 }
 
-/** Hints name tools, which mean nothing to someone in a browser. */
+/** Shows an error as a page. A hint that names a tool is left out, since it means nothing to someone in a browser. */
 export async function showError(error: Error, c: Context<App>): Promise<Response> {
   const { refusal, status } = await refusalOf(c, error);
   const hint = status === 404 ? "It may have been deleted." : /\w_\w/.test(refusal.hint) ? "" : refusal.hint;

@@ -12,7 +12,7 @@ import { runIdSchema } from "../../protocol/names.ts";
 import type { Result } from "../../protocol/replies.ts";
 import { deleteLinkedFiles } from "../../storage/objects.ts";
 import { findEntry, pendingUploads, resolveOwnUpload } from "../datasets/resolve.ts";
-import { eraseRun, sweepUser, tellEveryNode } from "../datasets/sweep.ts";
+import { eraseRun, runOnEveryNode, sweepUser } from "../datasets/sweep.ts";
 import { releaseFiles } from "../datasets/uploading.ts";
 import { findStoredRun, unknownRun } from "../stan/runs.ts";
 import { type Call, DESTROYS, defineTool, ok } from "../tool.ts";
@@ -76,7 +76,7 @@ export const deleteData = defineTool({
     if (report_id !== undefined) return ok(deleteReport(call, report_id));
     const result = await (run_id ? deleteRun(call, run_id) : deleteUpload(call, dataset ?? ""));
     await sweepUser(hub, user);
-    await tellEveryNode(hub, user, sweepUploadsTask, {});
+    await runOnEveryNode(hub, user, sweepUploadsTask, {});
     return ok(result);
   },
 });

@@ -21,7 +21,7 @@ const CLOCK_SKEW_MS = 60_000;
 const RECORDING_MS = 3600_000;
 
 /** Runs a clean-up task on every online node. An offline one clears its copies when it next connects. */
-export async function tellEveryNode<Args>(
+export async function runOnEveryNode<Args>(
   { nodes, jobs }: HubServices,
   user: string,
   task: Task<Args>,
@@ -49,7 +49,7 @@ export async function eraseRun(hub: HubServices, user: string, runId: string): P
     await Promise.all([
       deleteAssets(hub, user, runId),
       deleteLinkedFiles(hub.bucket, user, { runId }),
-      tellEveryNode(hub, user, forgetRunTask, { runId }),
+      runOnEveryNode(hub, user, forgetRunTask, { runId }),
     ]);
   } catch (error) {
     requestSweep(hub.sql, user);

@@ -16,7 +16,7 @@ async function imageSources(markdown: string): Promise<string[]> {
   return [...new Set(inline.filter(({ type }) => type === "image").map((image) => String(image.attrGet("src"))))];
 }
 
-/** Only what a link of this server names is read. Nothing is fetched. */
+/** Copies an image from this server's storage, given its signed link. No other address is fetched. */
 async function copyImage({ bucket, links }: HubServices, source: string): Promise<{ data: string } | { why: string }> {
   const token = URL.parse(source)?.pathname.match(/^\/files\/([^/]+)\//)?.[1];
   if (!token) return { why: "it is not a link to a plot on this server" };

@@ -8,13 +8,16 @@ import { type Call, defineOperation } from "../tool.ts";
 import { type Access, accessSchema, pageLinks } from "../workflow/page-links.ts";
 import { viewRun } from "../workflow/views.ts";
 
-/** Runs can be compared only if this agrees. It is empty for a run with no score. */
+/**
+ * A key that is equal for runs that were scored on the same rows, and so can be compared. It is empty for a run with no
+ * score.
+ */
 function scoredOn({ score, validation, statistics, data_version, node_id, response_digest, kind }: RunRecord): string {
   if (score || validation) return `nlpd ${data_version} ${validation ? "" : node_id}`;
   return kind === "sample" && statistics.loo ? `loo ${response_digest}` : "";
 }
 
-/** One for each set of two or more runs that were scored on the same rows. */
+/** A comparison for each set of two or more runs that were scored on the same rows. */
 export function comparisonsOf(call: Call, runIds: string[]) {
   const runs = runIds.flatMap((runId) => liveRun(call.hub, call.user, runId) ?? []);
   const sets = [...Map.groupBy(runs, scoredOn)].filter(([rows, set]) => rows && set.length > 1);

@@ -15,7 +15,7 @@ const MOST_RUNS = 20;
 const MARKDOWN_CHARACTERS = 200_000;
 
 /** What the report will say against a run, so that its writer can say it too. */
-function doubtsAbout({ hub, user }: Call, { run_id, statistics }: RunRecord): string[] {
+function warningsAbout({ hub, user }: Call, { run_id, statistics }: RunRecord): string[] {
   if (statistics.converged === false) return [`The report says that run ${run_id} did not converge.`];
   const hasFailed = runChecks(hub.sql, user, run_id).some(({ verdict }) => verdict === "failed");
   return hasFailed ? [`The report says that run ${run_id} failed a check.`] : [];
@@ -51,9 +51,9 @@ export const writeReport = defineTool({
     const text = { title: title.toWellFormed(), markdown: markdown.toWellFormed() };
     const report = { id, ...text, run_ids, bytes, created_at: new Date().toISOString() };
     hub.transaction(() => saveReport(hub.sql, user, report, images));
-    // Now, while a node is likely to be online.
+    // Compare the runs now, while a node is likely to be online.
     await comparisonsOf(call, run_ids);
-    warnings.push(...runs.flatMap((run) => doubtsAbout(call, run)));
+    warnings.push(...runs.flatMap((run) => warningsAbout(call, run)));
     const report_url = origin + hub.links.writeUp(user, id);
     const links = { report_url, html_url: writeUpFile(report_url) };
     return ok({ report_id: id, ...links, warnings: warnings.length > 0 ? warnings : undefined });

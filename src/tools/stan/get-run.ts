@@ -6,7 +6,7 @@ import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply } from "../../protocol/replies.ts";
 import { defineTool, READS } from "../tool.ts";
 import { presentRun, runResultSchema } from "./present.ts";
-import { describeRun, findRun, findStoredRun, nearRun } from "./runs.ts";
+import { describeRun, findRun, findStoredRun, preferNodeOf } from "./runs.ts";
 
 export const getRun = defineTool({
   name: "get_run",
@@ -40,7 +40,7 @@ export const getRun = defineTool({
     const gainsLabels = !("error" in stored || stored.dims) && stored.dataset && hub.nodes.online({}).length > 0;
     if (isPlain && !gainsLabels) return describeRun(call, run_id);
     const run = findRun(hub, user, run_id);
-    const placement = { ...nearRun(hub, run), memo: { run_id, isPlain } };
+    const placement = { ...preferNodeOf(hub, run), memo: { run_id, isPlain } };
     return call.submit(summariseTask, { run, variables, expressions, prob }, placement);
   },
 });

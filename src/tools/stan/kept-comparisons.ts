@@ -1,4 +1,5 @@
-// Asks a node for the comparisons that pages show and the Hub lacks. Without an answer, a page does without them.
+// The comparisons that pages show. The Hub asks a node for one that it lacks, and keeps the answer. If none comes, the
+// page is shown without it.
 import type { HubServices } from "../../hub/services.ts";
 import {
   comparisonKey,
@@ -14,9 +15,9 @@ import { FermiacError } from "../../protocol/errors.ts";
 import type { RunRecord } from "../../protocol/runs.ts";
 import { type Comparison, compareTask, type Metric } from "../../protocol/workflow.ts";
 import type { Viewer } from "./present.ts";
-import { nearRun } from "./runs.ts";
+import { preferNodeOf } from "./runs.ts";
 
-/** An answer that comes later is kept for the next reader. */
+/** How long a page waits for the node. A later answer is kept for the next reader. */
 const WAIT_MS = 3000;
 
 /** The run, unless it failed, was withdrawn or was deleted. */
@@ -30,7 +31,7 @@ async function requestComparison({ hub, user, origin }: Viewer, metric: Metric, 
   if (!first || !second) return;
   const memo = { keepAs: bestId ?? comparisonKey(runs), bestId };
   const hasSealedRows = metric === "nlpd" && !first.validation;
-  const where = hasSealedRows ? { among: [first.node_id ?? ""] } : nearRun(hub, first);
+  const where = hasSealedRows ? { among: [first.node_id ?? ""] } : preferNodeOf(hub, first);
   const placement = { ...where, serves: "stan" as const, memo, usesRuns: runs.map(({ run_id }) => run_id) };
   // However often a page is opened, a slow node has only one such job.
   const earlier = hub.jobs.list(user, 0).find((job) => job.memo.keepAs === memo.keepAs);
@@ -43,20 +44,20 @@ async function requestComparison({ hub, user, origin }: Viewer, metric: Metric, 
   }
 }
 
-/** For the hook that ends a comparison's job. */
+/** Stores a finished comparison, if a page asked for it. */
 export function keepIfRequested(sql: SqlStorage, { user, memo }: JobRecord, comparison: Comparison): void {
   if (typeof memo.bestId === "string") saveDifferences(sql, user, memo.bestId, comparison.ranking);
   else if (memo.keepAs) saveComparison(sql, user, comparison);
 }
 
-/** The runs must have been scored on the same rows. */
+/** The comparison of runs that were scored on the same rows, or nothing if no node answers in time. */
 export async function keptComparison(viewer: Viewer, metric: Metric, runs: RunRecord[]) {
   const kept = () => loadComparison(viewer.hub.sql, viewer.user, runs);
   if (!kept()) await requestComparison(viewer, metric, runs);
   return kept();
 }
 
-/** Has each ranked entry paired with the best run on its rows, unless it already is. */
+/** Asks for each ranked entry's paired difference from the best run on its rows, unless that is already stored. */
 export async function pairWithBest(viewer: Viewer, key: HistoryKey, entries: Evaluation[]): Promise<void> {
   const { hub, user } = viewer;
   const rankings = Map.groupBy(entries.filter(isRanked), ({ data_version }) => data_version);

@@ -60,7 +60,7 @@ export const describeRun = (viewer: Viewer, runId: string): Reply =>
  * The placement of a job that reads a run: on the node that made it if that is online, since it need not fetch the
  * draws.
  */
-export function nearRun({ nodes }: HubServices, { node_id, run_id }: StoredRun): Placement {
+export function preferNodeOf({ nodes }: HubServices, { node_id, run_id }: StoredRun): Placement {
   const home = { among: node_id === null ? [] : [node_id] };
   return { ...(nodes.online(home).length > 0 && home), usesRuns: [run_id] };
 }

@@ -12,7 +12,7 @@ import {
 } from "../../protocol/checks.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply, type Reply } from "../../protocol/replies.ts";
-import { findRun, nearRun } from "../stan/runs.ts";
+import { findRun, preferNodeOf } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 export const checkPredictions = defineTool({
@@ -34,7 +34,7 @@ export const checkPredictions = defineTool({
   annotations: READS,
   run({ run_id, ...options }, { hub, user, submit }) {
     const run = findRun(hub, user, run_id);
-    return submit(checkPredictionsTask, { run, ...options }, nearRun(hub, run));
+    return submit(checkPredictionsTask, { run, ...options }, preferNodeOf(hub, run));
   },
 });
 
@@ -52,7 +52,7 @@ export const checkPriors = defineTool({
   annotations: READS,
   run({ run_id, variables }, { hub, user, submit }) {
     const run = findRun(hub, user, run_id);
-    return submit(checkPriorsTask, { run, variables }, nearRun(hub, run));
+    return submit(checkPriorsTask, { run, variables }, preferNodeOf(hub, run));
   },
 });
 

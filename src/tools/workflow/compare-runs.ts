@@ -8,7 +8,7 @@ import type { RunRecord } from "../../protocol/runs.ts";
 import { describeValidation } from "../../protocol/validation.ts";
 import { compareTask, comparisonSchema, type Metric, STAN_LINES } from "../../protocol/workflow.ts";
 import { keepIfRequested } from "../stan/kept-comparisons.ts";
-import { findRun, nearRun } from "../stan/runs.ts";
+import { findRun, preferNodeOf } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 const MOST_RUNS = 30;
@@ -91,7 +91,9 @@ export const compareRuns = defineTool({
     const metric = chooseMetric(runs);
     requireSameData(runs, metric);
     const placement =
-      metric === "nlpd" && !runs[0]?.validation ? homeOfHeldOutScores(hub, runs) : runs[0] && nearRun(hub, runs[0]);
+      metric === "nlpd" && !runs[0]?.validation
+        ? homeOfHeldOutScores(hub, runs)
+        : runs[0] && preferNodeOf(hub, runs[0]);
     return submit(compareTask, { metric, runs }, { ...placement, usesRuns: run_ids });
   },
 });

@@ -4,7 +4,7 @@ import { effectsSchema, effectsTask, effectValueSchema, MOST_EFFECT_ROWS, probSc
 import { FermiacError } from "../../protocol/errors.ts";
 import { runIdSchema } from "../../protocol/names.ts";
 import { errorReply } from "../../protocol/replies.ts";
-import { findRun, nearRun } from "../stan/runs.ts";
+import { findRun, preferNodeOf } from "../stan/runs.ts";
 import { defineTool, ok, READS } from "../tool.ts";
 
 const columnOrVariableSchema = z.string().max(300);
@@ -31,7 +31,7 @@ export const effects = defineTool({
       const hint = `Ask the run that it came from, ${run.parent_run_id}.`;
       throw new FermiacError("invalid_arguments", `Run ${run_id} is a prediction, and holds no parameters.`, hint);
     }
-    return submit(effectsTask, { run, ...question }, nearRun(hub, run));
+    return submit(effectsTask, { run, ...question }, preferNodeOf(hub, run));
   },
 });
 

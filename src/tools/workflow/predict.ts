@@ -9,7 +9,7 @@ import { resolveDataset } from "../datasets/resolve.ts";
 import { joinKeyOf } from "../stan/arguments.ts";
 import { dataFromArguments, fetchDataFrom } from "../stan/data-from.ts";
 import { runResultSchema } from "../stan/present.ts";
-import { findRun, nearRun, recordRun } from "../stan/runs.ts";
+import { findRun, preferNodeOf, recordRun } from "../stan/runs.ts";
 import { ADDS, defineTool } from "../tool.ts";
 
 export const predict = defineTool({
@@ -40,7 +40,7 @@ export const predict = defineTool({
     const { data = {}, dataFile } = await fetchDataFrom(call, given);
     const args = { data, dataFile, dataset, newLevels, code };
     const joinKey = joinKeyOf(predictTask.kind, run_id, args);
-    return submit(predictTask, { run, ...args }, { ...nearRun(hub, run), joinKey });
+    return submit(predictTask, { run, ...args }, { ...preferNodeOf(hub, run), joinKey });
   },
 });
 
