@@ -14,7 +14,10 @@ namespace fermiac {
 struct Engine {
   virtual ~Engine() = default;
   virtual std::unique_ptr<Program> construct(const Variables& replaced) = 0;
-  /** Another program on the same data, whose every failure is an exception. Only an interpreter has one. */
+  /**
+   * Loads a rewritten program on the same data. Its failures throw, and never end the process. Null unless the engine
+   * is an interpreter.
+   */
   virtual std::unique_ptr<Engine> variant(const Json& source) { return nullptr; }
 };
 
@@ -29,7 +32,7 @@ inline stan::json::json_data read_context(const std::string& text) {
   return stan::json::json_data(stream);
 }
 
-/** A generator's seed for one draw or chain. Neighbouring seeds share no streams. */
+/** The seed of the random numbers for one draw or chain. Runs with neighbouring seeds share no streams. */
 inline unsigned derive_seed(unsigned seed, unsigned index) {
   uint64_t mixed = (uint64_t{seed} << 32 | index) + 0x9e3779b97f4a7c15;
   mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;

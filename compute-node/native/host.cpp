@@ -34,7 +34,7 @@ static bool has_request() {
 static void fit(Engine& engine, const Json& request, unsigned seed, std::ostream* prints) {
   const auto program = engine.construct({});
   const Outputs outputs(*program, request, prints);
-  // Counted down, so that no chain shares a stream with a probe's draw.
+  // The chain's number is negated, so that no chain shares a random stream with a probe's draw.
   program->seed(derive_seed(seed, -request["chain"].GetUint()));
   if (!request.HasMember("nutpie")) return run_stan(*program, outputs, request, chain_log);
   call_nutpie<Program&, const Outputs&, const Json&, std::ostream&>("fermiac_run_nutpie", *program, outputs, request,
@@ -43,7 +43,7 @@ static void fit(Engine& engine, const Json& request, unsigned seed, std::ostream
 
 static void serve(const char* stanli_path) {
   std::optional<Stanli> stanli;
-  // Its compiler takes a moment to start, which a spare host can spend while it waits.
+  // Start stanli's compiler now, while a spare host is still waiting for its work.
   if (stanli_path) stanli.emplace(stanli_path).translate("");
   if (stanli_path && !has_request()) call_nutpie("fermiac_prepare_nutpie");
 
@@ -72,7 +72,7 @@ static void serve(const char* stanli_path) {
 
 }  // namespace fermiac
 
-/** The one argument is stanli's library, for that engine. */
+/** The only argument, if there is one, is the path of stanli's library. */
 int main(int, const char* argv[]) {
 #ifdef __linux__
   // With no sandbox, nothing else would end a paused chain whose node was killed.

@@ -21,7 +21,10 @@ inline char* write_number(char (&text)[32], double value) {
   return std::to_chars(text, std::end(text), std::isnan(value) ? NAN : value).ptr;
 }
 
-/** Ten digits hold any of Stan's integers, in half the text. It is for numbers that no sampler reads back. */
+/**
+ * Writes ten significant digits, for numbers that no sampler reads back. That is exact for Stan's integers, and half as
+ * long.
+ */
 inline char* write_rounded(char (&text)[32], double value) {
   return std::to_chars(text, std::end(text), std::isnan(value) ? NAN : value, std::chars_format::general, 10).ptr;
 }

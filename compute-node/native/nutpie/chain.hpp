@@ -6,7 +6,7 @@
 namespace fermiac {
 
 class Chain {
-  /** Warm-up has had this many iterations to settle before the length of its trajectories is judged. */
+  /** Trajectory lengths are judged only after `settling` iterations of warm-up, in batches of `judged_together`. */
   static constexpr size_t settling = 150, judged_together = 50;
 
   Program& program;
@@ -47,7 +47,7 @@ class Chain {
 
   const Numbers& last_point() const { return point; }
 
-  /** Each sampler that nutpie makes goes on from the last one's last draw. */
+  /** Called when nutpie makes a new sampler, which starts from the last draw of the one before. */
   void begin_sampler() {
     start = point;
     origin.clear();

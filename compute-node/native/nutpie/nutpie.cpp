@@ -23,7 +23,7 @@ const char* library_of(const void* symbol) {
   return found.dli_fname;
 }
 
-/** Null if it cannot be imported. */
+/** Starts Python and returns the module `nutpie_chain`, or null if it cannot be imported. */
 PyObject* driver() {
   static PyObject* const module = [] {
     // nutpie evaluates the model on a thread of its own, which needs as deep a stack as the main one.
@@ -70,9 +70,9 @@ double statistic_of(PyObject* statistics, size_t column, size_t draw) {
 }
 
 /**
- * Four chains can all fall into one mode of several. So a few iterations are run from one more start, and their last
- * point is reported if it lies far from the chain's draws, at a density that those draws have too. A longer second
- * look rules out a point that was only on its way to them.
+ * Searches for another mode, since all chains can fall into one of several. It runs a few iterations from one more
+ * start, and reports their last point if that is far from the chain's draws and has as high a density. A longer second
+ * run rules out a point that was only on its way to the draws.
  */
 void scout(Program& program, const Numbers& start, unsigned seed, const Chain& chain, PyObject* statistics) {
   constexpr double far_sds = 8, density_slack = 5;
@@ -96,7 +96,7 @@ void scout(Program& program, const Numbers& start, unsigned seed, const Chain& c
   report({{"distantPoint", "[" + comma_separated(point) + "]"}});
 }
 
-/** With the comments that CmdStanPy requires. Where Stan puts its metric are the variances which that estimates. */
+/** Writes Stan CSV, with the comments that CmdStanPy requires. The draws' variances stand in for Stan's metric. */
 void write_draws(CsvWriter& csv, const Outputs& outputs, Chain& chain, PyObject* statistics, double seconds) {
   Names names = sampler_columns;
   names.insert(names.end(), outputs.names.begin(), outputs.names.end());

@@ -20,9 +20,9 @@ class Probe {
   std::optional<rapidjson::Document> data;
   std::vector<size_t> parameter_places;
   std::vector<Numbers> parameter_rows;
-  /** By the names of the lifted variables. Null once it has failed. */
+  /** Lifted programs, by the names of their lifted variables. An entry is null once it has failed. */
   std::map<std::string, std::unique_ptr<Lifted>> shortcuts;
-  /** Holds null once it has failed. */
+  /** The unbounded program: empty until it is built, and null once it has failed. */
   std::optional<std::unique_ptr<Unbounded>> unbounded;
 
   struct Result {
@@ -31,7 +31,7 @@ class Probe {
     std::string text;
   };
 
-  /** Three 32-bit counts (bytes of text, numbers, numbers in a row), the numbers, then the text. */
+  /** Writes one reply: three 32-bit counts (bytes of text, numbers, numbers in a row), the numbers, then the text. */
   static void send(const Result& result) {
     const uint32_t counts[] = {uint32_t(result.text.size()), uint32_t(result.values.size()), uint32_t(result.width)};
     std::string frame(reinterpret_cast<const char*>(counts), sizeof counts);
@@ -103,7 +103,7 @@ class Probe {
     return result;
   }
 
-  /** Empty text would read as success. */
+  /** An exception's message, which is never empty, since empty text means success. */
   static std::string describe(const std::exception& error) { return *error.what() ? error.what() : "Exception"; }
 
   Program& base_program() { return *(base ? base : base = engine.construct({})); }
@@ -139,7 +139,7 @@ class Probe {
     return b.text.empty() && are_close(a.values, b.values, 1e-10);
   }
 
-  /** A lifted program must first match the real one, and any case that it fails on is left to the real one. */
+  /** Evaluates a case with a lifted program, once that has matched the real one. Nothing if the real one must do it. */
   std::optional<Result> evaluate_lifted(const Json& query, const Json& change) try {
     if (!query.HasMember("lifted") || !change.HasMember("cells") || change["cells"].Empty()) return {};
     const auto [entry, is_new] = shortcuts.try_emplace(serialize(query["lifted"]["variables"]));
@@ -155,7 +155,10 @@ class Probe {
     return {};
   }
 
-  /** On the same terms as a lifted program. It is built when the inverse transforms would take longer than that. */
+  /**
+   * As `evaluate_lifted`, with the unbounded program. That is built only if building is quicker than the inverse
+   * transforms.
+   */
   std::optional<Result> evaluate_unbounded(const Json& query, const Json& change) try {
     if (!query.HasMember("unbounded") || !change.ObjectEmpty()) return {};
     Program& real = base_program();

@@ -13,7 +13,7 @@ class Unbounded final : public Shortcut {
 
  public:
   Unbounded(Engine& original, const Json& description) : Shortcut(original, description) {
-    // This builds the one half that it has.
+    // Asking for the columns builds the generated quantities, which are all that this program has.
     inner->columns(Through::generated);
     Numbers draw(inner->dimension());
     std::iota(draw.begin(), draw.end(), 0);

@@ -97,7 +97,7 @@ class Logger final : public stan::callbacks::logger {
   std::string last_error() const { return errors[0] + " " + errors[1]; }
 };
 
-/** Stan calls this before each iteration. It reports a few of them a second. */
+/** Reports progress a few times a second. Stan calls it before each iteration. */
 class Progress final : public stan::callbacks::interrupt {
   using Clock = std::chrono::steady_clock;
   Clock::time_point next_report;

@@ -1,4 +1,4 @@
-// Stan's own algorithms, with CmdStan's defaults. The settings come from `samplers/stan/settings.ts`.
+// Stan's own algorithms, with CmdStan's defaults. The settings come from `samplers/settings.ts`.
 // This is most of the host's build time, so it is compiled apart from the rest.
 #include <stan/mcmc/hmc/nuts/adapt_dense_e_nuts.hpp>
 #include <stan/mcmc/hmc/nuts/adapt_diag_e_nuts.hpp>

@@ -39,7 +39,10 @@ class StanliEngine final : public Engine {
 
  public:
   const Stanli& api;
-  /** Whether to ask for a second opinion on what stanli builds. One chain does that for all. */
+  /**
+   * Whether to compare stanli's optimized build with a plain one: see `second-opinion.hpp`. One chain does that for
+   * all.
+   */
   bool verifies = false;
   /** For `reduce_sum`. */
   int threads = 1;
@@ -53,7 +56,10 @@ class StanliEngine final : public Engine {
     api.bs_set_print_callback(print, nullptr);
   }
 
-  /** stanli gives only text. A fault of its own must not pass for a rejection, which would bend the posterior. */
+  /**
+   * Throws the exception that Stan would have thrown, judged by the text, which is all that stanli gives. A fault in
+   * stanli must not be taken for a rejected point, since that would bias the posterior.
+   */
   [[noreturn]] void raise(char* error) const {
     std::string message = error;
     api.bs_free_error_msg(error);
@@ -129,7 +135,10 @@ class StanliEngine final : public Engine {
     return model;
   }
 
-  /** Null for small data, and for a program that prints, since a point may be evaluated twice. */
+  /**
+   * The density in stanli's fast mode. Null for small data, and for a program that prints, since a point may be
+   * evaluated twice.
+   */
   std::unique_ptr<FastDensity> build_fast() const {
     const char* plain = source["variants"][density].GetString();
     if ((data.size() < least_bytes_for_fast_mode && threads == 1) || !source["allowsFastMode"].GetBool()) return nullptr;
@@ -163,6 +172,7 @@ class Interpreted final : public Program {
   StanliEngine& engine;
   const Stanli& api = engine.api;
   const Variables replaced;
+  /** The two builds of the program, by `Variant`: its density and its generated quantities. Null until needed. */
   void* halves[2] = {};
   bool verified[2] = {};
   /** Built at the first point that the plain build accepts, and kept only if the two agree there. */

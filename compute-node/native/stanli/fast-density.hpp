@@ -4,7 +4,10 @@
 
 namespace fermiac {
 
-/** A log density alone. It gives no reason for a failure, so the plain build is asked about any such point. */
+/**
+ * Computes only the log density. It gives no reason for a failure, so a point that fails is evaluated again by the
+ * plain build.
+ */
 class FastDensity {
   const Stanli& api;
   void* model = nullptr;

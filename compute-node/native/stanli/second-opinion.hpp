@@ -21,7 +21,7 @@ inline Numbers observe(const Stanli& api, void* model, bool density, const doubl
   return status == 0 ? row : Numbers();
 }
 
-/** stanli reads its switches from the environment. Null if it cannot build the model. */
+/** Builds the model with these switches set in the environment, where stanli reads them. Null if it cannot. */
 inline void* construct_with(const Names& switches, const Stanli& api, const std::string& input, unsigned seed) {
   for (const std::string& name : switches) setenv(name.c_str(), "1", 1);
   char* error = nullptr;
@@ -30,7 +30,9 @@ inline void* construct_with(const Names& switches, const Stanli& api, const std:
   return model;
 }
 
-/** False too if there was nothing to compare. */
+/**
+ * Whether `model` agrees at `point` with a build made without the optimizer. False too if nothing could be compared.
+ */
 inline bool agrees_with_plain_build(const Stanli& api, void* model, const std::string& input, unsigned seed, bool density,
                                     const double* point) {
   unsetenv("STANLI_NO_INTERPRETER");
