@@ -1,4 +1,4 @@
-import { existsSync, globSync, readFileSync, statSync } from "node:fs";
+import { existsSync, globSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { begin, resultOf } from "../faults/fits.ts";
@@ -7,8 +7,8 @@ import { entry, lineRow, makeRows, program, split, startWith, toCsv } from "./fi
 
 const line = { ...split(makeRows(70, 3, lineRow), 50), notes: "max_evaluations: 1" };
 let product = await startWith({ line });
-const { stop } = product;
-afterAll(() => product.stop().then(stop));
+const { datasetsDir } = product;
+afterAll(() => product.stop().then(() => rmSync(datasetsDir, { recursive: true, force: true })));
 
 const upload = async (name, rows) => (await product.call("upload_dataset", { name, csv: toCsv(rows) })).dataset;
 const evaluate = (stan_code, dataset, validation, more = {}) =>
