@@ -18,6 +18,7 @@ describe("the role of a term", () => {
     ["b ~ std_normal(); y ~ normal(x .* b, sigma);", "prior likelihood"],
     ["z ~ std_normal(); b ~ normal(a, tau);", "population population"],
     ["a ~ normal(0, sigma); log(tau) ~ normal(0, 1); target += -log(sigma);", "prior prior prior"],
+    ["for (n in 1:N) if (y[n] == 0) target += log(tau); target += U * log1m(tau);", "likelihood likelihood"],
     ["log_y ~ normal(a, 1); x ~ normal(b, s);", "likelihood likelihood"],
     ["vector[N] e = (y - a) / sigma; e ~ std_normal();", "likelihood"],
     ["b ./ x ~ normal(0, 2); y ~ normal(a, 1);", "prior likelihood"],

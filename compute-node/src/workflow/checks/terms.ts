@@ -1,8 +1,8 @@
 // Tells a program's priors from its likelihood, and writes the program that evaluates each alone.
-import { indexed } from "../../stan/engines/dependence.ts";
+import { conditionOf, indexed } from "../../stan/engines/dependence.ts";
 import { applyEdits, type Edit, insert, replace, textOf } from "../../stan/syntax/edits.ts";
-import type { Expression, NodeOf, Statement, Tree, Variable } from "../../stan/syntax/tree.ts";
-import { assignedNames, findAll, namesIn, type Visit, walk } from "../../stan/syntax/walk.ts";
+import type { Expression, Node, NodeOf, Statement, Tree, Variable } from "../../stan/syntax/tree.ts";
+import { ancestorsOf, assignedNames, findAll, namesIn, type Visit, walk } from "../../stan/syntax/walk.ts";
 import { isDensity, type Sources, sourcesIn } from "./sources.ts";
 
 export const LPRIOR = "lprior";
@@ -101,9 +101,10 @@ export function statedPriors(tree: Tree): Pick<Term, "statement" | "text" | "of"
 export function findTerms(tree: Tree, responses: string[]): Term[] {
   const sources = sourcesIn(tree);
   const raw = rawEffects(tree, sources);
-  const statements = [...walk(tree.blocks.model)].flatMap(({ node }) =>
-    node.kind === "increment" || node.kind === "effect" ? [node] : [],
-  );
+  const around = new Map<Statement, Node[]>();
+  for (const visit of walk(tree.blocks.model))
+    if (visit.node.kind === "increment" || visit.node.kind === "effect") around.set(visit.node, ancestorsOf(visit));
+  const statements = [...around.keys()];
   const read = sources.from("data", statements.flatMap(partsThatAdd).flat(), { withIndices: true });
   const knowsResponse = read.some(({ name }) => responses.includes(name));
   const isObserved = (variable: Variable) => (knowsResponse ? responses.includes(variable.name) : !isScalar(variable));
@@ -116,24 +117,30 @@ export function findTerms(tree: Tree, responses: string[]): Term[] {
     return isConditional || own.every((each) => raw.has(each)) ? "population" : "prior";
   }
 
-  function classify(parts: Expression[]): Pick<Term, "role" | "of"> {
-    const densities = sources.reach(parts, { stopsAt: isDensity }).filter(isDensity);
-    const of = subjectsOf(parts, sources);
-    const roles = densities.map(roleOfDensity);
-    // A tail function that normalises a truncated prior takes the role of the density beside it.
-    const proper = roles.filter((_, at) => !/cdf$/.test(densities[at]?.name ?? ""));
-    if (roles.length > 0) {
-      const counted = proper.length > 0 ? proper : roles;
-      return { of, role: (["likelihood", "prior"] as const).find((role) => counted.includes(role)) ?? "population" };
-    }
+  /** A term with no density in it, such as `log(theta)`, is of the data if the data choose it or go into it. */
+  function roleOfWrittenOut(statement: Statement, parts: Expression[]): Term["role"] {
+    const conditions = around.get(statement)?.flatMap((node) => conditionOf(node) ?? []) ?? [];
     const data = sources.from("data", parts, { withIndices: true });
-    return { of, role: data.some(isObserved) ? "likelihood" : data.every(isScalar) ? "prior" : "population" };
+    if (data.some(isObserved) || !sources.from("data", conditions).every(isScalar)) return "likelihood";
+    const isKnown = (node: Expression) => node.kind === "name" && node.variable?.block.endsWith("data");
+    // A function may be given the constants of its priors.
+    if (statement.kind !== "effect" && sources.reach(parts).some(isKnown)) return "likelihood";
+    return data.every(isScalar) ? "prior" : "population";
+  }
+
+  function roleOf(statement: Statement, parts: Expression[]): Term["role"] {
+    const densities = sources.reach(parts, { stopsAt: isDensity }).filter(isDensity);
+    if (densities.length === 0) return roleOfWrittenOut(statement, parts);
+    // A tail function that normalises a truncated prior takes the role of the density beside it.
+    const proper = densities.filter(({ name }) => !name.endsWith("cdf"));
+    const roles = (proper.length > 0 ? proper : densities).map(roleOfDensity);
+    return (["likelihood", "prior"] as const).find((role) => roles.includes(role)) ?? "population";
   }
 
   const terms = statements.flatMap((statement) =>
     partsThatAdd(statement).map((parts, _, all): Term => {
       const text = textOf(tree.code, all.length > 1 && parts[0] ? parts[0] : statement).replace(/;$/, "");
-      return { statement, parts, text, ...classify(parts) };
+      return { statement, parts, text, role: roleOf(statement, parts), of: subjectsOf(parts, sources) };
     }),
   );
   const isStated = ({ parts }: Term) => namesIn(parts).includes(LPRIOR);
