@@ -240,6 +240,8 @@ export const resolveDatasetQuestion = defineQuestion({
 const readUploadSchema = storedDatasetSchema.extend({
   /** The node that read it holds test rows under this name. */
   staged: z.boolean(),
+  /** Test rows were waiting for this upload, and it would leave their response unsealed. */
+  unsealsLabels: z.boolean().optional(),
 });
 export type ReadUpload = z.infer<typeof readUploadSchema>;
 

@@ -190,6 +190,8 @@ describe("the datasets folder", () => {
 
   test("a test file may be placed before its upload", async () => {
     inFolder("_uploaded/early/protected/test.csv", TEST);
+    const unsealing = await post("early", { train: TRAIN, dataset_md: "response_cols: x" });
+    expect(unsealing.code).toBe("staged_conflict");
     expect((await post("early", { train: TRAIN })).tier).toBe("staged");
     await until("_uploaded/early", ({ n_test }) => n_test === 2);
   });

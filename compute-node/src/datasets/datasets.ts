@@ -143,6 +143,17 @@ export function createDatasets(
     }
   }
 
+  /** The operator says what the response of test rows is: in a dataset.md beside them, or else by their last column. */
+  async function keepsOperatorsLabels({ ref, responses, notes }: Dataset, signal?: AbortSignal): Promise<boolean> {
+    if (stampOf(pathOf(root, ref, "notes"))) return true;
+    // Why test rows cannot be read is not for the user to hear, since it may quote a label.
+    const test = await cache
+      .snapshot(ref.owner, pathOf(root, ref, "test"))
+      .then((content) => cache.table(content, { rules: {} }, signal))
+      .catch(() => undefined);
+    return responses.includes(test?.names.at(-1) ?? "") && notes.features.length === 0;
+  }
+
   /** Checks a table that a user has sent. */
   async function checkUpload(ref: DatasetRef, expected: Expected, signal?: AbortSignal): Promise<ReadUpload> {
     if (expected.sha256 && expected.sha256 !== ref.sha256) {
@@ -161,7 +172,9 @@ export function createDatasets(
     }
     const fault = await notesFault(dataset);
     if (fault) throw fault;
-    return { ref, profile: await profileOf(dataset), staged: stampOf(pathOf(root, ref, "test")) !== undefined };
+    const staged = stampOf(pathOf(root, ref, "test")) !== undefined;
+    const unsealsLabels = staged && !(await keepsOperatorsLabels(dataset, signal));
+    return { ref, profile: await profileOf(dataset), staged, unsealsLabels };
   }
 
   /**

@@ -134,8 +134,15 @@ export function commitUpload(hub: HubServices, read: ReadUpload, sentAt: number)
   // Even after a delete: other columns or another dataset.md could turn the held-out labels into features.
   const isLocked = staged && old && (old.ref || old.version !== ref.version);
   const isLate = old && old.sentAt > sentAt;
-  if (isLocked || isLate) retireUnlessCurrent(hub, ref, ref.key);
+  const unsealsLabels = !old && read.unsealsLabels;
+  if (isLocked || isLate || unsealsLabels) retireUnlessCurrent(hub, ref, ref.key);
   if (isLocked) return stagedConflict(ref.name);
+  if (unsealsLabels)
+    return new FermiacError(
+      "staged_conflict",
+      `Held-out rows are waiting for ${ref.name}, so its response must be their last column, with no feature_cols.`,
+      "Upload under another name, or ask the operator to put a dataset.md beside the test file.",
+    );
   if (isLate)
     return new FermiacError(
       "upload_conflict",
