@@ -34,14 +34,17 @@ function runLinks({ run_id, reportUrl, files }: Entry): Markup {
   return html`<small>${run_id ?? "no run was made"}</small>${files && html`<br><a href="${files.program}">program</a> · <a href="${files.log}">log</a>`}`;
 }
 
+const refusal = ({ program, log }: NonNullable<Entry["refused"]>): Markup =>
+  html`<details><summary>Its program and error</summary><pre>${log}</pre><pre>${program}</pre></details>`;
+
 function row(entry: Entry): Markup {
-  const { iter, nlpd, nlpd_se, notes, rationale, error, validation, hasFailedCheck } = entry;
+  const { iter, nlpd, nlpd_se, notes, rationale, error, validation, hasFailedCheck, refused } = entry;
   const aside = cut(error?.message ?? rationale, NOTE_CHARACTERS);
   return html`<tr><td class="number">${iter}</td>
 <td class="run">${standing(entry)} ${hasFailedCheck && badge("bad", "failed a check")}<br>${runLinks(entry)}</td>
 <td class="number">${fixed(nlpd, 4)}${typeof nlpd_se === "number" && html`<br><small>± ${fixed(nlpd_se, 4)}</small>`}</td>
 <td class="number gap">${gap(entry)}</td>
-<td class="text">${cut(notes, NOTE_CHARACTERS)}${notes && aside && html`<br>`}<small>${aside}</small>${validation && html`<br><small>${validation}</small>`}</td></tr>`;
+<td class="text">${cut(notes, NOTE_CHARACTERS)}${notes && aside && html`<br>`}<small>${aside}</small>${validation && html`<br><small>${validation}</small>`}${refused && refusal(refused)}</td></tr>`;
 }
 
 /** The whole history, on every page. Of a very long one, other pages lend only the points that the line needs. */

@@ -8,6 +8,8 @@ import { cellName, numberTable } from "./report-parts.ts";
 
 type Cell = Summary["param_summary"][string];
 
+const MOST_ROWS_UNFOLDED = 25;
+
 const variableOf = (cell: string): string => cell.replace(/\W.*/, "");
 
 function labelOf({ label, inputs = {} }: Cell): string | undefined {
@@ -56,5 +58,5 @@ export function estimates({ statistics, withheld, dims = {}, config }: RunRecord
   return html`<p class="muted">${meaning}
 ${Object.entries(missing).map(([why, names]) => names.length > 0 && `${why}: ${names.join(", ")}. `)}</p>
 <div class="charts">${charts}</div>
-<details ${rows.length <= 12 && "open"}><summary>As a table</summary>${numberTable(["Variable", "Mean", "SD", "5%", "Median", "95%"], rows)}</details>`;
+<details ${rows.length <= MOST_ROWS_UNFOLDED && "open"}><summary>As a table</summary>${numberTable(["Variable", "Mean", "SD", "5%", "Median", "95%"], rows)}</details>`;
 }

@@ -20,6 +20,8 @@ figure.card figcaption { color: var(--text); font-weight: 600; }
 figcaption small { font-weight: 400; }
 .check img { display: block; background: #fff; border-radius: 6px; }
 .history .run { white-space: nowrap; }
+.history details { margin: 0; white-space: normal; }
+.history pre { white-space: pre-wrap; }
 .numbers td:first-child { overflow-wrap: anywhere; }
 td.text { overflow-wrap: anywhere; }
 .legend span { margin-right: 0.75rem; white-space: nowrap; }
@@ -39,11 +41,11 @@ details { margin-top: 1rem; }
   .history .gap::before { content: "From the best: "; color: var(--muted); }
   .numbers { font-size: 0.82rem; }
   .numbers tr { display: flex; flex-wrap: wrap; padding: 0.35rem 0; border-bottom: 1px solid var(--line); }
-  .numbers :is(th, td) { flex: 1 1 0; padding: 0.1rem 0.15rem; border: none; }
+  .numbers :is(th, td) { flex: 1 1 0; padding: 0.1rem 0.25rem; border: none; }
   .numbers thead th { white-space: normal; align-self: end; }
   .numbers td:first-child { flex-basis: 100%; font-weight: 560; }
   .numbers th:first-child { display: none; }
-  .check img { max-width: none; width: 40rem; }
+  .check ul, .remarks { padding-left: 1.2rem; }
 }
 `;
 

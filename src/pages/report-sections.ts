@@ -24,7 +24,7 @@ export const checkList = (checks: RunView["checks"]): Markup =>
         html`<figure class="card check"><figcaption>${title} ${badge(...CHECK_BADGES[verdict])} <small>${shownTime(checked_at)}</small></figcaption>
 ${(verdict !== "failed" || findings.length === 0) && html`<p>${message}</p>`}
 ${findings.length > 0 && html`<ul>${findings.map((finding) => html`<li>${finding}</li>`)}</ul>`}
-${plot && html`<div class="scroll" tabindex="0"><img src="data:image/png;base64,${plot}" alt="The plot of: ${title}"></div>`}</figure>`,
+${plot && html`<img src="data:image/png;base64,${plot}" alt="The plot of: ${title}">`}</figure>`,
     )}</div>`;
 
 export function folds(validation: Validation): Markup {

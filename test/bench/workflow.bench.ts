@@ -31,6 +31,14 @@ function toolsOn(product, { x, line, flat }) {
     check_predictions: call("check_predictions", { run_id }),
     "predict 10 new rows": call("predict", { run_id, data: { x_test: x.slice(0, 10) } }),
     "predict 1,000 new rows": call("predict", { run_id, data: { x_test: x.slice(0, 1000) } }),
+    "write_report on two runs, and its HTML file": async () => {
+      const { html_url } = await call("write_report", {
+        title: "A line",
+        markdown: "Text",
+        run_ids: [run_id, flat.run_id],
+      })();
+      await (await fetch(html_url)).text();
+    },
     "The report": async () => (await fetch(line.report_url)).text(),
   };
 }

@@ -155,7 +155,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("in a browser (needs C
   const titles = (page) => page.locator(".rows .title").allInnerTexts();
 
   test("every page fits a phone and a desktop, light and dark, and keeps users' text as text", async () => {
-    const lists = ["runs", "datasets", "workspaces", "jobs", "apps"].map((name) => `/home/${name}`);
+    const lists = ["runs", "reports", "datasets", "workspaces", "jobs", "apps"].map((name) => `/home/${name}`);
     const details = [`runs/${owned.run_id}`, `datasets/${UPLOAD}`, `history/${DATASET}`, "workspaces/default"];
     const visits = {
       ada: [

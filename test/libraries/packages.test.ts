@@ -97,5 +97,9 @@ test("--python, --no-installs, --no-stan and --gpu", async () => {
   expect((await install(other, ["leaf"])).message).toContain("--no-installs");
   const names = (await (await other.mcp()).listTools()).tools.map(({ name }) => name);
   expect(["execute_python", "sample", "predict"].filter((name) => names.includes(name))).toEqual(["execute_python"]);
+  const client = await other.mcp();
+  const { prompts } = await client.listPrompts();
+  expect(client.getInstructions()).toContain("execute_python");
+  expect(client.getInstructions() + JSON.stringify(prompts)).not.toMatch(/\bstan\b/i);
   expect((await other.call("check_model", { stan_code: "model {}" })).hint).toContain("--no-stan");
 });

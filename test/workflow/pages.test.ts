@@ -9,6 +9,26 @@ import { heldOutLine, REGRESSION, succeeded, trainingLine, upload } from "./mode
 const CHROMIUM = "/usr/bin/chromium";
 const MARKUP = '<img src=x onerror="document.title=1"></code></svg><script>document.title=1</script>';
 
+const BY_TREE = `
+data {
+  int<lower=0> N_train, N_test, J;
+  array[N_train] int<lower=1, upper=J> tree_train;
+  array[N_test] int<lower=1, upper=J> tree_test;
+  vector[N_train] y_train;
+  vector[N_test] y_test;
+}
+parameters { vector[J] alpha; real<lower=0> sigma; }
+model { alpha ~ normal(0, 5); sigma ~ exponential(1); y_train ~ normal(alpha[tree_train], sigma); }
+generated quantities {
+  vector[N_test] log_lik;
+  for (n in 1:N_test) log_lik[n] = normal_lpdf(y_test[n] | alpha[tree_test[n]], sigma);
+}`;
+
+async function photograph(page: Page, name: string): Promise<void> {
+  const folder = process.env.FERMIAC_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+}
+
 describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chromium)", () => {
   let product: Awaited<ReturnType<typeof startProduct>>;
   let browser: Browser;
@@ -115,6 +135,40 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     }
   });
 
+  test("cross-validated runs show their folds and level names, and a refused program can be read", async () => {
+    const trees = ["birch", "<i>alder</i>", "a black poplar from the far side of the river"];
+    const y = Array.from({ length: 30 }, (_, row) => ((row % 3) + 2 * Math.sin(row * row)).toFixed(2));
+    const dataset = await upload(product, "trees", { tree: y.map((_, row) => trees[row % 3]), y });
+    const evaluate = (stan_code: string, notes: string) =>
+      product.call("fit_and_evaluate", { stan_code, dataset, notes, validation: { folds: 2 } });
+    const fit = succeeded(await evaluate(BY_TREE, "A mean for each tree"));
+    const again = succeeded(await evaluate(BY_TREE.replace("(0, 5)", "(0, 6)"), "A wider prior"));
+    expect((await evaluate(`${BY_TREE} // ${MARKUP}\n}`, "A stray brace")).run_id).toBeUndefined();
+
+    const viewport = { width: 360, height: 800 };
+    const page = await open(fit.report_url, { viewport });
+    expect(await page.getByRole("img", { name: "interval of alpha" }).textContent()).toMatch(
+      /<i>alder<\/i>.*river.*birch/,
+    );
+    expect(await page.locator("main").innerText()).toMatch(/alpha\[3\] birch.*2 random folds.*Fold 2.*Attempts/s);
+    expect(
+      await page.evaluate("[...document.querySelectorAll('.scroll')].some((box) => box.scrollWidth > box.clientWidth)"),
+    ).toBe(false);
+    await photograph(page, "validated-360");
+    const history = await open((await product.call("get_run_history", { dataset })).history_url, { viewport });
+    expect((await history.locator(".gap").allTextContents()).join("")).toMatch(/^\+0\.\d+ ± 0\.\d+, within noise$/);
+    await history.getByText("Its program and error").click();
+    expect(await history.locator("pre").last().innerText()).toContain(MARKUP);
+    await photograph(history, "validated-history-360");
+    const run_ids = [fit.run_id, again.run_id, good.run_id];
+    const writeUp = succeeded(await product.call("write_report", { title: "Trees", markdown: "", run_ids }));
+    expect(await (await open(writeUp.report_url)).locator("section").first().textContent()).toMatch(
+      /cannot tell it from Run [12].*indistinguishable.*Not compared.*Run 3/s,
+    );
+    console.log(JSON.stringify(writeUp));
+    succeeded(await product.call("delete_data", { report_id: writeUp.report_id }));
+  });
+
   test("notes, code and column names stay text", async () => {
     const column = "<b>x</b>";
     const dataset = await upload(product, "marked", { [column]: [1, 2, 4], y: [2, 3, 7] });
@@ -145,8 +199,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(width);
       const ink = await page.evaluate("getComputedStyle(document.querySelector('.plot text')).fill");
       expect(Number(String(ink).match(/\d+/)) > 128).toBe(colorScheme === "dark");
-      const folder = process.env.FERMIAC_SCREENSHOTS;
-      if (folder) await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`), fullPage: true });
+      await photograph(page, `${name}-${width}-${colorScheme}`);
     }
   });
 
@@ -183,7 +236,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       await host.connect(transport);
       await page.exposeFunction("toHost", (message: object) => transport.onmessage(message));
       await page.evaluate(`addEventListener("message", ({ data }) => toHost(data));
-      document.body.append(Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", srcdoc: ${JSON.stringify(app.text)} }))`);
+      document.body.append(Object.assign(document.createElement("iframe"), { width: 700, height: 450, sandbox: "allow-scripts", srcdoc: ${JSON.stringify(app.text)} }))`);
 
       const frame = page.frameLocator("iframe");
       expect(await frame.getByRole("status").textContent()).toMatch(/^Converged\./);

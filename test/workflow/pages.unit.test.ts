@@ -63,7 +63,7 @@ test.each([150, 1000])("the best so far runs through all of a history of %i", (t
   for (const [, height] of heights) expect(Number(height)).toBeCloseTo(first, 1);
 });
 
-test("no Markdown makes markup that runs or loads anything", () => {
+test("no Markdown makes markup that runs or loads anything", async () => {
   const pieces = [
     ...[
       "<script>",
@@ -86,12 +86,12 @@ test("no Markdown makes markup that runs or loads anything", () => {
     ...["javascript:a", "JaVa&#115;cript:a", "data:text/html,a", "https://example.org/a", "//example.org", "[a]: "],
     ...["|a|b|\n|-:|:-:|\n", "# ", "[a](", "![a](", "&lt;"],
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 12 }), (chosen) => {
       for (const element of parse(renderMarkdown(chosen.join(""), "", [])).querySelectorAll("*")) {
         expect(element.localName).toMatch(/^(p|a|h2|pre|code|div|span|blockquote|table|thead|tbody|t[rhd]|ul|li|br)$/);
         for (const { name, value } of element.attributes)
-          expect(`${name} ${value}`).toMatch(/^(class |title |href https:\/\/)/);
+          expect(`${name} ${value}`).toMatch(/^(class |title |href (https:\/\/|$))/);
       }
     }),
     { seed: 1, numRuns: 1000 },

@@ -43,6 +43,8 @@ export interface Evaluation {
   notes: string;
   rationale: string;
   error?: { code: string; message: string };
+  /** When it failed before there was a run to hold them: its program and its whole error, both cut if long. */
+  refused?: { program: string; log: string };
   /** It reached the labels, so it counts against `max_evaluations`. */
   counted: boolean;
   /** Entries are ranked together when this agrees. For a cross-validation that ran, it is the id of its folds. */

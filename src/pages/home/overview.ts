@@ -73,7 +73,7 @@ export function overviewPage({ usage, sections, query, origin, isNodeOnline, isN
   const title = isNew ? "Welcome to Fermiac" : "Overview";
   const body = html`${heading(title, [{ label: "Upload a dataset", href: HOME_PATHS.upload(), tone: "primary" }])}
 ${!isNodeOnline && html`<p class="notice warn">No computer is connected to this server, so nothing can run now. You can still read, download and delete datasets and runs.</p>`}
-${isNew && !query ? connectSteps(origin) : html`${!query && usageFigures(usage)}${searchForm("Search everything", query)}`}
+${isNew && !query ? connectSteps(origin) : html`${!query && usageFigures(usage)}${searchForm("Search names and notes", query)}`}
 ${lists.length === 0 && query ? rowList([], `Nothing matches “${query}”.`) : lists}`;
   return { title, body };
 }

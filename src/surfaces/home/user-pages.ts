@@ -181,7 +181,10 @@ export const userPages = new Hono<App>()
   })
   .get("/download/:name{.+}", async (c) => {
     const { ref, profile } = await ask<StoredDataset>(c, "stored_dataset", { dataset: c.req.param("name") });
-    return serveObject(c, ref.key, `${ref.name.replace(/.*\//, "")}.${profile.format}`);
+    const response = await serveObject(c, ref.key, `${ref.name.replace(/.*\//, "")}.${profile.format}`);
+    // An upload is kept as it was sent, in whatever encoding it had.
+    if (response.headers.get("content-type")?.startsWith("text/csv")) response.headers.set("content-type", "text/csv");
+    return response;
   })
   .get("/confirm/:action", async (c) => {
     const { question, back, subject } = confirmationOf(c);

@@ -7,9 +7,10 @@ import {
   markUnsealed,
   openEvaluation,
 } from "../../hub/tables/evaluations.ts";
-import { findJob, type JobRecord } from "../../hub/tables/jobs.ts";
+import { findJob, type JobRecord, loadPayload } from "../../hub/tables/jobs.ts";
 import { datasetNameSchema } from "../../protocol/datasets.ts";
 import { cancelledError, type ErrorResult, FermiacError } from "../../protocol/errors.ts";
+import { cutText } from "../../protocol/limits.ts";
 import type { Outcome } from "../../protocol/messages.ts";
 import { errorReply, type Reply } from "../../protocol/replies.ts";
 import { densityCheckSchema, type FailedRun, type Run } from "../../protocol/runs.ts";
@@ -33,6 +34,7 @@ const memoSchema = z.object({
 });
 type Memo = z.infer<typeof memoSchema>;
 const KEPT_MESSAGE_CHARACTERS = 300;
+const KEPT_PROGRAM_CHARACTERS = 8000;
 
 /**
  * Throws past `max_evaluations`. Running evaluations count too, so that calls made at once cannot pass the cap
@@ -136,7 +138,10 @@ function recordEvaluation(outcome: Outcome<Run | FailedRun>, job: JobRecord, hub
   const common = { notes, rationale, ...versions, created_at: new Date().toISOString() };
   const key: HistoryKey = [job.user, dataset];
   if (!outcome.ok) {
-    closeEvaluation(hub.sql, key, job.id, { run_id: null, ...failure(outcome.error), ...common });
+    const keep = (text: string) => cutText(text, KEPT_PROGRAM_CHARACTERS, "\n… (cut)");
+    const { code } = loadPayload<{ code: string }>(hub.sql, job.id);
+    const refused = { program: keep(code), log: keep(`${outcome.error.message}\n${outcome.error.hint}`) };
+    closeEvaluation(hub.sql, key, job.id, { run_id: null, ...failure(outcome.error), refused, ...common });
     return errorReply(outcome.error);
   }
   const run = outcome.value;

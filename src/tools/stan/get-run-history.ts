@@ -48,7 +48,7 @@ export const getRunHistory = defineTool({
     let room = ENTRY_BYTES;
     const entries = listed
       .map((evaluation) => {
-        const { data_version: _, rows_version: __, notes, rationale, ...entry } = evaluation;
+        const { data_version: _, rows_version: __, refused: ___, notes, rationale, ...entry } = evaluation;
         return {
           ...entry,
           notes: shorten(notes),

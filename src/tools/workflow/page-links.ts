@@ -15,8 +15,10 @@ export type Access = z.infer<typeof accessSchema>;
 export interface PageLinks {
   file(key: string): string;
   archive(prefix: string): string;
-  /** A run that the page lists as part of what it shows, by its id and when it was made. */
-  listedRun(runId: string, createdAt: string): string | undefined;
+  /** Whether this reader may look into something that the page lists, by when it was made. */
+  mayOpen(createdAt: string): boolean;
+  /** A run that the page lists, and that `mayOpen` allows. */
+  listedRun(runId: string): string;
   /** A run that the page only mentions, such as a prediction's parent. */
   otherRun(runId: string): string | undefined;
   history(dataset: string): string | undefined;
@@ -25,20 +27,21 @@ export interface PageLinks {
 /** A link opens what it named when it was made, and nothing that is reached through it outlasts it. */
 export function pageLinks({ hub, user, origin }: Call, access: Access): PageLinks {
   const links = access.by === "link" ? hub.links.until(access.expires) : hub.links;
-  const files = {
+  const common = {
     file: (key: string) => origin + links.file(key),
     archive: (prefix: string) => origin + links.archive(prefix),
+    mayOpen: () => true,
   };
   if (access.by === "sign-in")
-    return { ...files, listedRun: HOME_PATHS.run, otherRun: HOME_PATHS.run, history: HOME_PATHS.history };
+    return { ...common, listedRun: HOME_PATHS.run, otherRun: HOME_PATHS.run, history: HOME_PATHS.history };
   const run = (runId: string) => origin + links.report(user, runId);
   if (access.by === "key")
-    return { ...files, listedRun: run, otherRun: run, history: (dataset) => origin + links.history(user, dataset) };
+    return { ...common, listedRun: run, otherRun: run, history: (dataset) => origin + links.history(user, dataset) };
   const madeInSecond = access.expires - LINK_LIFETIME_SECONDS;
   return {
-    ...files,
-    listedRun: (runId, createdAt) =>
-      Math.floor(Date.parse(createdAt) / 1000) <= madeInSecond ? run(runId) : undefined,
+    ...common,
+    mayOpen: (createdAt) => Math.floor(Date.parse(createdAt) / 1000) <= madeInSecond,
+    listedRun: run,
     otherRun: () => undefined,
     history: () => undefined,
   };

@@ -96,10 +96,12 @@ function viewEntry(call: Call, links: PageLinks, key: HistoryKey, entry: Evaluat
   const { hub, user } = call;
   const runId = entry.run_id ?? "";
   const exists = hasRun(hub.sql, user, runId);
-  const url = exists ? links.listedRun(runId, entry.created_at) : undefined;
+  const mayOpen = links.mayOpen(entry.created_at);
+  const url = exists && mayOpen ? links.listedRun(runId) : undefined;
   const file = (asset: string) => links.file(runPrefix(user, runId) + asset);
   return {
     ...entry,
+    refused: mayOpen ? entry.refused : undefined,
     isDeleted: entry.run_id !== null && !exists,
     rank: exists ? rankOf(call, key, entry) : undefined,
     hasFailedCheck: !entry.error && runChecks(hub.sql, user, runId).some(({ verdict }) => verdict === "failed"),
