@@ -175,6 +175,7 @@ describe("a second user", () => {
       compare_runs: [[{ run_ids: [run_id, "0".repeat(12)] }, noRun]],
       check_priors: [[{ run_id }, noRun]],
       check_predictions: [[{ run_id }, noRun]],
+      effects: [[{ run_id, variable: "mu", over: "x" }, noRun]],
       predict: [[{ run_id, data: {} }, noRun]],
       execute_python: [
         [{ code: look }],
