@@ -190,6 +190,7 @@ describe("effects", () => {
       transformed parameters { vector[N] mu = a + b * z; }
       model { y ~ normal(mu, sigma); }
       generated quantities { vector[N] by_function = a + b * hidden, by_steps = a + b * stepwise; real total = sum(mu);
+        array[N] real from_first = normal_rng(a + b * (x - x[1]), sigma);
         vector[N] by_row; for (n in 1:N) by_row[n] = b * sum(sideways[, n]); }`,
       { dataset: undefined, data },
     );
@@ -208,6 +209,7 @@ describe("effects", () => {
       (await product.call("effects", { run_id: run.run_id, variable, over: "x" })).message;
     expect(await refusal("by_function")).toContain("other rows");
     expect(await refusal("by_steps")).toContain("other rows");
+    expect(await refusal("from_first")).toContain("other rows");
     expect(await refusal("total")).toContain("for each of the 120 rows");
   });
 });

@@ -11,8 +11,9 @@ import type { StanServices } from "../../stan/stan-services.ts";
 import { type Declaration, declarationsIn } from "../../stan/syntax/declarations.ts";
 import { parse } from "../../stan/syntax/parse.ts";
 import type { Tree } from "../../stan/syntax/tree.ts";
-import { callsAny, functionsReachedFrom } from "../../stan/syntax/walk.ts";
+import { callsAny, findAll, functionsReachedFrom } from "../../stan/syntax/walk.ts";
 import { groupData, isOverAllRows, MEANS, withMeans } from "./program.ts";
+import { sourcesOf } from "./slice.ts";
 
 const TOLERANCE = 1e-9;
 const NUMBERS_A_QUERY = 2_000_000;
@@ -65,6 +66,15 @@ async function atOneDraw({ local, output }: Plan, probe: Probe, cases: Case[]) {
   return (await probe.evaluate({ points, outputs: [output.name] }, cases)).map(valuesOf);
 }
 
+/** Whether something computed from the changed data is read at a fixed or shifted row, as in `x[1]` or `x[n - 1]`. */
+function readsOtherRows(slice: Tree, changed: string[]): boolean {
+  return findAll(Object.values(slice.blocks), "index").some(({ parts: [indexed, row] }) => {
+    if (row?.kind !== "number" && findAll(row, "operator").length === 0) return false;
+    const { variables } = sourcesOf(slice, indexed);
+    return variables.values().some((each) => each?.block === "data" && changed.includes(each.name));
+  });
+}
+
 /**
  * Checks that rows are independent: changing half of them must leave the output of the other half as it was. Returns
  * the output for the real data.
@@ -72,8 +82,11 @@ async function atOneDraw({ local, output }: Plan, probe: Probe, cases: Case[]) {
 async function requireSeparateRows(plan: Plan, probe: Probe): Promise<Float64Array> {
   const { slice, output, rowAxis, nRows, scenarios } = plan;
   const half = nRows >> 1;
-  // A changed row may use up more random numbers, and so shift the draws of every later row.
-  const spans = [{ from: half, to: nRows }, ...(isRandom(Object.values(slice.blocks)) ? [] : [{ from: 0, to: half }])];
+  // A changed row may use up more random numbers, and so shift the draws of every later row. So for a random
+  // quantity only the text can show that it reads earlier rows.
+  const drawsNumbers = isRandom(Object.values(slice.blocks));
+  if (drawsNumbers && readsOtherRows(slice, [...(scenarios[0]?.keys() ?? [])])) throw mixesRows(output);
+  const spans = [{ from: half, to: nRows }, ...(drawsNumbers ? [] : [{ from: 0, to: half }])];
   const ends = scenarios.filter((_, at) => at === 0 || at === scenarios.length - 1);
   const trials = spans.flatMap((span) => ends.map((scenario) => ({ ...span, scenario })));
   const cases = trials.map(({ scenario, from, to }) => caseOf(inRows(plan, scenario, from, to)));
