@@ -79,6 +79,6 @@ def sample(
 
 
 def scout(library: str, seed: int, is_second_look: bool) -> float:
-    """The log density that a very short chain reaches."""
+    """Runs a very short chain in search of another mode, and returns the log density that it reaches."""
     columns = _run(library, seed, False, {**(SECOND_LOOK if is_second_look else SCOUT)})
     return columns["logp"][-1] if columns else float("-inf")

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from fermiac.errors import shorten
 from fermiac.statistics.answers import Answer
 from fermiac.statistics.draws import Lines
 
@@ -28,8 +29,7 @@ class Row(TypedDict):
 
 
 def _short(value: object) -> str:
-    text = str(value)
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
+    return shorten(str(value), LONGEST_TEXT)
 
 
 def _series(row: Row) -> str:

@@ -26,7 +26,7 @@ class SentColumn(TypedDict):
 
 
 def _to_json(value: Any) -> Any:
-    """Keeps what JSON alone would lose: arrays, keys that are not text, and numbers that are not finite."""
+    """Encodes a value as JSON, tagging what would be lost: arrays, keys that are not text, and non-finite numbers."""
     if isinstance(value, dict):
         return {"items": [[_to_json(key), _to_json(item)] for key, item in value.items()]}
     if isinstance(value, numpy.ndarray) and value.ndim:

@@ -13,7 +13,7 @@ from fermiac.statistics.answers import RefusalError
 
 
 def _spline(x: Any, *args: Any, _state: Any = None, **kwargs: Any) -> Any:
-    """`bs`, carried on past the training range as in R, since held-out rows nearly always pass it."""
+    """`bs`, extrapolated past the training range as in R, since held-out rows nearly always go past it."""
     return basis_spline(x, *args, **{"extrapolation": "extend", **kwargs}, _state=_state)
 
 

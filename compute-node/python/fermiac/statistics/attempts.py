@@ -15,7 +15,7 @@ FEWEST_FOR_PARETO_K = 100
 
 
 def assess_chains(chains: Sequence[Lines], parameters: list[str], n_chains: int) -> Answer:
-    """The first `n_chains` are the attempt's own. The rest come from earlier attempts, with the same columns."""
+    """Judges an attempt, whose files are the first `n_chains`. The rest are from earlier attempts."""
     files = ChainFiles(chains[:n_chains])
     declared = sorted((files.variables[name] for name in parameters if name in files.variables), key=len)
     cells = [column for columns in declared for column in columns]

@@ -99,7 +99,7 @@ def remembered_convergence(values: Floats) -> Convergence:
 
 
 def monte_carlo_error(series: Floats) -> float:
-    """Of the mean of one quantity, indexed by chain and draw."""
+    """The Monte Carlo standard error of the mean of one quantity, which is indexed by chain and draw."""
     if series.shape[1] < FEWEST_DRAWS or np.ptp(series) == 0:
         return float(series.std() / np.sqrt(series.size))
     return float(estimators.mcse(series, method="mean"))

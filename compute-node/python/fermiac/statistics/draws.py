@@ -43,7 +43,7 @@ def content(lines: Lines) -> Iterator[bytes]:
 
 
 class ChainFiles:
-    """The header is known at once, and the draws can be read once."""
+    """A run's Stan CSV files. The header is read on creation, and `read` can be called only once."""
 
     def __init__(self, files: Sequence[Lines]) -> None:
         self._first = content(files[0])
@@ -65,7 +65,7 @@ class ChainFiles:
         return [name for name in self.variables if name and not name.endswith("__")]
 
     def shape(self, variable: str) -> tuple[int, ...] | None:
-        """None for tuples and complex numbers, whose cells are not a grid of reals."""
+        """A variable's sizes. None for tuples and complex numbers, whose cells are not a grid of reals."""
         last = self.header[self.variables[variable][-1]].removeprefix(variable)
         return tuple(map(int, last.split(".")[1:])) if re.fullmatch(r"(\.\d+)*", last) else None
 

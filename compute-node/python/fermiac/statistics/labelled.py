@@ -25,7 +25,7 @@ SAMPLE_STATS = {
 
 
 def _read_variables(paths: list[Path]) -> dict[str, Floats]:
-    """Each is indexed by chain, draw and then as it was declared. A tuple or complex variable comes cell by cell."""
+    """Reads every variable, indexed by chain, draw and its own indices. A tuple or complex one comes cell by cell."""
     with ExitStack() as stack:
         files = ChainFiles([stack.enter_context(path.open("rb")) for path in paths])
         draws = files.read(range(len(files.header)))
@@ -40,7 +40,7 @@ def _read_variables(paths: list[Path]) -> dict[str, Floats]:
 
 
 def _observed(folder: Path, replicated: dict[str, Floats]) -> dict[str, Floats]:
-    """ArviZ pairs observations with their replicates by name, so `y` or `y_train` goes under `y_rep`."""
+    """The observed data, under the names of its replicates, as ArviZ needs: `y` or `y_train` goes under `y_rep`."""
     path = folder / "data.json"
     data = json.loads(path.read_bytes()) if replicated and path.exists() else {}
     return {

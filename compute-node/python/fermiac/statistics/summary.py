@@ -10,7 +10,7 @@ from fermiac.errors import suggest
 from fermiac.statistics.answers import Fields, RefusalError, digits_to_resolve, statistic
 from fermiac.statistics.draws import ChainFiles, Draws
 
-# Besides its name, with five numbers of four digits.
+# The bytes that a cell takes in a summary, without its name: five numbers of four digits.
 TYPICAL_CELL_BYTES = 72
 INTERVAL_BYTES = 30
 SMALL_VARIABLE_CELLS = 10
@@ -47,7 +47,7 @@ def columns_of(files: ChainFiles, name: str) -> list[int]:
 
 
 class SummaryPlan:
-    """With `favoured` variables, any other that does not fit whole shows only its first few cells."""
+    """Which cells a summary shows. If some variables are `favoured`, others that do not fit show only a few cells."""
 
     def __init__(
         self,

@@ -56,8 +56,8 @@ function namedData(declarations: Declaration[], { coding, columns, data }: RunIn
 function levelsOf(index: Expression, codes: Map<string, Codes>): Axis | undefined {
   const [left, right] = index.kind === "operator" && index.symbol === "+" ? index.parts : [index];
   const shift = !right ? 0 : right.kind === "number" ? right.value : NaN;
-  const held = codes.get(rootOf(left));
-  return held && held.first + shift === 1 ? held : undefined;
+  const coded = codes.get(rootOf(left));
+  return coded && coded.first + shift === 1 ? coded : undefined;
 }
 
 /** Each use of a variable that shows what one of its indices stands for. */
@@ -76,7 +76,7 @@ function* usesIn(tree: Tree, { codes, matrices }: ReturnType<typeof namedData>) 
   }
 }
 
-/** Nothing where the candidates disagree. Columns that share their levels, such as home and away, agree. */
+/** The axis that all candidates agree on, if any. Columns that share their levels, such as home and away, agree. */
 function agreed(candidates: Axis[]): Axis | undefined {
   const [first] = candidates;
   const isSame = ({ labels }: Axis) =>
@@ -85,7 +85,10 @@ function agreed(candidates: Axis[]): Axis | undefined {
   return first && candidates.every(isSame) ? { name: first.name, labels: first.labels } : undefined;
 }
 
-/** An index is named by how the program uses it, or else by its size, if that counts one thing alone. */
+/**
+ * Finds what each output's indices stand for: from how the program uses an index, or else from its size, if that size
+ * counts only one thing.
+ */
 export function findAxes(tree: Tree, inputs: RunInputs, bound: BoundColumns = {}): Axes {
   const declarations = declarationsIn(tree, "data");
   const data = namedData(declarations, inputs, bound);

@@ -43,6 +43,6 @@ export function favouredVariables(tree: Tree, axes: Axes): string[] {
     .map(({ name }) => name);
 }
 
-/** A value for each row and category has a named index too, but is as bulky as the rows. */
+/** Whether a variable has named cells. One with a value for each row does not count, since it is too large. */
 const isNamed = (axes: Axes, { name, sizes }: Declaration): boolean =>
   axes.has(name) && !sizes.some(({ text }) => /^N(_train|_test)?$/.test(text));

@@ -13,7 +13,7 @@ export interface Choice {
   givesUpIf?: EarlyStop[];
   /** Points for nutpie's chains to start from in turn, on the sampler's scale. They warm up in full. */
   startsAt?: number[][];
-  /** Whether nutpie also looks for other modes, and gives `distantPoints`. */
+  /** Whether each of nutpie's chains also searches for other modes, and reports them as `distantPoints`. */
   scouts?: boolean;
 }
 
