@@ -165,7 +165,6 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     expect(await (await open(writeUp.report_url)).locator("section").first().textContent()).toMatch(
       /cannot tell it from Run [12].*indistinguishable.*Not compared.*Run 3/s,
     );
-    console.log(JSON.stringify(writeUp));
     succeeded(await product.call("delete_data", { report_id: writeUp.report_id }));
   });
 
@@ -243,8 +242,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       expect(await frame.locator("img").count()).toBe(0);
       expect(await frame.locator("html").getAttribute("style")).toContain("dark");
       expect(await frame.locator("td:first-child").allTextContents()).toEqual([`${MARKUP} `, "sigma "]);
-      const folder = process.env.FERMIAC_SCREENSHOTS;
-      if (folder) await frame.locator("body").screenshot({ path: join(folder, "app.png") });
+      await photograph(page, "app");
       await frame.getByRole("link", { name: "Open the full report" }).click();
       await eventually(() => String(events.url).includes("/reports/") && Number(events.height) > 150, 5000);
       expect(events.height).toBeLessThan(600);
