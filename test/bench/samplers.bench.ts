@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { prepareToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
 import { TRAPS } from "../samplers/traps.ts";
-import { stage, startWith } from "../stan/fixtures.ts";
+import { startWith } from "../stan/fixtures.ts";
 import { settingsIn } from "../support/node-settings.ts";
 import { environmentPrefix, temporaryFolder } from "../support/product.ts";
 import { geometricMean, peerEnvironment, time } from "./harness.ts";
@@ -18,6 +18,14 @@ const THINKING_MS = 700;
 const SEEDS = 20;
 /** Each costs a build of half a minute. */
 const STOCK_MODELS = ["houses", "classrooms"];
+/** The family, the rows and the predictors. */
+const LARGE_SIZES = [
+  ["normal", 100_000, 5],
+  ...["normal", "logistic"].flatMap((family) => [
+    [family, 10_000, 0],
+    [family, 100_000, 0],
+  ]),
+];
 const LEAST_GAIN = { flat: 4, hierarchical: 2.5 };
 
 const isChosen = (variable, name) => process.env[variable]?.split(",").includes(name) ?? true;
@@ -46,7 +54,10 @@ export default async function (bench) {
   const models = MODELS.filter(({ name }) => isChosen("SAMPLER_MODELS", name));
   const folder = temporaryFolder();
   await prepareToolchain(await settingsIn(folder));
-  const product = await startWith({});
+  const sizes = isChosen("SAMPLER_PARTS", "large") ? LARGE_SIZES : [];
+  const largeModels = new Map(sizes.map((size) => [size.join("-"), largeModel(...size)]));
+  const tables = [...largeModels].map(([name, { table }]) => [name, { train: table, test: table.slice(0, 9) }]);
+  const product = await startWith(Object.fromEntries(tables));
 
   async function sample(args, config, pauseMs = THINKING_MS) {
     await sleep(pauseMs);
@@ -101,13 +112,9 @@ export default async function (bench) {
     }
   }
 
-  function fitLarge(family, rows, predictors) {
-    const { code, table, columns } = largeModel(family, rows, predictors);
-    const dataset = stage(product.datasetsDir, `${family}${rows}x${predictors}`, {
-      train: table,
-      test: table.slice(0, 9),
-    });
-    return sample({ stan_code: code, dataset, columns }, {});
+  function fitLarge(...size) {
+    const { code, columns } = largeModels.get(size.join("-"));
+    return sample({ stan_code: code, dataset: `benchmarks/${size.join("-")}`, columns }, {});
   }
 
   async function large() {
