@@ -9,6 +9,7 @@ export interface Tools {
       version: string;
       tools: string[];
       default_sampling_config: {[k: string]: unknown};
+      sampling_note: string;
       log_lik_contract: string;
       http_upload_url: string | null;
       limits: {[k: string]: number};
