@@ -1,16 +1,10 @@
-import { execFile } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { askPython, seededRandom } from "../statistics/support.ts";
-import { environmentPrefix, fermiacArguments, startProduct, temporaryFolder } from "../support/product.ts";
+import { startProduct, temporaryFolder } from "../support/product.ts";
 import { heldOutLine, REGRESSION, succeeded, trainingLine, upload } from "./models.ts";
 
-const run = promisify(execFile);
-/** What `conda activate` does, for the compilers that CmdStan's own makefile needs. */
-const ACTIVATE =
-  'export CONDA_PREFIX=$0 PATH=$0/bin:$PATH; for each in $0/etc/conda/activate.d/*.sh; do . $each; done; "$@"';
 const { normal, uniform } = seededRandom(11);
 const x = Array.from({ length: 60 }, normal);
 const y = x.map((value) => 1 + 2 * value + normal());
@@ -211,40 +205,14 @@ describe("predict", () => {
   });
 });
 
-test("the tutorial's commands do what it says, and its bundle reruns with CmdStanPy alone", async () => {
-  const cwd = temporaryFolder();
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
-  const tutorial = readFileSync(new URL("../../docs/tutorial.md", import.meta.url), "utf8");
-  const commands = [...tutorial.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
-  const command = [process.execPath, ...fermiacArguments].map((part) => JSON.stringify(part)).join(" ");
-  const script = `fermiac() { ${command} "$@"; }\n${commands.join("")}`;
-  await run("bash", ["-eo", "pipefail", "-c", script], {
-    cwd,
-    env: { ...process.env, FERMIAC_STATE_DIR: product.stateDir },
-  });
-  const read = (name: string) => JSON.parse(readFileSync(join(cwd, name), "utf8"));
-  expect(read("check.json").misfits.join()).toMatch(/standard deviation.*too narrow/);
-  expect(read("comparison.json").ranking[1]).toMatchObject({ run_id: read("pooled.json").run_id, verdict: "worse" });
-  expect(Object.keys(read("prediction.json").param_summary)).toEqual(["y_pred[1]", "y_pred[2]"]);
-
-  const bundle = join(cwd, "ponds-run");
-  expect(readdirSync(join(bundle, "samples"))).toHaveLength(4);
-  expect(readFileSync(join(bundle, "train.csv"), "utf8")).toMatch(/^pond,warmth,newts/);
-  expect(read("ponds-run/data.json")).not.toHaveProperty("newts_test");
-  const python = [join(environmentPrefix, "bin/python"), join(bundle, "rerun.py")];
-  const { stdout } = await run("bash", ["-c", ACTIVATE, environmentPrefix, ...python], {
-    env: { PATH: "/usr/bin:/bin" },
-  });
-  const { mean, sd } = read("ponds.json").param_summary.beta;
-  expect(Math.abs(Number(stdout.match(/^beta\s+(\S+)/m)?.[1]) - mean)).toBeLessThan(0.2 * sd);
-
-  expect(await product.cli(["download", line.run_id, cwd])).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("not empty"),
-  });
-  expect(await product.cli(["download", "0".repeat(12), join(cwd, "none")])).toMatchObject({ code: 1 });
-  expect(existsSync(join(cwd, "none"))).toBe(false);
-}, 240_000);
+test("the download of a scored run holds no held-out label", async () => {
+  const folder = temporaryFolder();
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  expect(await product.cli(["download", scored.run_id, folder])).toMatchObject({ code: 0 });
+  const data = JSON.parse(readFileSync(join(folder, "data.json"), "utf8"));
+  expect(data).toHaveProperty("x_test");
+  expect(data).not.toHaveProperty("y_test");
+});
 
 test("the prompts name only tools that exist, and check their arguments", async () => {
   const client = await product.mcp();

@@ -26,7 +26,7 @@ export const writeReport = defineTool({
   title: "Write a report",
   description:
     "Keeps your Markdown as a page for the user to share, and adds the runs' checks, estimates, comparison and " +
-    "programs. ![caption](plot_url) embeds a plot. html_url is one offline file.",
+    "programs. `![caption](plot_url)` embeds a plot. html_url is one offline file.",
   input: z.strictObject({
     title: z.string().trim().min(1).max(300),
     markdown: z.string().max(MARKDOWN_CHARACTERS),
