@@ -140,9 +140,8 @@ class StanliEngine final : public Engine {
    * evaluated twice.
    */
   std::unique_ptr<FastDensity> build_fast() const {
-    const char* plain = source["variants"][density].GetString();
-    if ((data.size() < least_bytes_for_fast_mode && threads == 1) || !source["allowsFastMode"].GetBool()) return nullptr;
-    const Names spellings = source.HasMember("quick") ? Names{source["quick"].GetString(), plain} : Names{plain};
+    const Names spellings = strings(source["fast"]);
+    if ((data.size() < least_bytes_for_fast_mode && threads == 1) || spellings.empty()) return nullptr;
     setenv("STANLI_NO_INTERPRETER", "1", 1);
     const LoadingLimits limits(2 * data.size());
     return std::make_unique<FastDensity>(api, spellings, data, seed, threads);

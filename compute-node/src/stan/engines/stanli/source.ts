@@ -60,11 +60,16 @@ export function stanliSource(tree: Tree): object {
   const unread = declaredAlone(tree, "data").filter(({ variable }) => !read.has(variable));
   const cuts = unread.map((declaration) => replace(declaration, ""));
   const quick = quickDensities(model);
+  // The plain build has checked the sizes by then. In fast mode the checks stop rows from folding, and load slowly.
+  function unchecked({ edits, functions } = { edits: [] as Edit[], functions: "" }): string {
+    const bodies = bodiesOf(tree, edits);
+    return assemble({ ...bodies, functions: functions + bodies.functions, "generated quantities": "" });
+  }
   return {
     quick: quick && write({ "generated quantities": "" }, quick.edits, quick.functions),
     variants: [write({ "generated quantities": "" }), write({ model: "" }), write({ model: "" }, cuts)],
     loops: [model, others["generated quantities"]].map((own) => hasLoop([others["transformed parameters"], own])),
-    allowsFastMode: !callsAny(tree, /^print$/),
+    fast: callsAny(tree, /^print$/) ? [] : [...(quick ? [unchecked(quick)] : []), unchecked()],
     unread: unread.map(({ name }) => name),
     rejections: rejectionsIn(tree),
   };
