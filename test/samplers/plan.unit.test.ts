@@ -22,6 +22,7 @@ function* histories(history = [], choice = firstChoice(config)) {
 test("every plan ends within three attempts, with draws, and with as many as were asked for", () => {
   for (const history of histories()) {
     expect(history.length).toBeLessThanOrEqual(3);
+    for (const { settings } of history.slice(2)) expect(settings.adapt_delta).toBeGreaterThanOrEqual(0.99);
     expect(history.some(({ result }) => typeof result !== "string")).toBe(true);
     for (const { settings } of history) expect(countDraws({ ...config, ...settings })).toBe(countDraws(config));
     expect(history.slice(0, -1).map(({ result }) => result.outcome)).not.toContain("several_modes");

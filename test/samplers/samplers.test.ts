@@ -74,6 +74,7 @@ describe("auto", () => {
       await sample(FUNNEL.code, { sampler: "stan" }),
     ];
     expect(tuned.attempts).toMatchObject([{ sampler: "stan", settings: { adapt_delta: 0.8, iter_warmup: 1000 } }]);
+    expect(flagsOf(tuned)).toContain("set config.adapt_delta to 0.99");
     expect(drawsOf(tuned, "v")).toEqual(drawsOf(stan, "v"));
   });
 
@@ -82,6 +83,7 @@ describe("auto", () => {
     expect(run.converged).toBe(false);
     expect(run.attempts).toHaveLength(3);
     expect(flagsOf(run)).toContain("non-centred");
+    expect(flagsOf(run)).not.toContain("set config.adapt_delta");
     expect(drawsOf(run, "v")).toHaveLength(4000);
     expect(drawsOf(again, "v")).toEqual(drawsOf(run, "v"));
   });

@@ -86,8 +86,8 @@ class NutsRun:
                 place = f", mostly where {self._labels[most]} is {'low' if shifts[most] < 0 else 'high'}"
         return (
             f"{int(divergent.sum())} of {divergent.size} transitions diverged{place}, so the draws may be biased. "
-            "Write hierarchical effects in non-centred form (theta = mu + tau * z, z ~ std_normal()), "
-            "tighten vague priors, or raise config.adapt_delta towards 0.99."
+            "If any hierarchical effects are centred, write them in non-centred form "
+            "(theta = mu + tau * z, z ~ std_normal()). If none are, tighten vague priors, above all on scales."
         )
 
     def _has_mixed(self) -> bool:

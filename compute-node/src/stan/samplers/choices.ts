@@ -14,6 +14,8 @@ const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
 const CAUTIOUS_WARMUP = 500;
 const [SECOND_DELTA, CAUTIOUS_DELTA] = [0.9, 0.95];
 const [NUTPIE_LAST_DELTA, STAN_LAST_DELTA] = [0.995, 0.99];
+/** Nothing can follow the last attempt, so it must not be lost to a chance divergence, whatever led to it. */
+const LEAST_LAST_DELTA = 0.99;
 /** Up to this share of draws, still smaller steps are likely to be enough, and nutpie's cost a fraction of Stan's. */
 const FEW_DIVERGENCES = 0.005;
 /** An attempt runs at most this many times longer than was asked. */
@@ -88,7 +90,9 @@ export function nextChoice(config: StanConfig, history: PastAttempt[]): Choice |
   function choose(next: SamplerName, delta: number, times = length, points = startsAt): Choice {
     const usual = settingsFor(next, config);
     const iter_warmup = Math.max(usual.iter_warmup, CAUTIOUS_WARMUP);
-    const chosen = lengthen({ ...usual, iter_warmup, adapt_delta: delta }, Math.min(times, LONGEST));
+    const isLast = history.length === MOST_ATTEMPTS - 1;
+    const target = Math.max(delta, isLast ? LEAST_LAST_DELTA : 0);
+    const chosen = lengthen({ ...usual, iter_warmup, adapt_delta: target }, Math.min(times, LONGEST));
     if (next === "stan") return { sampler: next, settings: chosen };
     const scouts = looksForModes(config) && history.every((each) => typeof each.result === "string");
     return { sampler: next, settings: chosen, givesUpIf: ["stuck", "crashed"], startsAt: points, scouts };
@@ -112,7 +116,7 @@ export function nextChoice(config: StanConfig, history: PastAttempt[]): Choice |
     case "stuck": {
       const healthy = endedAt.filter((_, chain) => !result.stranded.includes(chain));
       const canRestart = !history.slice(0, -1).some(wasStuck) && healthy.length > 0 && result.stranded.length > 0;
-      return canRestart ? choose("nutpie", Math.max(adapt_delta, SECOND_DELTA), length, healthy) : turnToStan();
+      return canRestart ? choose("nutpie", Math.max(adapt_delta, CAUTIOUS_DELTA), 2 * length, healthy) : turnToStan();
     }
     case "too_short":
       if (times > HOPELESS || length === LONGEST) return turnToStan();

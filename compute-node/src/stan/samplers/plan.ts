@@ -50,14 +50,10 @@ function unexploredModeWarning(finished: Finished[]): string | undefined {
   );
 }
 
-function flagsOfAttempts(attempts: AttemptRecord[], { assessment }: Finished): string[] {
-  if (attempts.at(-1)?.outcome === "out_of_time") {
-    return ["A further attempt ran out of time, so these are an earlier one's draws. Raise config.max_runtime_sec."];
-  }
-  if (attempts.length < 2 || assessment?.outcome !== "diverged") return [];
-  const delta = Math.max(...attempts.map(({ settings }) => settings.adapt_delta));
-  return [`Smaller steps were already tried, up to adapt_delta ${delta}, so change the model rather than the config.`];
-}
+const flagsOfAttempts = (attempts: AttemptRecord[]): string[] =>
+  attempts.at(-1)?.outcome === "out_of_time"
+    ? ["A further attempt ran out of time, so these are an earlier one's draws. Raise config.max_runtime_sec."]
+    : [];
 
 export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitter {
   const samplers = { stan: createStanSampler(launch), nutpie: createNutpieSampler(launch) };
@@ -135,7 +131,7 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
       sampler: kept.choice.sampler,
       attempts,
       disagreement,
-      flags: flagsOfAttempts(attempts, kept),
+      flags: flagsOfAttempts(attempts),
     };
   }
 
