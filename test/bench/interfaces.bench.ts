@@ -12,6 +12,7 @@ import { median, time } from "./harness.ts";
 const ROWS = 200;
 const ROUNDS = 3;
 const REPLICATES = "array[N_train] real y_rep = normal_rng(a + b * x_train, s);";
+const MEANS = "vector[N_train] mu = a + b * x_train;";
 const FORECASTS = "array[N_test] real y_new = normal_rng(a + b * x_test, s);";
 
 let serial = 0;
@@ -27,6 +28,7 @@ async function argumentMakers(product, rows) {
   const evaluate = async () => (await call("fit_and_evaluate", { dataset, stan_code: freshModel() })).run_id;
   const run_ids = [await evaluate(), await evaluate()];
   const { run_id } = await call("sample", { dataset, stan_code: freshModel(REPLICATES + FORECASTS) });
+  const withMeans = await call("sample", { dataset, stan_code: freshModel(MEANS) });
   const upload = () => ({ name: `table${++serial}`, csv: toCsv(freshRows(rows)) });
   const table = async () =>
     (await call("call_function", { function: "pandas.Series", args: [numbers(rows)] })).object_id;
@@ -55,6 +57,12 @@ async function argumentMakers(product, rows) {
     get_run_history: () => ({ dataset }),
     compare_runs: () => ({ run_ids }),
     check_predictions: () => ({ run_id }),
+    check_priors: () => ({ run_id }),
+    effects: () => ({ run_id: withMeans.run_id, variable: "mu", over: "x" }),
+    write_report: () => ({ title: `Lines ${++serial}`, markdown: "The slope is **positive**.", run_ids }),
+    share_dataset: async () => ({ dataset: (await call("upload_dataset", upload())).dataset, users: ["reader"] }),
+    upload_file: () => ({ path: `file${++serial}.csv`, text: toCsv(freshRows(rows)) }),
+    export_notebook: () => call("execute_python", code()).then(() => ({})),
     predict: () => ({ run_id, data: { x_test: numbers(rows / 10) } }),
     execute_python: code,
     analyze_imports: code,
@@ -97,7 +105,8 @@ async function timeTools(product, makers) {
       .map((name) => name.padStart(14))
       .join("")}`,
   );
-  for (const name of tools.keys()) {
+  // The libraries benchmark times installs, which need the package index.
+  for (const name of tools.keys().filter((each) => each !== "install_packages")) {
     const cells = [];
     for (const call of Object.values(interfaces)) {
       const checked = async (input) => {
@@ -124,6 +133,8 @@ async function timeCommands(product, makers, sizes) {
   const commands = {
     execute: (_, maker) => [maker.execute_python().code],
     upload: (rows) => [`file${++serial}`, file("table.csv", toCsv(freshRows(rows)))],
+    put: (rows) => [file(`put${++serial}.csv`, toCsv(freshRows(rows)))],
+    usage: () => [],
     download: (_, maker) => [maker.get_run().run_id, join(folder, `run${++serial}`)],
     inspect: (rows) => [file("tools.py", script(rows))],
     generate: (rows) => [file("tools.py", script(rows)), "--output-dir", join(folder, `server${++serial}`)],

@@ -20,7 +20,28 @@ for (const seed of [1, 2]) {
   });
   runs.push({ run_id, nlpd, param_summary });
 }
-writeFileSync(join(stateDir, "expected.json"), JSON.stringify({ key: user.key, runs }));
+
+const rows = Array.from({ length: 12 }, (_, at) => `${at},5;${(2 * at + Math.sin(at)).toFixed(2).replace(".", ",")}`);
+const table = { name: "lines", csv: ["Survey", "x;y", ...rows].join("\n"), read: { decimal: "," } };
+const { dataset } = await user.call("upload_dataset", table);
+await user.call("share_dataset", { dataset, users: ["owner"] });
+const config = { chains: 2, iter_sampling: 20 };
+const validated = await user.call("fit_and_evaluate", { ...newFit(), dataset, config, validation: { folds: 2 } });
+const run_ids = [validated.run_id];
+await user.call("check_priors", { run_id: validated.run_id });
+await user.call("write_report", { title: "Lines", markdown: "The slope is **two**.", run_ids });
+
+/** Calls that a later version must answer alike, each with the fields that it must keep. */
+const calls = [];
+for (const [tool, args, fields] of [
+  ["get_data_summary", { dataset }, ["n_train"]],
+  ["get_run", { run_id: validated.run_id }, ["nlpd", "validation", "sampler", "param_summary"]],
+  ["export_notebook", {}, ["cells"]],
+]) {
+  const result = await user.call(tool, args);
+  calls.push([tool, args, Object.fromEntries(["status", ...fields].map((field) => [field, result[field]]))]);
+}
+writeFileSync(join(stateDir, "expected.json"), JSON.stringify({ key: user.key, runs, calls }));
 product.child.kill();
 await new Promise((resolve) => product.child.on("exit", resolve));
 

@@ -11,11 +11,12 @@ const archives = readdirSync(import.meta.dirname).filter((name) => name.endsWith
 test.each(archives)("the state folder in %s opens", async (archive) => {
   const stateDir = temporaryFolder();
   execFileSync("tar", ["-xzf", join(import.meta.dirname, archive), "--no-same-owner", "-C", stateDir]);
-  const { key, runs } = JSON.parse(readFileSync(join(stateDir, "expected.json"), "utf8"));
+  const { key, runs, calls = [] } = JSON.parse(readFileSync(join(stateDir, "expected.json"), "utf8"));
   const product = await startProduct({ stateDir });
   onTestFinished(product.stop);
   const user = connectAs(product.url, key);
 
+  for (const [tool, args, kept] of calls) expect(await user.call(tool, args)).toMatchObject(kept);
   for (const run of runs) expect(await user.call("get_run", { run_id: run.run_id })).toMatchObject(run);
   const { entries } = await user.call("get_run_history", { dataset: DATASET });
   expect(entries).toMatchObject(runs.map(({ run_id, nlpd }) => ({ run_id, nlpd })));
