@@ -188,13 +188,13 @@ test("any text is either read or refused with a message", async () => {
   await fc.assert(property, { seed: 2, numRuns: 150 });
 });
 
-test("the quick way with plain numbers agrees with the general one, to the last bit", () => {
+test("the quick way with plain numbers agrees with the general one, to the last bit", async () => {
   const into = { value: 0, decimals: 0, endsInZero: false };
   const scan = (text) => scanNumber(Buffer.from(text), 0, text.length, into, (start, end) => text.slice(start, end));
   const property = fc.property(fc.stringMatching(/^-?(0|[1-9]\d{0,14})([.,]\d{1,18}(e-?\d\d?)?)?$/), (text) => {
     expect([scan(text), into.value]).toEqual([kindOf(text), numberOf(text, kindOf(text), "either")]);
   });
-  fc.assert(property, { seed: 4, numRuns: 3000 });
+  await fc.assert(property, { seed: 4, numRuns: 3000 });
   for (const text of ["-", ".", "1.2.3", "1-2", "1e5", "007", "1.5e", "1.5e999"]) expect(scan(text)).toBeUndefined();
 });
 

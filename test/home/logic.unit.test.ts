@@ -7,7 +7,7 @@ import { pageOf } from "../../src/tools/account/paging.ts";
 
 const seeded = { seed: 1, numRuns: 200 };
 
-test("the pages of a list hold each match once, in order", () => {
+test("the pages of a list hold each match once, in order", async () => {
   const words = fc.array(fc.constantFrom("Oak", "ash", "elm"), { maxLength: 3 });
   const property = fc.property(fc.array(words), words, fc.integer({ min: 1, max: 5 }), (all, wanted, most) => {
     const seen = [];
@@ -18,18 +18,18 @@ test("the pages of a list hold each match once, in order", () => {
     }
     expect(seen).toEqual(all.filter((item) => wanted.every((word) => item.includes(word))));
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
-test("a size reads back as it was shown", () => {
+test("a size reads back as it was shown", async () => {
   const property = fc.property(fc.integer({ min: 1024, max: 2 ** 45 }), (bytes) => {
     expect(Math.abs(parseSize(formatBytes(bytes)) / bytes - 1)).toBeLessThanOrEqual(0.05);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
   for (const text of ["", "5", "0GB", "-1GB", "1,5GB", "GB"]) expect(parseSize(text)).toBeUndefined();
 });
 
-test("a link made through another ends no later than it, whatever lifetime is asked for", () => {
+test("a link made through another ends no later than it, whatever lifetime is asked for", async () => {
   const links = createLinks("secret");
   const seconds = fc.integer({ min: 60, max: 2 * LINK_LIFETIME_SECONDS });
   const property = fc.property(seconds, seconds, fc.string(), (left, asked, subject) => {
@@ -37,5 +37,5 @@ test("a link made through another ends no later than it, whatever lifetime is as
     const opened = links.open("file", links.until(expires).sign("file", subject, asked));
     expect([opened.subject, opened.expires <= expires]).toEqual([subject, true]);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });

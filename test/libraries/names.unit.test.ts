@@ -24,7 +24,7 @@ test("with several, a name says its library, and an unambiguous short name still
   ]);
 });
 
-test("no name or short name is given twice", () => {
+test("no name or short name is given twice", async () => {
   const word = fc.constantFrom("a", "b", "a_b", "sample", "é", "x".repeat(70));
   const offers = fc.array(fc.tuple(word, word, fc.boolean()), { maxLength: 12 });
   const property = fc.property(offers, (each) => {
@@ -35,7 +35,7 @@ test("no name or short name is given twice", () => {
     expect(new Set(given).size).toBe(given.length);
     expect(given.filter((name) => !/^[\w-]{1,64}$/.test(name))).toEqual([]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test("null leaves out a built-in tool's setting, at any depth", () => {

@@ -18,7 +18,7 @@ import { pageOf } from "../../tools/account/paging.ts";
 import { type App, originOf } from "../context.ts";
 import { createKey, labUsage, revokeKey, setLimits } from "../operator.ts";
 import { listRequestOf, otherPages } from "./paging.ts";
-import { formOf, goOn, refusalOf, sessionOf, show } from "./signed-in.ts";
+import { formOf, redirectWithNotice, refusalOf, sessionOf, show } from "./signed-in.ts";
 
 export async function showLab(c: Context<App>): Promise<Response> {
   const [lab, request] = [await labUsage(c), listRequestOf(c)];
@@ -66,7 +66,7 @@ export const operatorPages = new Hono<App>()
     const [user, typed] = [c.req.param("user"), await formOf(c)];
     try {
       await setLimits(c, user, changedLimits(typed, (await usageOf(c, user)).limits));
-      return goOn(c, OPERATOR_PATHS.user(user), "saved");
+      return redirectWithNotice(c, OPERATOR_PATHS.user(user), "saved");
     } catch (error) {
       const { refusal, status } = await refusalOf(c, error);
       return showUser(c, user, { typed, refusal }, status);
@@ -93,5 +93,5 @@ export const operatorPages = new Hono<App>()
   })
   .post("/keys/:id/revoke", async (c) => {
     await revokeKey(c, c.req.param("id"));
-    return goOn(c, OPERATOR_PATHS.keys, "revoked");
+    return redirectWithNotice(c, OPERATOR_PATHS.keys, "revoked");
   });

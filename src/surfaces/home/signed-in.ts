@@ -66,7 +66,8 @@ export async function show(c: Context<App>, page: Page, status = 200): Promise<R
   return response;
 }
 
-export const goOn = (c: Context<App>, path: string, done: Notice): Response => c.redirect(`${path}?done=${done}`, 303);
+export const redirectWithNotice = (c: Context<App>, path: string, done: Notice): Response =>
+  c.redirect(`${path}?done=${done}`, 303);
 
 export const noSuchPage = () => new FermiacError("not_found", "There is no such page.", "Start from the overview.");
 

@@ -21,7 +21,7 @@ import { loadHistory, loadReport, loadWriteUp } from "../workflow-routes.ts";
 import { CONFIRMATIONS } from "./confirmations.ts";
 import { type HomeList, LISTS } from "./lists.ts";
 import { listRequestOf, otherPages } from "./paging.ts";
-import { formOf, goOn, noSuchPage, sessionOf, show } from "./signed-in.ts";
+import { formOf, noSuchPage, redirectWithNotice, sessionOf, show } from "./signed-in.ts";
 
 const ROWS_IN_OVERVIEW = 5;
 
@@ -65,7 +65,7 @@ async function share(c: Context<App>, dataset: string): Promise<Response> {
   const { users: typed = "" } = await formOf(c);
   try {
     await ask(c, "share_dataset", { dataset, users: typed.split(/[\s,;]+/).filter(Boolean) });
-    return goOn(c, HOME_PATHS.dataset(dataset), "saved");
+    return redirectWithNotice(c, HOME_PATHS.dataset(dataset), "saved");
   } catch (error) {
     if (!(error instanceof FermiacError && error.code === "invalid_arguments")) throw error;
     const refusal = {
@@ -193,7 +193,7 @@ export const userPages = new Hono<App>()
   .post("/confirm/:action", async (c) => {
     const { perform, back, done, subject } = confirmationOf(c);
     await perform(subject, c);
-    return goOn(c, back(subject), done);
+    return redirectWithNotice(c, back(subject), done);
   });
 
 for (const list of LISTS) userPages.get(`/${list.name}`, (c) => showList(c, list));
