@@ -163,3 +163,15 @@ test("follows any mangled program that still parses", () => {
   });
   return fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test.each(["y_new, log_lik, twin = x_test", "log_lik, y_new, twin = x_test", "y_new, twin = x_test,\nlog_lik"])(
+  "only log_lik is cut from the declaration of %j",
+  (names) => {
+    const generated = `vector[N_test] ${names};
+      for (i in 1:N_test) { log_lik[i] = ${NORMAL}; y_new[i] = normal_rng(a, s); }`;
+    const { withheld, blind } = flowOf({ generated });
+    expect(withheld).toEqual(["log_lik"]);
+    expect(declarationsIn(blind.tree, "generated quantities").map(({ name }) => name)).toEqual(["y_new", "twin"]);
+    expect(blind.code).toHaveLength(program({ data: MORE_DATA, generated }).length);
+  },
+);

@@ -52,7 +52,7 @@ print(table.iloc[1].to_json())`,
   test("by held-out score tells a real difference from noise, and sets apart what did not converge", async () => {
     const twin = await evaluate(heldOutLine({ priorScale: 4 }));
     const flat = await evaluate(heldOutLine({ slope: "0" }));
-    const short = await evaluate(heldOutLine(), { config: { iter_sampling: 30 } });
+    const short = await evaluate(heldOutLine(), { config: { iter_sampling: 30, sampler: "stan" } });
     const result = await compare(flat, short, twin, scored);
     expect(result.ranking.map(({ verdict }) => verdict)).toEqual(["best", "indistinguishable", "worse"]);
     expect(result.ranking[2].diff).toBeCloseTo(flat.nlpd - result.ranking[0].nlpd, 3);
@@ -151,7 +151,7 @@ describe("predict", () => {
     const prediction = succeeded(await predict(scored.run_id, { x_test: [0, 10] }));
     const { alpha, beta } = scored.param_summary;
     expect(Object.keys(prediction.param_summary)).toEqual(["mu_test[1]", "mu_test[2]"]);
-    expect(prediction.param_summary["mu_test[1]"]).toEqual(alpha);
+    expect(prediction.param_summary["mu_test[1]"]).toEqual({ ...alpha, inputs: { x: 0 } });
     expect(prediction.param_summary["mu_test[2]"].mean).toBeCloseTo(alpha.mean + 10 * beta.mean, 1);
     expect(prediction).toMatchObject({ parent_run_id: scored.run_id, withheld: ["log_lik"] });
     expect(prediction).not.toHaveProperty("nlpd");
@@ -170,7 +170,8 @@ describe("predict", () => {
       generated quantities { vector[N_test] chance = share[colour_test]; }`;
     const fit = await sample(code, { dataset: await upload(product, "colours", { colour, y: x.slice(0, 8) }) });
     const prediction = succeeded(await predict(fit.run_id, { colour_test: ["red"] }));
-    expect(prediction.param_summary["chance[1]"]).toEqual(fit.param_summary["share[5]"]);
+    const { label, ...red } = fit.param_summary["share[5]"];
+    expect(prediction.param_summary["chance[1]"]).toMatchObject({ ...red, inputs: { colour: label } });
     expect((await predict(fit.run_id, { colour_test: ["mauve"] })).message).toContain("mauve");
   });
 

@@ -38,5 +38,5 @@ export async function fitWithNewGroups({ statistics }: StanServices, { user }: J
   });
   const added = Object.entries(binding.newLevels).map(([column, levels]) => `${listNames(levels)} of ${column}`);
   const warning = `The model was fitted again with ${added.join(" and ")}, whose effects are drawn from their prior. The diagnostics are of that fit.`;
-  return { files, diagnostics: withFindings(diagnostics, fit), warning };
+  return { files, diagnostics: withFindings(diagnostics, fit), warning, sampler: fit.sampler, attempts: fit.attempts };
 }

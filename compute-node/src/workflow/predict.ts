@@ -187,6 +187,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     variables: outputs,
     withheld,
     levels: trimBinding(binding).levels,
+    ...(refit && { sampler: refit.sampler, attempts: refit.attempts }),
     warnings: trimWarnings([...(refit ? [refit.warning] : []), ...binding.warnings]),
     statistics: {
       ...(refit?.diagnostics ?? run.statistics),

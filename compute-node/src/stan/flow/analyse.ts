@@ -38,10 +38,26 @@ function labelVariables(slots: LabelSlot[], responses: string[]): Map<string, La
   return variables;
 }
 
-/** The program with each statement replaced by a `;` and spaces, so that all else keeps its line and column. */
-function withoutStatements(program: Program, statements: Statement[]): Program {
+/**
+ * The program with each statement replaced by a `;` and spaces, so that all else keeps its line and column. A declaration
+ * of several outputs loses only those in `cutNames`.
+ */
+function withoutStatements(program: Program, statements: Statement[], cutNames: Set<string>): Program {
   const { code } = program;
-  const blank = ({ start, end }: Statement) => `;${code.slice(start + 1, end).replace(/[^\r\n]/g, " ")}`;
+  const spaces = (start: number, end: number) => code.slice(start, end).replace(/[^\r\n]/g, " ");
+  function blank(statement: Statement): string {
+    const declared = statement.kind === "declare" ? statement.variables : [];
+    const kept = declared.filter(({ role, name }) => role === "global" && !cutNames.has(name));
+    if (kept.length === 0) return `;${spaces(statement.start + 1, statement.end)}`;
+    let at = declared[0]?.start ?? statement.start;
+    let text = code.slice(statement.start, at);
+    for (const [place, { start, end, value }] of kept.entries()) {
+      const gap = spaces(at, start);
+      at = value?.end ?? end;
+      text += (place > 0 ? gap.replace(/^ ?/, ",") : gap) + code.slice(start, at);
+    }
+    return `${text}${spaces(at, statement.end - 1)};`;
+  }
   const edits = statements.map((statement) => replace(statement, blank(statement)));
   return edits.length > 0 ? withCode(program, applyEdits(code, edits)) : program;
 }
@@ -85,6 +101,7 @@ function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
       ...withoutStatements(
         program,
         reached.filter(isCut).map(([statement]) => statement),
+        trace.variables,
       ),
       transformedParameters: trace.reachesTarget ? transformedParameters : kept(transformedParameters),
       generatedQuantities: kept(generatedQuantities),

@@ -95,7 +95,8 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
     const together = statement.variables.map(({ name }) => lookUp(name));
     if (place.block === "data" || !together.some((variable) => levelOf(variable) > KNOWS.nothing)) return;
     reached.set(statement, place.block);
-    for (const variable of together) raise(variable, KNOWS.nothingYet);
+    // Outputs can be cut from a declaration one by one. Locals go together.
+    if (statement.variables[0]?.role !== "global") for (const variable of together) raise(variable, KNOWS.nothingYet);
   }
 
   function inScope(run: () => void): void {

@@ -41,8 +41,9 @@ function finding(cells: [Cell, ...Cell[]]): string {
     ? `the prior${own ? "" : ` of ${cause.of[0] ?? "another parameter"}`} (${citeTerm(cause)})`
     : "the prior";
   if (first.diagnosis !== "prior-data conflict") {
-    const advice = "Justify that prior and report the dependence, or add data or drop the parameter.";
-    return `${subject}: the data say little, so the result mostly repeats ${prior}. ${advice}`;
+    const advice =
+      "If it is tighter than you meant, check its units and widen it. Otherwise report the dependence, or add data.";
+    return `${subject}: the data say little beside the prior, so the result mostly repeats ${prior}. ${advice}`;
   }
   const pull = Math.abs(first.pull) > CLEAR_PULL ? `, and pulls ${first.name} ${first.pull > 0 ? "up" : "down"}` : "";
   const advice =

@@ -68,7 +68,13 @@ async function atOneDraw({ local, output }: Plan, probe: Probe, cases: Case[]) {
 
 /** Whether something computed from the changed data is read at a fixed or shifted row, as in `x[1]` or `x[n - 1]`. */
 function readsOtherRows(slice: Tree, changed: string[]): boolean {
+  const rowCounts = declarationsIn(slice, "data").flatMap(({ name, sizes }) =>
+    changed.includes(name) ? sizes[0]?.text : [],
+  );
   return findAll(Object.values(slice.blocks), "index").some(({ parts: [indexed, row] }) => {
+    const type = indexed?.kind === "name" ? indexed.variable?.type : undefined;
+    const length = type?.arraySizes[0] ?? type?.sizes[0];
+    if (!length || !rowCounts.includes(slice.code.slice(length.start, length.end))) return false;
     if (row?.kind !== "number" && findAll(row, "operator").length === 0) return false;
     const { variables } = sourcesOf(slice, indexed);
     return variables.values().some((each) => each?.block === "data" && changed.includes(each.name));
