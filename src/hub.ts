@@ -14,7 +14,6 @@ import { FermiacError, toErrorResult } from "./protocol/errors.ts";
 import { CALL_WAIT_MS } from "./protocol/limits.ts";
 import { CLOSE_REPLACED, HEARTBEAT, NODE_HEADER, type Outcome } from "./protocol/messages.ts";
 import { type Settings, uploadOrigin } from "./settings.ts";
-import { isDiskFull } from "./storage/disk.ts";
 import { createLinks } from "./storage/links.ts";
 import { deleteExpiredFiles } from "./storage/objects.ts";
 import { retryingBucket } from "./storage/retrying-bucket.ts";
@@ -51,7 +50,6 @@ export class Hub extends DurableObject<Settings> {
       nodes: createNodes(state),
       relays: createRelays(),
       callWaitMs: Number(settings.CALL_WAIT_SECONDS) * 1000 || CALL_WAIT_MS,
-      makeRoom: () => isDiskFull(settings),
       uploadOrigin: (origin: string) => uploadOrigin(settings, origin),
     };
     const hooks = toolsets.flatMap(({ jobEnds }) => jobEnds ?? []);

@@ -18,8 +18,6 @@ export interface HubServices {
   /** How long a call waits before it answers with a job id, unless its route says otherwise. */
   callWaitMs: number;
   jobs: Jobs;
-  /** Frees reserved space on a full local disk. Call it before a delete, which must itself write to the database. */
-  makeRoom(): Promise<unknown>;
   /** Where a user who reaches the Worker at `origin` sends uploads, or null if the operator has turned them off. */
   uploadOrigin(origin: string): string | null;
 }

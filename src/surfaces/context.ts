@@ -43,6 +43,8 @@ async function callHub(
   const requestId = closed && reportClosing(c, closed);
   const request = { scope, name, args, user, origin: originOf(c), waitMs, callId, requestId };
   const events = onEvent && readEvents(onEvent);
+  // Even waking the Hub writes, so on a full disk a delete needs reserved room before it gets there.
+  if (name === "delete_data") await isDiskFull(c.env);
   try {
     const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, events?.writable));
     await events?.ended;

@@ -18,9 +18,9 @@ test.each(["", ".", "../x", "/x", "-e x", "--index-url=x", "x @ file:///x", "git
   (text) => expect(() => parseRequirement(text)).toThrow("not the name of a package"),
 );
 
-test("nothing that is accepted looks like an option, a path or a URL", () => {
+test("nothing that is accepted looks like an option, a path or a URL", async () => {
   const texts = fc.string({ unit: fc.constantFrom(..."ab1.-_/:@ =<[],\n"), maxLength: 6 });
-  const accepted = [...fc.sample(texts, { seed: 1, numRuns: 5000 })].flatMap((text) => {
+  const accepted = (await fc.sample(texts, { seed: 1, numRuns: 5000 })).flatMap((text) => {
     try {
       return [parseRequirement(text)];
     } catch {

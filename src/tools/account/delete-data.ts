@@ -72,7 +72,6 @@ export const deleteData = defineTool({
       );
     }
     const { hub, user } = call;
-    await hub.makeRoom();
     if (report_id !== undefined) return ok(deleteReport(call, report_id));
     const result = await (run_id ? deleteRun(call, run_id) : deleteUpload(call, dataset ?? ""));
     await sweepUser(hub, user);
