@@ -52,7 +52,7 @@ def bare(*paths):
             score = nlpd(stanli.Model(stan_file=program, data=data).sample(seed=42, refresh=0)["log_lik"])
         except Exception:
             return None
-        return {"seconds": time.perf_counter() - started, "nlpd": score}
+        return {"seconds": time.perf_counter() - started, "nlpd": score} if np.isfinite(score) else None
 
     return list(map(run, paths[::2], paths[1::2]))
 
