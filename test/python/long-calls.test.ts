@@ -9,6 +9,8 @@ const fresh = { reset_env: true };
 
 describe("stopping", () => {
   test("a time-out keeps the output, the figure and the variables", async () => {
+    // The first figure of a process loads fonts, which can take longer than the limit.
+    await succeed(product, "plt.plot([0, 1])");
     const result = await run(product, "kept = 5\nprint('before')\nplt.plot([1, 2])\nwhile True: pass", {
       timeout_sec: 2,
     });
@@ -17,6 +19,16 @@ describe("stopping", () => {
     expect(isPng(await download(result.figures[0]))).toBe(true);
     expect(result.state_lost).toBeUndefined();
     expect((await succeed(product, "kept")).result).toBe("5");
+  });
+
+  test("automatic imports do not count toward the time limit, and the code after them does", async () => {
+    const slowImport = `import sys, time
+class Slow:
+  def find_spec(name, *_): time.sleep(1.5 * (name == "scipy"))
+sys.meta_path.insert(0, Slow)`;
+    await succeed(product, slowImport, fresh);
+    const result = await run(product, "print(sp.__name__)\nwhile True: pass", { timeout_sec: 1 });
+    expect(result).toMatchObject({ execution_status: "timeout", stdout: "scipy\n" });
   });
 
   test("code that was awaiting does not go on in a later call", async () => {

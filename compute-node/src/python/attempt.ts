@@ -13,6 +13,7 @@ const INTERRUPT_AGAIN_MS = 1000;
 const KILL_AFTER_MS = 3000;
 const GATHER_FIGURES_MS = 30_000;
 const OPEN_QUESTIONS = 8;
+const AUTO_IMPORT_SECONDS = 120;
 
 export interface AttemptOptions {
   timeoutSeconds: number;
@@ -71,6 +72,27 @@ function createStopper(kernel: Kernel) {
   };
 }
 
+/**
+ * The code's time limit. Automatic imports come before its first line, so they have a limit of their own. The code can
+ * forge the kernel's messages, so each phase is entered at most once.
+ */
+function createTimeLimit(seconds: number, onTimeout: (reason: FermiacError) => void) {
+  const allow = (limit: number) => setTimeout(() => onTimeout(timedOut(limit)), limit * 1000);
+  let timer = allow(seconds);
+  let phase: "parsing" | "importing" | "running" = "parsing";
+  function advance(from: typeof phase, to: typeof phase, limit: number): void {
+    if (phase !== from) return;
+    clearTimeout(timer);
+    [phase, timer] = [to, allow(limit)];
+  }
+  return {
+    importsBegin: () => advance("parsing", "importing", Math.max(seconds, AUTO_IMPORT_SECONDS)),
+    importsEnd: () => advance("importing", "running", seconds),
+    restart: () => timer.refresh(),
+    clear: () => clearTimeout(timer),
+  };
+}
+
 export async function attempt(
   kernel: Kernel,
   request: PythonRequest,
@@ -78,7 +100,7 @@ export async function attempt(
   options: AttemptOptions,
 ): Promise<Attempt> {
   const stopper = createStopper(kernel);
-  const timeout = setTimeout(() => stopper.stop(timedOut(options.timeoutSeconds)), options.timeoutSeconds * 1000);
+  const timeLimit = createTimeLimit(options.timeoutSeconds, stopper.stop);
   const cancel = () => stopper.stop(job.signal.reason);
   job.signal.addEventListener("abort", cancel);
   using stream = options.output === "streamed" ? streamOutput(kernel, job) : undefined;
@@ -103,18 +125,24 @@ export async function attempt(
   /** Restarts the time limit while an import waits for its library to be installed. */
   function waitForInstall(message: string): void {
     if (!kernel.isInstallUnderWay()) return;
-    timeout.refresh();
+    timeLimit.restart();
     job.progress({ stage: "installing", message });
+  }
+
+  function beginImports(modifiedCode: string): void {
+    timeLimit.importsBegin();
+    stream?.imported(modifiedCode);
   }
 
   kernel.onMessage = (message) => {
     if (message.type === "stopped") stopper.codeStopped();
-    else if (message.type === "imported") stream?.imported(message.code);
+    else if (message.type === "importing") beginImports(message.code);
+    else if (message.type === "imported") timeLimit.importsEnd();
     else if (message.type === "waiting") waitForInstall(message.message);
     else void answer(message.id, message.question);
   };
   const reply = await kernel.request(stream ? { ...request, stream: true } : request);
-  clearTimeout(timeout);
+  timeLimit.clear();
   job.signal.removeEventListener("abort", cancel);
   asking?.abort();
   const [done, death] = reply instanceof FermiacError ? [emptyDone(), reply] : [reply, undefined];

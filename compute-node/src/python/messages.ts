@@ -39,7 +39,9 @@ export type KernelQuestion = z.infer<typeof questionSchema>;
 
 const kernelMessageSchema = z.discriminatedUnion("type", [
   doneSchema,
-  z.object({ type: z.literal("imported"), code: z.string() }),
+  /** These two come before and after a cell's automatic imports. `code` is the cell with the imports written in. */
+  z.object({ type: z.literal("importing"), code: z.string() }),
+  z.object({ type: z.literal("imported") }),
   /** The code has given way to an interrupt, and the kernel is gathering its figures. */
   z.object({ type: z.literal("stopped") }),
   /** Sent every second while an import waits for a library that is being installed. */

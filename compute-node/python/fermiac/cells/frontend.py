@@ -17,7 +17,10 @@ class Frontend:
         """Shows what IPython's `display` was given: one value, in a form for each MIME type."""
         print(bundle.get("text/markdown") or bundle.get("text/plain", ""))
 
-    def announce_imports(self, modified_code: str) -> None:
+    def begin_imports(self, modified_code: str) -> None:
+        pass
+
+    def end_imports(self) -> None:
         pass
 
     def history(self) -> list[str]:

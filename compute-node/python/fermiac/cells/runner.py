@@ -105,7 +105,7 @@ class Runner:
             missing += [alias for alias in ALIASES if alias in asked]
         if missing:
             fields["modified_code"] = with_imports(source, tree, missing)
-            self._frontend.announce_imports(fields["modified_code"])
+            self._frontend.begin_imports(fields["modified_code"])
 
         last = tree.body[-1] if tree.body and not _ends_in_semicolon(python, tree.body[-1]) else None
         shown = isinstance(last, ast.Expr)
@@ -116,7 +116,9 @@ class Runner:
             # Its functions may turn up in later tracebacks.
             self._definitions[source] = filename
 
-        self._import(missing)
+        if missing:
+            self._import(missing)
+            self._frontend.end_imports()
         if (steps[0].co_flags | steps[-1].co_flags) & inspect.CO_COROUTINE:
             return wait_for(self._await(steps))
         for step in steps:

@@ -88,8 +88,11 @@ class KernelFrontend(Frontend):
         text = bundle.get("text/plain", "")
         print(((not text or PLACEHOLDER.fullmatch(text)) and _present(bundle)) or text)
 
-    def announce_imports(self, modified_code: str) -> None:
-        self._channel.send({"type": "imported", "code": modified_code})
+    def begin_imports(self, modified_code: str) -> None:
+        self._channel.send({"type": "importing", "code": modified_code})
+
+    def end_imports(self) -> None:
+        self._channel.send({"type": "imported"})
 
     def history(self) -> list[str]:
         return list(json.loads(self._channel.ask("history")))
