@@ -30,7 +30,7 @@ import { type NodeSettings, servesScores } from "./settings.ts";
 import { checkInterface } from "./stan/binding/bind.ts";
 import { createFormulas } from "./stan/binding/formula-worker.ts";
 import { checkRun } from "./stan/engine-checks/check-run.ts";
-import { createCheckQueue } from "./stan/engine-checks/queue.ts";
+import { type CheckRun, createCheckQueue } from "./stan/engine-checks/queue.ts";
 import { createEngineTools } from "./stan/engines/engine-tools.ts";
 import { createEngines } from "./stan/engines/engines.ts";
 import { readVersions } from "./stan/engines/versions.ts";
@@ -58,7 +58,7 @@ function profileOf(settings: NodeSettings): NodeProfile {
 }
 
 /** Makes each service once, and hands it the others that it uses. */
-async function startServices(node: ComputeNode): Promise<Service[]> {
+async function startServices(node: ComputeNode): Promise<{ services: Service[]; check: CheckRun }> {
   const uploads = createCachedUploads(node);
   const cache = createTableCache(node, uploads);
   const datasets = createDatasets(node, cache, uploads, checkInterface);
@@ -68,14 +68,13 @@ async function startServices(node: ComputeNode): Promise<Service[]> {
   const engines = createEngines(node, createEngineTools(node, launch), createFitter(launch, workers));
   const [statistics, formulas] = [createStatistics(workers), createFormulas(node)];
   const stan = { node, datasets, engines, runs, statistics, formulas, versions: readVersions(node) };
-  const checks = createCheckQueue(node, (due, job) => checkRun(stan, due, job));
   const services = await Promise.all([
     startPythonService(node, { datasets, runs, libraries: createLibraries(node), packages: createUserPackages(node) }),
     startDatasetService(node, { uploads, cache, datasets }),
     startStanService(stan),
     startWorkflowService(stan, workers),
   ]);
-  return checks.around(services);
+  return { services, check: (due, job) => checkRun(stan, due, job) };
 }
 
 /** Runs until `stopping` aborts. `onReady` is called each time the Hub has taken the node on. */
@@ -104,7 +103,7 @@ export async function runNode(
     onStop: (cleanUp) => void cleanUps.push(cleanUp),
   };
 
-  const services = await startServices(node);
+  const { services, check } = await startServices(node);
   const socket = createSocket(settings.url, headers, log);
   const usage = createUsageReporter(node, identity.boot);
   const runner = createRunner(
@@ -113,6 +112,8 @@ export async function runNode(
     socket.send,
     usage.add,
   );
+  // Only a durable job can make a run, and the Hub has queued the run's check by the time it acknowledges the job.
+  const wakeChecks = createCheckQueue(node, check, () => runner.headers().some(({ durable }) => durable));
   const evict = () =>
     evictCaches(folders.state("cache"), settings.limits.cacheBytes).catch((err) =>
       log.warn({ err }, "eviction failed"),
@@ -128,12 +129,14 @@ export async function runNode(
 
   function receive(message: HubMessage): void {
     if (message.type === "job") runner.start(message.job, message.args, message.lastTry);
-    else if (message.type === "ack") runner.acknowledge(message.id);
-    else if (message.type === "cancel") runner.cancel(message.id);
+    else if (message.type === "ack") {
+      if (runner.acknowledge(message.id)) wakeChecks();
+    } else if (message.type === "cancel") runner.cancel(message.id);
     else if (message.type === "allowances") userLimits.replace(message.allowances);
     else if (message.type === "refused") log.error({ reason: message.reason }, "the Worker refused a message");
     else {
       runner.resendResults();
+      wakeChecks();
       usage.reportEveryone();
       log.info({ node: identity.id }, "connected");
       onReady();

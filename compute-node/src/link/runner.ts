@@ -138,9 +138,12 @@ export function createRunner(
 
     cancel: (id: string): void => held.get(id)?.abort.abort(cancelledError()),
 
-    acknowledge(id: string): void {
-      if (held.get(id)?.header.durable) journal.remove(id);
+    /** Lets go of a result that the Hub has stored, and says whether its job was durable. */
+    acknowledge(id: string): boolean {
+      const isDurable = held.get(id)?.header.durable ?? false;
+      if (isDurable) journal.remove(id);
       held.delete(id);
+      return isDurable;
     },
 
     resendResults(): void {

@@ -53,7 +53,7 @@ export function queueCheck(sql: SqlStorage, job: JobRecord, runId: string): void
   sql.exec("UPDATE job_payloads SET job_id = ? WHERE job_id = ?", argumentsKey(runId), job.id);
 }
 
-/** Returns the node's next check and counts the try. Those tried least come first, and then the oldest. */
+/** Returns the node's next check and counts the try. Those tried least come first, and then by their place. */
 export function takeCheck(sql: SqlStorage, nodeId: string): EngineCheck | undefined {
   const next = "SELECT rowid FROM engine_checks WHERE node_id = ? AND replacing_job_id IS NULL ORDER BY tries, rowid";
   return select(
@@ -61,6 +61,12 @@ export function takeCheck(sql: SqlStorage, nodeId: string): EngineCheck | undefi
     `UPDATE engine_checks SET tries = tries + 1 WHERE rowid = (${next} LIMIT 1) RETURNING *`,
     nodeId,
   )[0];
+}
+
+/** Moves the run's check to the front of the queue, because someone is waiting for it. */
+export function hurryCheck(sql: SqlStorage, key: RunKey): void {
+  const first = "(SELECT min(rowid) FROM engine_checks)";
+  sql.exec(`UPDATE engine_checks SET rowid = ${first} - 1 ${OF_RUN} AND rowid > ${first}`, ...key);
 }
 
 export const findCheck = (sql: SqlStorage, key: RunKey): EngineCheck | undefined =>

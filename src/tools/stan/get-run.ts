@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { onJobEnd } from "../../hub/services.ts";
+import { hurryCheck } from "../../hub/tables/engine-checks.ts";
 import { patchRun } from "../../hub/tables/runs.ts";
 import { DEFAULT_PROB, probSchema, summariseTask } from "../../protocol/answers.ts";
 import { runIdSchema } from "../../protocol/names.ts";
@@ -36,6 +37,7 @@ export const getRun = defineTool({
     const { hub, user } = call;
     const isPlain = variables.length === 0 && !expressions && !prob;
     const stored = findStoredRun(hub, user, run_id);
+    if (stored.engine_check === "pending") hurryCheck(hub.sql, [user, run_id]);
     // A run of release 0.1.0 gains its labels the first time that a node can work them out.
     const gainsLabels = !("error" in stored || stored.dims) && stored.dataset && hub.nodes.online({}).length > 0;
     if (isPlain && !gainsLabels) return describeRun(call, run_id);
