@@ -70,6 +70,7 @@ export async function nodeSettings(
     stan: options.stan ?? true,
     installs: options.installs ?? true,
     gpu: options.gpu ?? false,
+    warmUp: process.env.FERMIAC_WARM_UP !== "0",
     libraries,
     maxTools: options.maxTools ?? DEFAULT_MAX_TOOLS,
     slurm: options.launcher === "slurm" ? slurm : undefined,

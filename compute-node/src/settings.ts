@@ -50,6 +50,8 @@ export interface NodeSettings {
   installs: boolean;
   gpu: boolean;
   stan: boolean;
+  /** Whether Python processes are started, and their libraries imported, before a call needs them. */
+  warmUp: boolean;
   /** Libraries and scripts to expose, as typed. */
   libraries: string[];
   maxTools: number;

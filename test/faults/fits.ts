@@ -20,22 +20,25 @@ export const ENDLESS = {
   config: { iter_warmup: 100_000, iter_sampling: 10 },
 };
 
-export const rest = async (user, tool, args = {}) =>
+const post = async (user, tool, args) =>
   (await user.fetch(`/v1/tools/${tool}`, { method: "POST", body: JSON.stringify(args) })).json();
+
+/** A call over REST. It returns once any job has ended. */
+export async function rest(user, tool, args = {}) {
+  const result = await post(user, tool, args);
+  return result.status === "running" ? resultOf(user, result.job_id) : result;
+}
+
+export const resultOf = (user, job_id) => rest(user, "wait_job", { job_id });
 
 export const runningJobs = async (user) =>
   (await rest(user, "list_jobs")).jobs.filter(({ status }) => status === "running");
 
-/** Makes a call whose answer may never come, and returns its job's id. */
+/** Makes a call whose answer may never come, and returns its job's id. The job must be unable to end by itself. */
 export async function begin(user, tool, args) {
   const before = new Set((await runningJobs(user)).map(({ job_id }) => job_id));
-  rest(user, tool, args).catch(() => {});
+  post(user, tool, args).catch(() => {});
   return (await eventually(async () => (await runningJobs(user)).find(({ job_id }) => !before.has(job_id)))).job_id;
-}
-
-export async function resultOf(user, job_id) {
-  const result = await rest(user, "wait_job", { job_id });
-  return result.status === "running" ? resultOf(user, job_id) : result;
 }
 
 /** The job has one score, in the history once, and its assets are in R2. */

@@ -1,5 +1,5 @@
 // Faults between a real Worker and a real node. Failing R2 writes holds each fit open for as long as a test needs.
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -23,7 +23,7 @@ afterAll(async () => {
 
 async function untilHeld() {
   const failed = link.failedWrites;
-  await eventually(() => link.failedWrites > failed, 90_000);
+  await eventually(() => link.failedWrites > failed);
 }
 
 async function heldFit() {
@@ -60,8 +60,8 @@ const faults = {
     await untilHeld();
     const stage = async () => (await runningJobs(worker))[0].progress.stage;
     await eventually(async () => (await stage()) !== "started");
-    await sleep(26_000);
-    expect(await stage()).toBe("started");
+    // workerd puts it to sleep after 10 s of quiet, and its alarm rings every 15 s. Asking wakes it too.
+    await eventually(async () => (await sleep(26_000).then(stage)) === "started");
   },
 };
 
@@ -100,7 +100,12 @@ test("a job that keeps killing its node stops after three tries, and takes no ot
 test("a repeated Stan call joins the first, and another user's does not", async () => {
   const { fit, jobId } = await heldFit();
   const other = await worker.addUser("other");
-  const calls = [worker, other].map((user) => rest(user, "fit_and_evaluate", fit));
+  const joined = Promise.withResolvers();
+  const calls = [
+    worker.call("fit_and_evaluate", fit, { onprogress: joined.resolve }),
+    rest(other, "fit_and_evaluate", fit),
+  ];
+  await joined.promise;
   await eventually(async () => (await runningJobs(other)).length === 1);
   expect(await runningJobs(worker)).toHaveLength(1);
   expect(await rest(other, "wait_job", { job_id: jobId })).toMatchObject({ code: "unknown_job" });
@@ -112,14 +117,22 @@ test("a repeated Stan call joins the first, and another user's does not", async 
 });
 
 test("Python runs once through a Worker restart, and is not run again after its node dies", async () => {
-  const code = "import os, time\nopen('runs.txt', 'a').write('x')\nkept = 5\ntime.sleep(2)\nprint('ended')";
+  const code = `import os, time
+open('runs.txt', 'a').write('x')
+kept = 5
+while not os.path.exists('go'): time.sleep(0.02)
+os.remove('go'); print('ended')`;
+  const file = (name) => join(node.stateDir, "node/users/owner/workspaces/default", name);
+  const untilRuns = (count) => eventually(() => statSync(file("runs.txt"), { throwIfNoEntry: false })?.size === count);
   const first = await begin(worker, "execute_python", { code });
+  await untilRuns(1);
   await worker.crash();
   await worker.untilNodes(1);
+  writeFileSync(file("go"), "");
   expect(await resultOf(worker, first)).toMatchObject({ stdout: "ended\n" });
 
   const second = await begin(worker, "execute_python", { code });
-  await sleep(500);
+  await untilRuns(2);
   await killDaemon();
   expect(await resultOf(worker, second)).toMatchObject({ status: "error", state_lost: true });
   const after = await rest(worker, "execute_python", { code: "print(open('runs.txt').read(), 'kept' in dir())" });

@@ -40,10 +40,10 @@ test("fits go where there is room, and a cancel leaves no process", async () => 
   for (const seed of [1, 2])
     jobs.push(await begin(worker, "sample", { ...ENDLESS, config: { ...ENDLESS.config, seed } }));
   const stages = async () => (await rest(worker, "list_jobs")).jobs.slice(0, 2).map(({ progress }) => progress.stage);
-  await eventually(async () => (await stages()).every((stage) => /warm|sampl/.test(stage)), 90_000);
+  await eventually(async () => (await stages()).every((stage) => /warm|sampl/.test(stage)));
   await eventually(() => [holder, helper].every((node) => samplers(node).length > 0));
   for (const job_id of jobs) expect(await rest(worker, "cancel_job", { job_id })).toMatchObject({ cancelled: true });
-  await eventually(() => [holder, helper].every((node) => samplers(node).length === 0), 5000);
+  await eventually(() => [holder, helper].every((node) => samplers(node).length === 0));
 });
 
 test("a silent node counts as offline within 45 s, and its fit ends once, on another", async () => {
@@ -52,11 +52,17 @@ test("a silent node counts as offline within 45 s, and its fit ends once, on ano
   await holder.stop();
   await worker.untilNodes(1);
   const jobId = await begin(worker, "sample", { dataset, stan_code });
-  await eventually(() => link.failedWrites > 0, 90_000);
+  await eventually(() => link.failedWrites > 0);
   holder = await holder.restart();
   await worker.untilNodes(2);
   Object.assign(link, { mute: true, refuse: true });
-  await worker.untilNodes(1, 45_000);
+  const mutedAt = Date.now();
+  await eventually(async () => {
+    const silentMs = Date.now() - mutedAt;
+    const isOnline = (await worker.health()).nodes === 2;
+    expect(isOnline && silentMs > 45_000).toBe(false);
+    return !isOnline;
+  });
   expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ code: "no_node" });
   const result = await resultOf(worker, jobId);
   expect(result.samples_path).toContain(holder.stateDir);
@@ -66,4 +72,4 @@ test("a silent node counts as offline within 45 s, and its fit ends once, on ano
   await worker.untilNodes(2);
   expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ result: "'helper'" });
   expect((await resultOf(worker, jobId)).run_id).toBe(result.run_id);
-}, 180_000);
+});

@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import WebSocket from "ws";
 import { nodeHeaders } from "../../compute-node/src/link/hub-client.ts";
-import { PROTOCOL_HEADER } from "../../src/protocol/messages.ts";
+import { HEARTBEAT, PROTOCOL_HEADER } from "../../src/protocol/messages.ts";
 import { startWorkerAlone } from "../support/cluster.ts";
 import { eventually } from "../support/product.ts";
 import { rest, runningJobs } from "./fits.ts";
@@ -19,8 +19,10 @@ const ofType = (type) => received.filter((message) => message.type === type);
 
 async function connect() {
   socket = new WebSocket(`${worker.url}/node/connect`, { headers });
-  socket.on("message", (frame) => received.push(JSON.parse(frame)));
+  socket.on("message", (frame) => String(frame) === HEARTBEAT.pong || received.push(JSON.parse(frame)));
   await once(socket, "open");
+  const heartbeat = setInterval(() => socket.send(HEARTBEAT.ping), HEARTBEAT.everyMs);
+  socket.on("close", () => clearInterval(heartbeat));
   socket.send(JSON.stringify({ type: "hello", boot: "1", stoppedBoot: null, profile, jobs: [] }));
 }
 

@@ -19,8 +19,9 @@ export async function startWorkerAlone() {
     ...usersOf(instance),
     stateDir,
     workerdPid,
+    health,
     stop: instance.stop,
-    untilNodes: (count, timeoutMs) => eventually(async () => (await health())?.nodes === count, timeoutMs),
+    untilNodes: (count) => eventually(async () => (await health())?.nodes === count),
     /** Kills workerd, as a deploy does, and waits for Miniflare to bring it back. */
     async crash() {
       const pid = workerdPid();

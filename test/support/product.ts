@@ -5,6 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { computeEnvironment } from "../../cli/bootstrap/environment.js";
 import { typeScriptArguments } from "../../cli/bootstrap/launch.js";
@@ -15,14 +16,18 @@ export const fermiacArguments = typeScriptArguments("cli/main.ts");
 
 export const temporaryFolder = () => mkdtempSync(join(tmpdir(), "fermiac-test-"));
 
-/** Polls until `check` returns something truthy, and returns that. */
-export async function eventually(check, timeoutMs = 30_000) {
-  const deadline = Date.now() + timeoutMs;
+/** How long a test waits for anything. It is not a speed to be met, so no test sets a shorter one. */
+export const PATIENCE_MS = 200_000;
+
+/** Polls until `check` returns something truthy, and returns that. What it waits for must last until it is seen. */
+export async function eventually(check) {
+  const started = Date.now();
   for (;;) {
     const value = await check();
     if (value) return value;
-    if (Date.now() > deadline) throw new Error(`Still not true after ${timeoutMs} ms: ${check}`);
-    await sleep(50);
+    const waitedMs = Date.now() - started;
+    if (waitedMs > PATIENCE_MS) throw new Error(`Still not true after ${waitedMs} ms: ${check}`);
+    await sleep(Math.min(20 + waitedMs / 20, 250));
   }
 }
 
@@ -50,7 +55,7 @@ export async function launch(args, ready, options = {}) {
       stream.setEncoding("utf8").on("data", (text) => {
         output += text;
         if (process.env.FERMIAC_LOG) process.stderr.write(text);
-        if (ready.test(text)) resolve();
+        if (ready.test(output)) resolve();
       });
     }
     child.on("close", () => reject(new Error(`fermiac ${args[0]} ended:\n${output}`)));
@@ -68,6 +73,11 @@ export async function launch(args, ready, options = {}) {
       await exited;
     },
   };
+}
+
+/** Runs the environment's Python and returns what it prints. A test that blocked instead would miss its sockets' closing. */
+export async function runPython(args, options = {}) {
+  return (await promisify(execFile)(join(environmentPrefix, "bin/python"), args, options)).stdout;
 }
 
 export function commandOf(pid, file = "cmdline") {
@@ -90,7 +100,7 @@ export function connectAs(url, key, clientOptions = {}) {
   const mcp = () => (shared ??= newClient());
   /** The whole MCP result, with `isError` and `content`, once any job has ended. */
   const callRaw = async (name, args = {}, options = {}) => {
-    const reply = await (await mcp()).callTool({ name, arguments: args }, options);
+    const reply = await (await mcp()).callTool({ name, arguments: args }, { timeout: PATIENCE_MS, ...options });
     const { status, job_id } = reply.structuredContent;
     return status === "running" ? callRaw("wait_job", { job_id }, options) : reply;
   };

@@ -61,7 +61,7 @@ export async function startPythonService(
   const spares = createSpares(node, libraries);
   const prefix = randomHex(16);
   const workspaceOf = createWorkspaces(node, { ...services, spares }, prefix);
-  const warm = () => settings.python && workspaceOf(OWNER, DEFAULT_WORKSPACE).warm();
+  const warm = () => settings.python && settings.warmUp && workspaceOf(OWNER, DEFAULT_WORKSPACE).warm();
   let aliases: Awaited<ReturnType<typeof describeAliases>> | undefined;
   let hasAnnounced = false;
 
@@ -80,7 +80,7 @@ export async function startPythonService(
       const outcome = await workspace.run(args, job);
       if (job.signal.aborted || args.request.op === "delete") return outcome;
       if (outcome.lost) workspace.warm();
-      setImmediate(spares.keepWarm, job.user);
+      if (settings.warmUp) setImmediate(spares.keepWarm, job.user);
       return outcome;
     }),
     handle(packagesTask, (args, job) => {
@@ -88,7 +88,7 @@ export async function startPythonService(
       return services.packages.change(job.user, args, job.signal);
     }),
     // Code that reads the file is likely to follow.
-    ...fileHandlers(node, (user, name) => workspaceOf(user, name).warm()),
+    ...fileHandlers(node, (user, name) => settings.warmUp && workspaceOf(user, name).warm()),
     handle(exportNotebookTask, ({ workspace }, job) => exportNotebook(node, workspace, job)),
     handle(aliasesTask, async () => (aliases ??= await describeAliases(node))),
   ];

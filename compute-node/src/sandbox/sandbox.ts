@@ -61,6 +61,7 @@ export function createSandbox(settings: NodeSettings) {
     PYTHONPATH: pythonSourceFolder,
     PYTHONNOUSERSITE: "1",
     CMDSTAN: join(settings.environment, "bin/cmdstan"),
+    ...(!settings.warmUp && { FERMIAC_WARM_UP: "0" }),
   };
 
   /** The whole command line and environment, for a launcher that starts the process elsewhere. */

@@ -48,6 +48,8 @@ def main() -> None:
     os.set_inheritable(CHANNEL_FD, False)
     sys.argv = [""]
     steps: list[Callable[[], object]] = [*(partial(importlib.import_module, name) for name in PRELOADED), warm_up]
+    if os.environ.get("FERMIAC_WARM_UP") == "0":
+        steps.clear()
     # The node sends an empty line when a call is waiting.
     preload(steps, lambda: select.select([CHANNEL_FD], [], [], 0)[0])
     while True:

@@ -8,6 +8,7 @@ import base64
 import dataclasses
 import importlib
 import json
+import os
 import pkgutil
 import select
 import sys
@@ -89,6 +90,7 @@ if __name__ == "__main__":
     # Without xarray, ArviZ loads only its array functions: a third of the time and half the memory.
     sys.modules.update(dict.fromkeys(["xarray", "arviz_base"]))  # type: ignore[arg-type]
     importlib.import_module("fermiac.statistics.run")
-    _prepare_plots()
+    if os.environ.get("FERMIAC_WARM_UP") != "0":
+        _prepare_plots()
     with open(sys.stdin.fileno(), "rb", buffering=READ_BUFFER_BYTES) as standard_input:
         serve(standard_input)

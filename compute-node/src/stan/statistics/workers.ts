@@ -50,7 +50,7 @@ export function createStatisticsWorkers(
   const everyLane = () => [...lanes.values()].flat();
 
   function keepOneWarm(): void {
-    if (node.settings.stan && !everyLane().some(({ worker }) => worker)) spares.fill();
+    if (node.settings.stan && node.settings.warmUp && !everyLane().some(({ worker }) => worker)) spares.fill();
   }
   const firstSpare = setTimeout(keepOneWarm, firstSpareMs + warmUpDelayMs(node.settings)).unref();
   node.onStop(() => {
