@@ -32,8 +32,11 @@ export interface EngineRun {
   config: StanConfig;
 }
 
-/** Makes a fit's draws on one engine. The samplers supply it. */
-export type Fitter = (run: EngineRun, host: Host, request: FitRequest) => Promise<Fit>;
+/** Does `work` on the run's engine. If the quick engine fails at it, the reference engine does it again, and all that follows. */
+export type WithHost = <Result>(work: (host: Host) => Promise<Result>) => Promise<Result>;
+
+/** Makes a fit's draws. The samplers supply it. */
+export type Fitter = (run: EngineRun, withHost: WithHost, request: FitRequest) => Promise<Fit>;
 
 /**
  * The threads for `reduce_sum`: by default, each chain's share of the cores. It ignores the machine's load, so that a

@@ -8,7 +8,7 @@ import { unlessAborted } from "../unless-aborted.ts";
 import { chooseEngine, unsupported } from "./choice.ts";
 import type { Engine, EnginePair } from "./engine.ts";
 import { generateFile } from "./generate.ts";
-import { type EngineRun, type Fitter, type Host, threadsPerChain } from "./host.ts";
+import { type EngineRun, type Fitter, type Host, threadsPerChain, type WithHost } from "./host.ts";
 import { createProbe, sealedFailure, type WithProcess } from "./probe.ts";
 import { type ProbeProcess, startProbeProcess } from "./probe-process.ts";
 import type { NodeToolchain } from "./toolchain/node-toolchain.ts";
@@ -85,22 +85,26 @@ export function openModel(run: EngineRun, tools: ModelTools, folders: string[]):
   }
 
   async function fit(request: FitRequest) {
-    await writeFile(request.logFile, "", { flag: "a" });
-    const first = engine;
-    try {
-      return await tools.fit(run, await hostFor(first), request);
-    } catch (error) {
-      if (!canHandOver(error, first)) throw error;
-      const failure = `${quick.name} failed (${error.message.replace(/^Stan stopped: |\.$/g, "").slice(0, 300)})`;
-      if (config.engine === quick.name) {
-        // If the program is at fault, the reference says so at its first draws, with the line.
-        const brief = { ...config, sampler: "stan" as const, iter_warmup: 20, iter_sampling: 1 };
-        await tools.fit({ ...run, config: brief }, await hostFor(reference), { ...request, start: undefined });
-        throw unsupported(tools, failure);
+    const withHost: WithHost = async (work) => {
+      const first = engine;
+      try {
+        return await work(await hostFor(first));
+      } catch (error) {
+        if (!canHandOver(error, first)) throw error;
+        const failure = `${quick.name} failed (${error.message.replace(/^Stan stopped: |\.$/g, "").slice(0, 300)})`;
+        if (config.engine === quick.name) {
+          // If the program is at fault, the reference says so at its first draws, with the line.
+          const brief = { ...config, sampler: "stan" as const, iter_warmup: 20, iter_sampling: 1 };
+          const withReference: WithHost = (briefFit) => hostFor(reference).then(briefFit);
+          await tools.fit({ ...run, config: brief }, withReference, { ...request, start: undefined });
+          throw unsupported(tools, failure);
+        }
+        handOver(failure);
+        return work(await hostFor(reference));
       }
-      handOver(failure);
-      return await tools.fit(run, await hostFor(reference), request);
-    }
+    };
+    await writeFile(request.logFile, "", { flag: "a" });
+    return tools.fit(run, withHost, request);
   }
 
   /**

@@ -9,7 +9,7 @@ import { countDraws } from "../count-draws.ts";
 import type { Assessment } from "./assess.ts";
 import type { Choice, EarlyStop } from "./sampler.ts";
 
-const MOST_ATTEMPTS = 3;
+export const MOST_ATTEMPTS = 3;
 const NUTPIE_TUNING = { iter_warmup: 300, adapt_delta: 0.8, max_treedepth: 10 };
 const CAUTIOUS_WARMUP = 500;
 const [SECOND_DELTA, CAUTIOUS_DELTA] = [0.9, 0.95];

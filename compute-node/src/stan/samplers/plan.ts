@@ -1,23 +1,24 @@
 // Makes a fit: the one attempt that its config asks for, or under `auto` up to three.
 import { appendFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { AttemptRecord } from "../../../../src/protocol/stan-config.ts";
+import type { AttemptRecord, EngineName } from "../../../../src/protocol/stan-config.ts";
 import { linkOrCopy } from "../../launchers/sandbox-template.ts";
 import type { Launcher } from "../../launchers/step.ts";
-import type { EngineRun, Fitter, Host } from "../engines/host.ts";
+import type { EngineRun, Fitter, Host, WithHost } from "../engines/host.ts";
 import type { Draws, Fit, FitRequest } from "../engines/types.ts";
 import type { StatisticsWorkers } from "../statistics/workers.ts";
 import { type Assessment, createAssessor } from "./assess.ts";
-import { canConverge, firstChoice, fixedChoice, lengthen, nextChoice, type PastAttempt } from "./choices.ts";
+import { canConverge, firstChoice, fixedChoice, lengthen, MOST_ATTEMPTS, nextChoice, type PastAttempt } from "./choices.ts";
 import { flagsOfWarnings } from "./findings.ts";
 import { createNutpieSampler } from "./nutpie.ts";
-import type { Choice, EarlyStop } from "./sampler.ts";
+import type { Choice } from "./sampler.ts";
 import { createStanSampler } from "./stan.ts";
 
 /** Once there are draws, a further attempt may use this share of the time left. The rest is for summaries and scores. */
 const SHARE_OF_TIME_LEFT = 0.8;
 
 interface Finished {
+  engine: EngineName;
   choice: Choice;
   draws: Draws;
   assessment?: Assessment;
@@ -86,40 +87,52 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     return { ...draws, sampler: choice.sampler, attempts: [record], flags };
   }
 
-  async function fitByPlan(run: EngineRun, host: Host, request: FitRequest): Promise<Fit> {
+  async function fitByPlan(run: EngineRun, withHost: WithHost, request: FitRequest): Promise<Fit> {
     const { node, config } = run;
     await using stack = new AsyncDisposableStack();
     const attempts: AttemptRecord[] = [];
     const history: PastAttempt[] = [];
     const finished: Finished[] = [];
 
-    for (let choice: Choice | undefined = firstChoice(config); choice; ) {
+    /** It changes nothing above, so that another engine can make the same attempt if this one fails. */
+    async function attempt(host: Host, planned: Choice) {
+      // Draws from an engine that has since failed are compared with later ones, but never returned.
+      const hasDraws = finished.at(-1)?.engine === host.engine;
+      const mustFinish = !hasDraws && attempts.length === MOST_ATTEMPTS - 1;
+      const choice = mustFinish ? { ...planned, givesUpIf: [] } : planned;
       const timeLeft = Math.max(0, Math.floor(SHARE_OF_TIME_LEFT * (host.deadline - performance.now())));
-      const signal = finished.length > 0 ? AbortSignal.any([host.signal, AbortSignal.timeout(timeLeft)]) : host.signal;
+      const signal = hasDraws ? AbortSignal.any([host.signal, AbortSignal.timeout(timeLeft)]) : host.signal;
       const { result, record } = await sample(run, host, request, choice, signal);
+      if (typeof result === "string") return { result, record };
+      const earlier = finished.flatMap(({ copies }) => copies);
+      const latest: Finished = { engine: host.engine, choice, draws: result, copies: [] };
+      if (canConverge(config)) latest.assessment = await assess.ofChains(run, result.files, earlier, host.signal);
+      return { result: latest, record };
+    }
+
+    for (let next: Choice | undefined = firstChoice(config); next; ) {
+      const choice: Choice = next;
+      const { result, record } = await withHost((host) => attempt(host, choice));
       attempts.push(record);
       if (result === "out_of_time") break;
       if (typeof result === "string") {
-        history.push({ ...choice, result: result satisfies EarlyStop });
-        choice = nextChoice(config, history);
+        history.push({ ...choice, result });
+        next = nextChoice(config, history);
         continue;
       }
 
-      const earlier = finished.flatMap(({ copies }) => copies);
-      const latest: Finished = { choice, draws: result, copies: [] };
-      finished.push(latest);
-      if (!canConverge(config)) break;
-      latest.assessment = await assess.ofChains(run, result.files, earlier, host.signal);
-      record.outcome = latest.assessment.outcome;
-      const { distantPoints, adaptations } = result;
-      if (record.outcome === "converged" && distantPoints.length > 0) record.outcome = "other_mode_seen";
+      finished.push(result);
+      if (!result.assessment) break;
+      const { files, distantPoints, adaptations } = result.draws;
+      const { outcome } = result.assessment;
+      record.outcome = outcome === "converged" && distantPoints.length > 0 ? "other_mode_seen" : outcome;
       const endedAt = adaptations.map(({ point }) => point);
-      history.push({ ...choice, result: latest.assessment, endedAt, distantPoints });
-      choice = nextChoice(config, history);
-      if (!choice) break;
+      history.push({ ...choice, result: result.assessment, endedAt, distantPoints });
+      next = nextChoice(config, history);
+      if (!next) break;
       const { path } = stack.use(await node.folders.scratch());
-      latest.copies = result.files.map((file) => join(path, basename(file)));
-      await copyFiles(result.files, latest.copies);
+      result.copies = files.map((file) => join(path, basename(file)));
+      await copyFiles(files, result.copies);
     }
 
     // Only nutpie gives up, and Stan's sampler follows it, so some attempt has finished.
@@ -135,9 +148,9 @@ export function createFitter(launch: Launcher, workers: StatisticsWorkers): Fitt
     };
   }
 
-  return (run, host, request) => {
+  return (run, withHost, request) => {
     const hasParameters = Object.keys(run.program.parameters).length > 0;
     const choice = fixedChoice(run.config, hasParameters) ?? resumedChoice(run, request);
-    return choice ? fitOnce(run, host, request, choice) : fitByPlan(run, host, request);
+    return choice ? withHost((host) => fitOnce(run, host, request, choice)) : fitByPlan(run, withHost, request);
   };
 }
