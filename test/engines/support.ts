@@ -25,7 +25,12 @@ export function readCsv(path) {
 export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** The engines with a real sandbox, and none of the rest of a node. */
-export async function startEngines({ folder = temporaryFolder(), limits = {}, ...overrides } = {}) {
+export async function startEngines({
+  folder = temporaryFolder(),
+  limits = {},
+  makeFitter = createFitter,
+  ...overrides
+} = {}) {
   const defaults = await settingsIn(folder);
   const settings = { ...defaults, ...overrides, limits: { ...defaults.limits, ...limits } };
   await prepareToolchain(settings);
@@ -42,7 +47,7 @@ export async function startEngines({ folder = temporaryFolder(), limits = {}, ..
   };
   const launch = createLauncher(node);
   const tools = createEngineTools(node, launch);
-  const engines = createEngines(node, tools, createFitter(launch, createStatisticsWorkers(node)));
+  const engines = createEngines(node, tools, makeFitter(launch, createStatisticsWorkers(node)));
 
   /** An open model with a folder of its own, which holds the data. */
   async function open(code, data = {}, config = {}, job = {}) {

@@ -8,7 +8,15 @@ import type { EngineRun, Fitter, Host, WithHost } from "../engines/host.ts";
 import type { Draws, Fit, FitRequest } from "../engines/types.ts";
 import type { StatisticsWorkers } from "../statistics/workers.ts";
 import { type Assessment, createAssessor } from "./assess.ts";
-import { canConverge, firstChoice, fixedChoice, lengthen, MOST_ATTEMPTS, nextChoice, type PastAttempt } from "./choices.ts";
+import {
+  canConverge,
+  firstChoice,
+  fixedChoice,
+  lengthen,
+  MOST_ATTEMPTS,
+  nextChoice,
+  type PastAttempt,
+} from "./choices.ts";
 import { flagsOfWarnings } from "./findings.ts";
 import { createNutpieSampler } from "./nutpie.ts";
 import type { Choice } from "./sampler.ts";
