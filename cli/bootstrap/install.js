@@ -39,7 +39,22 @@ async function runConda(environment, action, packages) {
   const options = ["--yes", "--prefix", environment.prefix, ...CONDA_FORGE];
   if (environment.isPinned) options.push("--no-deps");
   await runStep(installer, [action, ...options, ...packages.map(({ spec }) => spec)], log, { env });
-  await rm(downloadsFolder, { recursive: true, force: true });
+  // The channel's index stays for the next batch.
+  for (const name of existsSync(downloadsFolder) ? readdirSync(downloadsFolder) : []) {
+    if (name !== "cache") await rm(join(downloadsFolder, name), { recursive: true, force: true });
+  }
+}
+
+/**
+ * Splits an install so that the disk never holds all the downloads beside all their files. LLVM needs the most room to
+ * unpack, so it comes while the environment is small. Python's packages need the least, and need Python.
+ * @param {Environment["packages"]} packages Pinned, so that their build strings tell which are Python's.
+ */
+export function installBatches(packages) {
+  const batchOf = (/** @type {string} */ spec) => (/llvm|clang/.test(spec) ? 0 : /=(np\d)?py\w+$/.test(spec) ? 2 : 1);
+  return [0, 1, 2]
+    .map((batch) => packages.filter(({ spec }) => batchOf(spec) === batch))
+    .filter((batch) => batch.length > 0);
 }
 
 /** @param {Environment} environment */
@@ -92,6 +107,7 @@ async function runStage({ prefix }, { marker, packages, onProgress }, install) {
     await withInstallLock(async () => {
       if (existsSync(join(prefix, marker))) return;
       await install();
+      await rm(downloadsFolder, { recursive: true, force: true });
       writeFileSync(join(prefix, marker), "");
     });
     bar.show(1);
@@ -107,9 +123,12 @@ export async function installFirstStage(environment) {
   const packages = environment.packages.filter(({ isLater }) => !isLater);
   console.error(`Installing ${label} in ${prefix}`);
   await runStage(environment, { marker: MARKERS.usable, packages }, async () => {
-    await rm(prefix, { recursive: true, force: true });
-    await runConda(environment, "create", packages);
-    for (const path of UNUSED_FILES) rmSync(join(prefix, path), { force: true });
+    const isResumed = environment.isPinned && existsSync(join(prefix, "conda-meta/history"));
+    if (!isResumed) await rm(prefix, { recursive: true, force: true });
+    for (const [index, batch] of (environment.isPinned ? installBatches(packages) : [packages]).entries()) {
+      await runConda(environment, isResumed || index > 0 ? "install" : "create", batch);
+      for (const path of UNUSED_FILES) rmSync(join(prefix, path), { force: true });
+    }
     await installWheels(environment);
     if (laterPackages(environment).length > 0) addImportHook(environment);
     else writeFileSync(join(prefix, MARKERS.complete), "");
