@@ -9,6 +9,7 @@ import { createRelays, RELAY_PATH } from "./hub/relays.ts";
 import type { HubServices, Listener } from "./hub/services.ts";
 import { noteNodeKey, retireNodesOfKey } from "./hub/tables/datasets.ts";
 import { migrate } from "./hub/tables/migrate.ts";
+import { endSharesWith } from "./hub/tables/shares.ts";
 import { logDefect } from "./log.ts";
 import { FermiacError, toErrorResult } from "./protocol/errors.ts";
 import { CALL_WAIT_MS } from "./protocol/limits.ts";
@@ -129,6 +130,10 @@ export class Hub extends DurableObject<Settings> {
     server.serializeAttachment({ id, keyId, connectedAt: Date.now() } satisfies SocketState);
     this.#scheduleSweep();
     return new Response(null, { status: 101, webSocket: client });
+  }
+
+  endSharesWith(reader: string): void {
+    endSharesWith(this.ctx.storage.sql, reader);
   }
 
   disconnectKey(keyId: string): void {

@@ -5,7 +5,18 @@ import type { ConnectedApp, KeyListing } from "../protocol/keys.ts";
 import { randomHex } from "../protocol/names.ts";
 import type { Settings } from "../settings.ts";
 import { configuredKeys, findConfiguredKey } from "./configured-keys.ts";
-import { createKey, findKey, findKeyById, hashSecret, type Identity, keysTable, listKeys, revokeKey } from "./keys.ts";
+import {
+  createKey,
+  findKey,
+  findKeyById,
+  hashSecret,
+  type Identity,
+  isKnownUser,
+  keysTable,
+  lastRevocation,
+  listKeys,
+  revokeKey,
+} from "./keys.ts";
 import { createApps } from "./oauth/apps.ts";
 import type { createProvider } from "./oauth/provider.ts";
 import { createOAuthStore, oauthTable } from "./oauth/store.ts";
@@ -67,6 +78,14 @@ export class Auth extends DurableObject<Settings> {
 
   findKey(secretHash: string): Identity | undefined {
     return findKey(this.#sql, secretHash);
+  }
+
+  isKnownUser(user: string): boolean {
+    return isKnownUser(this.#sql, user);
+  }
+
+  lastRevocation(user: string): string | null {
+    return lastRevocation(this.#sql, user);
   }
 
   revokeKey(id: string): void {

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Table } from "../hub/tables/migrate.ts";
 import { FermiacError } from "../protocol/errors.ts";
 import type { KeyListing } from "../protocol/keys.ts";
-import { randomHex } from "../protocol/names.ts";
+import { OWNER, randomHex } from "../protocol/names.ts";
 
 export interface Identity {
   /** The id of the key, or of the key that signed in. */
@@ -28,7 +28,7 @@ export const hashSecret = (secret: string): string => hash("sha256", secret);
 export function createKey(sql: SqlStorage, user: string, kind: KeyListing["kind"]): KeyListing & { key: string } {
   // Users' folders would collide on a disk that ignores case.
   const [sameName] = sql.exec<{ user: string }>(
-    "SELECT user FROM (SELECT user FROM keys UNION SELECT 'owner') WHERE user = ?1 COLLATE NOCASE AND user != ?1",
+    `SELECT user FROM (SELECT user FROM keys UNION SELECT '${OWNER}') WHERE user = ?1 COLLATE NOCASE AND user != ?1`,
     user,
   );
   if (sameName)
@@ -60,6 +60,16 @@ export const findKey = (sql: SqlStorage, secretHash: string): KeyListing | undef
 
 export const findKeyById = (sql: SqlStorage, id: string): KeyListing | undefined =>
   sql.exec<KeyListing>(`${LIVE_KEYS} AND id = ?`, id).toArray()[0];
+
+/** Whether anyone has had a user's key under this name, in any letter case. */
+export const isKnownUser = (sql: SqlStorage, user: string): boolean =>
+  user.toLowerCase() === OWNER ||
+  sql.exec("SELECT 1 FROM keys WHERE kind = 'user' AND user = ? COLLATE NOCASE LIMIT 1", user).toArray().length > 0;
+
+/** When one of the user's keys was last revoked, in ISO 8601. */
+export const lastRevocation = (sql: SqlStorage, user: string): string | null =>
+  sql.exec<{ at: string | null }>("SELECT max(revoked_at) AS at FROM keys WHERE kind = 'user' AND user = ?", user).one()
+    .at;
 
 export function revokeKey(sql: SqlStorage, id: string): void {
   const revoked = sql.exec(

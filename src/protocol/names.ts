@@ -49,6 +49,9 @@ export function linkedFilesFolder(user: string, source?: FileSource): string {
   return `${user}/${"runId" in source ? `run-${source.runId}` : `dataset-${source.dataset.replaceAll("/", ":")}`}/`;
 }
 
+/** The user whose object has this R2 key, or undefined for one of the operator's. */
+export const userOfKey = (key: string): string | undefined => key.match(/^(?:users|expiring\/[^/]+)\/([^/]+)\//)?.[1];
+
 /** A fresh key for a file that a result links to. */
 export const newFileKey = (user: string, name: string, source?: FileSource): string =>
   `${EXPIRING_PREFIX}${new Date().toISOString().slice(0, 10)}/${linkedFilesFolder(user, source)}${randomHex(24)}/${name}`;

@@ -18,6 +18,8 @@ export interface OpenedLink {
   subject: string;
   /** In seconds since 1970. */
   expires: number;
+  /** In milliseconds since 1970. It is 0 for a link of release 0.1.0. */
+  madeAt: number;
 }
 
 /** Signed, expiring links. A token made for one `purpose` opens nothing of another. */
@@ -27,7 +29,7 @@ function createSigner(secret: string, lastExpiry: number) {
 
   function sign(purpose: string, subject: string, lifetimeSeconds = LINK_LIFETIME_SECONDS): string {
     const expires = Math.min(Math.floor(Date.now() / 1000) + lifetimeSeconds, lastExpiry);
-    const body = Buffer.from(`${expires.toString(36)}:${subject}`).toString("base64url");
+    const body = Buffer.from(`${expires.toString(36)}.${Date.now().toString(36)}:${subject}`).toString("base64url");
     return `${body}.${signature(purpose, body)}`;
   }
 
@@ -39,7 +41,10 @@ function createSigner(secret: string, lastExpiry: number) {
     }
     const text = Buffer.from(body, "base64url").toString();
     const colon = text.indexOf(":");
-    const expires = Number.parseInt(text.slice(0, colon), 36);
+    const [expires = 0, madeAt = 0] = text
+      .slice(0, colon)
+      .split(".")
+      .map((time) => Number.parseInt(time, 36));
     if (expires < Date.now() / 1000) {
       throw new FermiacError(
         "link_expired",
@@ -47,7 +52,7 @@ function createSigner(secret: string, lastExpiry: number) {
         "Ask for a fresh one; get_run renews a run's links, and search a report's.",
       );
     }
-    return { subject: text.slice(colon + 1), expires };
+    return { subject: text.slice(colon + 1), expires, madeAt };
   }
 
   return {

@@ -9,10 +9,10 @@ import { newUploadKey, SAVED_TABLE_SUFFIX, storedDatasetSchema, uploadResultSche
 import { FermiacError } from "../protocol/errors.ts";
 import { nameSchema } from "../protocol/names.ts";
 import type { Reply } from "../protocol/replies.ts";
-import { createLinks } from "../storage/links.ts";
 import { type App, ask, type CallOptions, callOperation } from "./context.ts";
 import { serveObject } from "./file-routes.ts";
 import { httpReply, readJson } from "./replies.ts";
+import { openSignedLink } from "./signed-links.ts";
 import { openForm } from "./upload-form.ts";
 
 /** The upload page asks again after this long, so that it can say what is happening. */
@@ -57,10 +57,10 @@ interface Target {
  * Receives an upload form. `target` says where it goes, or throws to refuse it. Without a name from it, the file's own
  * is used.
  */
-async function upload(c: Context<App>, target: () => Target, options?: CallOptions): Promise<Reply> {
+async function upload(c: Context<App>, target: () => Target | Promise<Target>, options?: CallOptions): Promise<Reply> {
   const form = openForm(c.req.raw);
   try {
-    const { name, link, attempt, isReread } = target();
+    const { name, link, attempt, isReread } = await target();
     await ask(c, "check_upload", {
       name: name === undefined ? name : checkedName(name),
       link: isReread ? undefined : link,
@@ -78,10 +78,8 @@ async function upload(c: Context<App>, target: () => Target, options?: CallOptio
 }
 
 /** The link stands in for its user's key, for this one upload. */
-function openLink(c: Context<App>): Target {
-  const [user = "", link = "", name] = createLinks(c.env.LINK_SECRET)
-    .verify("upload", c.req.param("token") ?? "")
-    .split("/");
+async function openUploadLink(c: Context<App>): Promise<Target> {
+  const [user = "", link = "", name] = (await openSignedLink(c, "upload")).subject.split("/");
   c.set("user", user);
   const { name: chosen, attempt, reread } = c.req.query();
   return { link, name: name || chosen || undefined, attempt: attempt?.slice(0, 64), isReread: reread !== undefined };
@@ -89,7 +87,7 @@ function openLink(c: Context<App>): Target {
 
 /** What became of the file that a link sent: a page if it was stored, and otherwise JSON. */
 async function linkState(c: Context<App>): Promise<Response> {
-  const reply = await callOperation(c, "link_upload_state", openLink(c), { waitMs: PAGE_WAIT_MS });
+  const reply = await callOperation(c, "link_upload_state", await openUploadLink(c), { waitMs: PAGE_WAIT_MS });
   if (reply.result.status !== "ok") return uploadReply(c, reply);
   const { replaced } = uploadResultSchema.pick({ replaced: true }).parse(reply.result);
   return pageResponse(uploadReport(storedDatasetSchema.parse(reply.result), replaced));
@@ -116,7 +114,7 @@ export const datasetRoutes = new Hono<App>()
 
   .get("/upload/:token", async (c) => {
     try {
-      const opened = openLink(c);
+      const opened = await openUploadLink(c);
       await ask(c, "check_upload", opened);
       return await pageResponse(uploadPage(opened.name));
     } catch (error) {
@@ -128,7 +126,7 @@ export const datasetRoutes = new Hono<App>()
   .get("/upload/:token/state", linkState)
   .post("/upload/:token", async (c) => {
     const isPage = c.req.header("accept")?.includes("text/html");
-    const reply = await upload(c, () => openLink(c), isPage ? { waitMs: PAGE_WAIT_MS } : {});
+    const reply = await upload(c, () => openUploadLink(c), isPage ? { waitMs: PAGE_WAIT_MS } : {});
     return isPage && reply.result.status === "ok" ? linkState(c) : uploadReply(c, reply);
   })
 

@@ -3,9 +3,10 @@ import { makeZip } from "client-zip";
 import { type Context, Hono } from "hono";
 import mime from "mime/lite";
 import { FermiacError } from "../protocol/errors.ts";
-import { archiveName, createLinks } from "../storage/links.ts";
+import { archiveName } from "../storage/links.ts";
 import { listObjects } from "../storage/objects.ts";
 import type { App } from "./context.ts";
+import { openSignedLink } from "./signed-links.ts";
 
 /** Types that a browser shows but cannot run. Anything else is a download. */
 const INERT_TYPES = /^(image\/(png|jpeg|gif|webp)|text\/plain|application\/json)$/;
@@ -91,16 +92,21 @@ async function* archiveEntries(bucket: R2Bucket, files: { key: string; name: str
 }
 
 /** What the link signs. Its last segment is checked too, or it could pass a file off under any name. */
-export function openLink(c: Context<App>, purpose: string, nameFor: (signed: string) => string): string {
-  const signed = createLinks(c.env.LINK_SECRET).verify(purpose, c.req.param("token") ?? "");
+export async function openNamedLink(
+  c: Context<App>,
+  purpose: string,
+  nameFor: (signed: string) => string,
+): Promise<string> {
+  const { subject: signed } = await openSignedLink(c, purpose);
   if (c.req.param("name") === nameFor(signed)) return signed;
   throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
 }
 
 export const fileRoutes = new Hono<App>()
-  .get("/files/:token/:name", (c) => serveObject(c, openLink(c, "file", nameOf)))
+  .get("/files/:token/:name", async (c) => serveObject(c, await openNamedLink(c, "file", nameOf)))
   .get("/archives/:token/:name", async (c) => {
-    const [prefix = "", ...others] = openLink(c, "archive", (signed) => `${archiveName(signed)}.zip`).split("\n");
+    const contents = await openNamedLink(c, "archive", (signed) => `${archiveName(signed)}.zip`);
+    const [prefix = "", ...others] = contents.split("\n");
     const objects = await listObjects(c.env.BUCKET, prefix);
     if (objects.length === 0) throw gone();
     const name = archiveName(prefix);

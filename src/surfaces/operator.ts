@@ -9,8 +9,10 @@ import { type App, ask, hubOf } from "./context.ts";
 
 const newKeySchema = z.strictObject({ user: nameSchema, kind: z.enum(["user", "node"]).default("user") });
 
-export function createKey(c: Context<App>, request: unknown) {
+export async function createKey(c: Context<App>, request: unknown) {
   const { user, kind } = parseArguments("A new key", newKeySchema, request);
+  // What was shared with this name before anyone had it, as by a typing mistake, was not meant for its new user.
+  if (kind === "user" && !(await authOf(c.env).isKnownUser(user))) await hubOf(c.env).endSharesWith(user);
   return authOf(c.env).createKey(user, kind);
 }
 

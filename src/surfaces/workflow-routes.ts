@@ -2,12 +2,12 @@ import { type Context, Hono } from "hono";
 import { requireUser } from "../auth/guards.ts";
 import { errorPage, type Page, pageResponse } from "../pages/layout.ts";
 import { FermiacError } from "../protocol/errors.ts";
-import { createLinks } from "../storage/links.ts";
 import type { WriteUpView } from "../tools/reports/view.ts";
 import type { Access } from "../tools/workflow/page-links.ts";
 import type { HistoryView, ReportView } from "../tools/workflow/views.ts";
 import { type App, ask, callOperation } from "./context.ts";
 import { httpReply } from "./replies.ts";
+import { openSignedLink } from "./signed-links.ts";
 
 export async function loadReport(c: Context<App>, user: string, run_id: string, access: Access): Promise<Page> {
   const report = await ask<ReportView>(c, "workflow.report", { run_id, access }, { user });
@@ -35,7 +35,7 @@ export const loadWriteUp = writeUpLoader("page");
 /** A page that a signed link opens. Its subject is a user's name, a slash, and what to show. */
 const linkedPage = (purpose: string, load: typeof loadReport) => async (c: Context<App>) => {
   try {
-    const { subject, expires } = createLinks(c.env.LINK_SECRET).open(purpose, c.req.param("token") ?? "");
+    const { subject, expires } = await openSignedLink(c, purpose);
     const [user = "", ...shown] = subject.split("/");
     const response = await pageResponse(await load(c, user, shown.join("/"), { by: "link", expires }));
     // The link is the only credential, and the MCP App fetches it from the chat's origin.

@@ -8,11 +8,11 @@ import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { Reply, Result } from "../protocol/replies.ts";
 import { RELAY_READY, statFileTask, transferBroken } from "../protocol/workspace-files.ts";
-import { createLinks } from "../storage/links.ts";
 import { WORKSPACE_FILE_LINK, WORKSPACE_UPLOAD_LINK } from "../tools/files/links.ts";
 import { type App, callOperation, hubOf } from "./context.ts";
-import { nameOf, openLink, serveRange } from "./file-routes.ts";
+import { nameOf, openNamedLink, serveRange } from "./file-routes.ts";
 import { httpReply } from "./replies.ts";
+import { openSignedLink } from "./signed-links.ts";
 
 const FILE_ROUTE = "/v1/workspaces/:workspace/files/:path{.+}";
 const waitMs = LIMITS.runtimeSeconds * 1000;
@@ -77,8 +77,8 @@ function placeOfLink(c: Context<App>, subject: string): Place {
   return { workspace, path: names.join("/") };
 }
 
-function openUploadLink(c: Context<App>): Place & { isFolder: boolean } {
-  const subject = createLinks(c.env.LINK_SECRET).verify(WORKSPACE_UPLOAD_LINK, c.req.param("token") ?? "");
+async function openUploadLink(c: Context<App>): Promise<Place & { isFolder: boolean }> {
+  const { subject } = await openSignedLink(c, WORKSPACE_UPLOAD_LINK);
   return { ...placeOfLink(c, subject), isFolder: subject.endsWith("/") };
 }
 
@@ -87,18 +87,18 @@ export const workspaceFileRoutes = new Hono<App>()
   .get(FILE_ROUTE, requireUser, (c) => getWorkspaceFile(c, c.req.param()))
   .delete(FILE_ROUTE, requireUser, async (c) => httpReply(c, await callOperation(c, "delete_file", c.req.param())))
 
-  .get(`/${WORKSPACE_FILE_LINK}/:token/:name`, (c) =>
-    getWorkspaceFile(c, placeOfLink(c, openLink(c, WORKSPACE_FILE_LINK, nameOf))),
+  .get(`/${WORKSPACE_FILE_LINK}/:token/:name`, async (c) =>
+    getWorkspaceFile(c, placeOfLink(c, await openNamedLink(c, WORKSPACE_FILE_LINK, nameOf))),
   )
-  .get(`/${WORKSPACE_UPLOAD_LINK}/:token`, (c) => {
+  .get(`/${WORKSPACE_UPLOAD_LINK}/:token`, async (c) => {
     try {
-      return pageResponse(fileUploadPage(openUploadLink(c)));
+      return pageResponse(fileUploadPage(await openUploadLink(c)));
     } catch (error) {
       if (!(error instanceof FermiacError)) throw error;
       return errorPage({ message: error.message, hint: "Ask your assistant for a new upload link." }, 403);
     }
   })
-  .put(`/${WORKSPACE_UPLOAD_LINK}/:token/:name?`, (c) => {
-    const { workspace, path, isFolder } = openUploadLink(c);
+  .put(`/${WORKSPACE_UPLOAD_LINK}/:token/:name?`, async (c) => {
+    const { workspace, path, isFolder } = await openUploadLink(c);
     return putWorkspaceFile(c, { workspace, path: isFolder ? path + (c.req.param("name") ?? "") : path });
   });

@@ -98,6 +98,27 @@ test("a token opens nothing of another kind, or of another server", async () => 
   for (const path of paths) expect((await open(path)).status).toBe(403);
 });
 
+test("revoking a key ends the links that its user had, and no others", async () => {
+  const [{ id }, node] = [await worker.createKey("leaver"), await worker.createKey("leaver", "node")];
+  const [own, plot] = ["users/leaver/runs/0123456789ab/", "expiring/2999-01-01/leaver/a/plot.png"];
+  for (const key of [`${own}a.csv`, plot]) await bucket.put(key, CONTENT);
+  const linksOfUser = () => [
+    ...[links.file(`${own}a.csv`), links.file(plot), links.archive(own), links.history("leaver", "any")],
+    `/upload/${links.sign("upload", "leaver/0123/")}`,
+    `/workspace-upload/${links.sign("workspace-upload", "leaver/default/")}`,
+  ];
+  const statuses = (paths) => Promise.all(paths.map(async (path) => (await open(path)).status));
+  const [earlier, ofAnother] = [linksOfUser(), await linkTo("draws.csv")];
+  const file = `/workspace-file/${links.sign("workspace-file", "leaver/default/a.txt")}/a.txt`;
+  await worker.revokeKey(node.id);
+  expect(await statuses(earlier)).toEqual(earlier.map(() => 200));
+
+  await worker.revokeKey(id);
+  expect(await statuses(earlier)).toEqual(earlier.map(() => 403));
+  expect(await (await open(file)).json()).toMatchObject({ code: "link_expired" });
+  expect(await statuses([ofAnother, ...linksOfUser()])).toEqual([200, ...earlier.map(() => 200)]);
+});
+
 test("a link to a deleted file says so, and every link expires", async () => {
   expect(await (await open(links.file(`${FOLDER}gone.csv`))).json()).toMatchObject({ code: "not_found" });
   const paths = [await linkTo("draws.csv"), links.archive(FOLDER)];

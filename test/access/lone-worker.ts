@@ -49,8 +49,8 @@ export async function startLoneWorker({ documents = {} } = {}) {
     url,
     setFaults,
     bucket: () => miniflare.getR2Bucket("BUCKET"),
-    createKey: async (user) =>
-      (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user }) })).json(),
+    createKey: async (user, kind = "user") =>
+      (await admin.fetch("/admin/keys", { method: "POST", body: JSON.stringify({ user, kind }) })).json(),
     revokeKey: (id) => admin.fetch(`/admin/keys/${id}`, { method: "DELETE" }),
     advance: (seconds) => setFaults({ aheadMs: seconds * 1000 }),
     /** Keeps the storage, and sets the clock right again. */

@@ -57,6 +57,16 @@ describe("sharing", () => {
     expect((await fetch(rows)).status).toBe(404);
   });
 
+  test("with a name that nobody has does not reach whoever gets that name", async () => {
+    await product.call("upload_dataset", { name: "private", csv: CSV });
+    const share = () => product.call("share_dataset", { dataset: "_uploaded/private", users: ["Newcomer"] });
+    const canRead = async (user) => (await user.call("list_datasets")).datasets.includes("_shared/owner/private");
+    await share();
+    expect(await canRead(await product.addUser("newcomer"))).toBe(false);
+    await share();
+    expect(await canRead(await product.addUser("newcomer"))).toBe(true);
+  });
+
   test("gives no way to the test rows of a staged upload", async () => {
     const reader = await product.addUser("reader");
     const rows = [{ y: 1.5 }, { y: 2.5 }];

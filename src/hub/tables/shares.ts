@@ -23,6 +23,10 @@ export const sharesWith = (sql: SqlStorage, reader: string): Share[] =>
 export const hasEverShared = (sql: SqlStorage, owner: string, reader: string): boolean =>
   sql.exec("SELECT 1 FROM shares WHERE owner = ? AND reader = ?", owner, reader).toArray().length > 0;
 
+export function endSharesWith(sql: SqlStorage, reader: string): void {
+  sql.exec("UPDATE shares SET ended = 1 WHERE reader = ?", reader);
+}
+
 export function setReaders(sql: SqlStorage, owner: string, name: string, readers: string[]): void {
   sql.exec("UPDATE shares SET ended = 1 WHERE owner = ? AND name = ?", owner, name);
   for (const reader of readers) sql.exec("INSERT OR REPLACE INTO shares VALUES (?, ?, ?, 0)", owner, name, reader);

@@ -6,7 +6,7 @@ import { resolveOwnUpload, sharedName } from "./resolve.ts";
 
 const MOST_READERS = 200;
 
-/** The users are never looked up, so the answer cannot tell whether one exists. */
+/** The users are never looked up, so the answer cannot tell whether one exists. A name's first key ends its shares. */
 export const shareDataset = defineTool({
   name: "share_dataset",
   title: "Share a dataset",
