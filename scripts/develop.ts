@@ -5,10 +5,6 @@ import { computeEnvironment, ensureComplete } from "../cli/bootstrap/environment
 import { typeScriptArguments } from "../cli/bootstrap/launch.js";
 import { packageRoot } from "../cli/bootstrap/paths.js";
 
-const RUFF = "ruff==0.16.9";
-const MYPY = "mypy==1.20.0";
-const PYTEST = "pytest==9.2.0";
-
 const prefix = await ensureComplete(computeEnvironment());
 const PATH = [dirname(process.execPath), join(packageRoot, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
@@ -22,8 +18,10 @@ function run(command: string, ...args: string[]): void {
 
 const runScript = (entry: string, ...args: string[]) => run(process.execPath, ...typeScriptArguments(entry), ...args);
 
+/** The tools run in an overlay, so that they see the node's own packages and add none to them. */
 function runPythonTool(...args: string[]): void {
-  run(join(prefix, "bin/uv"), "tool", "run", "--quiet", "--python", join(prefix, "bin/python"), ...args);
+  const overlay = ["--python", join(prefix, "bin/python"), "--with-requirements", "scripts/python-tools.txt"];
+  run(join(prefix, "bin/uv"), "run", "--quiet", "--no-project", ...overlay, ...args);
 }
 
 function lint(): void {
@@ -32,21 +30,15 @@ function lint(): void {
   runScript("scripts/folder-cycles.ts");
   run("tsc", "--project", ".");
   run("tsc", "--project", "src");
-  runPythonTool(RUFF, "check");
-  runPythonTool(RUFF, "format", "--check");
-  runPythonTool(MYPY, "--python-executable", join(prefix, "bin/python"));
-}
-
-/** pytest runs in an overlay, so that it sees the node's own packages and adds none to them. */
-function pytest(): void {
-  const python = ["--no-project", "--python", join(prefix, "bin/python"), "--with", PYTEST];
-  run(join(prefix, "bin/uv"), "run", "--quiet", ...python, "python", "-m", "pytest");
+  runPythonTool("ruff", "check");
+  runPythonTool("ruff", "format", "--check");
+  runPythonTool("mypy", "--python-executable", join(prefix, "bin/python"));
 }
 
 const [task, ...filters] = process.argv.slice(2);
 if (task === "generate") runScript("scripts/generate.ts");
 if (task === "lint" || (task === "test" && filters.length === 0)) lint();
-if (task === "test:unit" || (task === "test" && filters.length === 0)) pytest();
+if (task === "test:unit" || (task === "test" && filters.length === 0)) runPythonTool("python", "-m", "pytest");
 if (task === "test:unit") run("vitest", "run", ".unit.test.ts");
 if (task === "test" || task === "bench") runScript("cli/main.ts", "setup");
 if (task === "test") run("vitest", "run", ...filters);

@@ -1,10 +1,12 @@
 // `npm run pin [-- PLATFORM...]` solves each environment.yml anew, and writes the exact builds to its pins folder.
-import { execFileSync } from "node:child_process";
+// `tools` in place of a platform pins the linters and pytest.
+import { execFileSync, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { computeEnvironment, ensureUsable } from "../cli/bootstrap/environment.js";
 import { CONDA_FORGE, findInstaller, installerVariables } from "../cli/bootstrap/installer.js";
 import { condaPlatform, pinsPath, wantedPackages } from "../cli/bootstrap/package-lists.js";
-import { cacheFolder } from "../cli/bootstrap/paths.js";
+import { cacheFolder, packageRoot } from "../cli/bootstrap/paths.js";
 
 interface Solved {
   name: string;
@@ -23,8 +25,16 @@ async function solve(specs: string[], platform: string): Promise<Solved[]> {
   const prefix = join(cacheFolder, "never-created");
   const args = ["create", "--dry-run", "--json", "--prefix", prefix, ...CONDA_FORGE, ...specs];
   const env = { ...installerVariables(), ...OLDEST_MACHINE, CONDA_SUBDIR: platform };
-  const output = execFileSync(await findInstaller(), args, { env, encoding: "utf8", maxBuffer: 2 ** 26 });
-  const solved: Solved[] = JSON.parse(output).actions.LINK;
+  const { stdout, stderr, status } = spawnSync(await findInstaller(), args, {
+    env,
+    encoding: "utf8",
+    maxBuffer: 2 ** 26,
+  });
+  if (status !== 0) {
+    const cause = stderr || JSON.parse(stdout).log_history?.[0]?.message || stdout;
+    throw new Error(`The packages for ${platform} cannot be solved.\n${cause}`);
+  }
+  const solved: Solved[] = JSON.parse(stdout).actions.LINK;
   if (!solved.some(({ depends }) => depends)) throw new Error("Renewing the pins needs micromamba or mamba.");
   return solved;
 }
@@ -60,7 +70,16 @@ async function pin(part: string, platform: string): Promise<void> {
   console.log(`${pinsPath(part, platform)}: ${lines.length} packages`);
 }
 
+async function pinTools(): Promise<void> {
+  const prefix = await ensureUsable(computeEnvironment());
+  const options = ["--universal", "--upgrade", "--no-annotate", "--custom-compile-command", "npm run pin -- tools"];
+  const files = ["scripts/python-tools.in", "--output-file", "scripts/python-tools.txt"];
+  const args = ["pip", "compile", "--python", join(prefix, "bin/python"), ...options, ...files];
+  execFileSync(join(prefix, "bin/uv"), args, { cwd: packageRoot, stdio: "inherit" });
+}
+
 const asked = process.argv.slice(2);
-for (const platform of asked.length > 0 ? asked : [condaPlatform ?? ""]) {
-  for (const part of ["cli", "compute-node"]) await pin(part, platform);
+for (const target of asked.length > 0 ? asked : [condaPlatform ?? ""]) {
+  if (target === "tools") await pinTools();
+  else for (const part of ["cli", "compute-node"]) await pin(part, target);
 }

@@ -10,6 +10,7 @@ vi.stubEnv("FERMIAC_CACHE_DIR", folder);
 vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
 vi.spyOn(console, "error").mockImplementation(() => {});
 const { ensureComplete, ensureUsable, isComplete, isUsable } = await import("../../cli/bootstrap/environment.js");
+const { installBatches } = await import("../../cli/bootstrap/install.js");
 const { pinnedPackages, pypiRequirements, wantedPackages } = await import("../../cli/bootstrap/package-lists.js");
 const { recordUse, unusedEnvironments } = await import("../../cli/bootstrap/unused-environments.js");
 const { removeUnusedEnvironments } = await import("../../cli/bootstrap/upkeep.js");
@@ -26,6 +27,21 @@ test.each(["cli", "compute-node"])("the pins of %s are exact, and agree with env
     expect(pin, `Run \`npm run pin\` for ${name}`).toMatchObject({ isLater, module });
     expect(pin.spec.split("=")[1].startsWith(spec.match(/=([\d.]*)/)?.[1] ?? "")).toBe(true);
   }
+});
+
+test("the linters and pytest are pinned with all that they need", () => {
+  const linesOf = (name) => fs.readFileSync(new URL(`../../scripts/${name}`, import.meta.url), "utf8").match(/^\w.*/gm);
+  const pins = linesOf("python-tools.txt");
+  expect(pins).toEqual(expect.arrayContaining(linesOf("python-tools.in")));
+  for (const pin of pins) expect(pin).toMatch(/^[\w-]+==[\w.]+( ;|$)/);
+});
+
+test("the batches of an install hold each package once, and Python comes before its packages", () => {
+  const pins = pinnedPackages("compute-node", "linux-64");
+  const batches = installBatches(pins).map((batch) => batch.map(({ name }) => name));
+  expect(batches.flat().sort()).toEqual(pins.map(({ name }) => name).sort());
+  const batchOf = (name) => batches.findIndex((batch) => batch.includes(name));
+  expect(["libllvm23", "python", "numpy", "pandas", "ipython"].map(batchOf)).toEqual([0, 1, 2, 2, 2]);
 });
 
 test("each stage is done again if it was interrupted, and not if it finished", async () => {
