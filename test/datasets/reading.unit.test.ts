@@ -220,6 +220,16 @@ describe("a workbook", () => {
     });
   });
 
+  test("keeps a cell whose text is an equals sign", async () => {
+    const rows = [
+      ["relation", "y"],
+      ["=", 1],
+      ["~", 2],
+      ["=", 4],
+    ];
+    expect((await read(workbook({ A: rows }))).cells.relation).toEqual(["=", "~", "="]);
+  });
+
   test("names formulas that have no value", async () => {
     const rows = [
       ["x", "y"],

@@ -1,7 +1,9 @@
 // The one sheet of a workbook that is read as the table.
 import { type Batch, badTable, batchOf, type Cell, placeOf, quote, type Rules, type Source } from "./source.ts";
-import { placeOfCell, readWorkbook, type Sheet, UNCALCULATED } from "./xlsx.ts";
+import { placeOfCell, readWorkbook, type Sheet } from "./xlsx.ts";
 
+/** Under `missing`, this accepts formulas that have no value as missing values. */
+const UNCALCULATED = "=";
 const BATCH_CELLS = 100_000;
 /** A sheet with this many times the numbers of any other is the table, and the others are notes or summaries. */
 const DOMINANCE = 3;
@@ -46,18 +48,14 @@ function fillMerged({ rows, merges }: Sheet): string[] {
   });
 }
 
-function refuseUncalculated({ rows }: Sheet, { drop_rows, missing, isFrozen }: Rules): void {
-  const dropped = new Set(drop_rows);
-  const lines = rows.flatMap((cells, at) => (cells.includes(UNCALCULATED) && !dropped.has(at + 1) ? [at + 1] : []));
-  if (lines.length === 0) return;
-  if (!isFrozen && !missing?.includes(UNCALCULATED)) {
-    throw badTable(
-      `The formulas on ${placeOf({ format: "xlsx" }, ...lines.slice(0, 10_000))} have no stored value, since no spreadsheet has calculated them.`,
-      "Open the workbook in a spreadsheet and save it, or read it without those values.",
-      lines.length * 3 < rows.length && lines.length < 1000 ? { drop_rows: lines } : { missing: [UNCALCULATED] },
-    );
-  }
-  for (const line of lines) rows[line - 1] = (rows[line - 1] ?? []).map((cell) => (cell === UNCALCULATED ? "" : cell));
+function refuseUncalculated({ rows, uncalculated }: Sheet, { drop_rows, missing, isFrozen }: Rules): void {
+  const lines = [...uncalculated.difference(new Set(drop_rows))];
+  if (lines.length === 0 || isFrozen || missing?.includes(UNCALCULATED)) return;
+  throw badTable(
+    `The formulas on ${placeOf({ format: "xlsx" }, ...lines.slice(0, 10_000))} have no stored value, since no spreadsheet has calculated them.`,
+    "Open the workbook in a spreadsheet and save it, or read it without those values.",
+    lines.length * 3 < rows.length && lines.length < 1000 ? { drop_rows: lines } : { missing: [UNCALCULATED] },
+  );
 }
 
 function* batchesOf({ rows }: Sheet): Generator<Batch> {

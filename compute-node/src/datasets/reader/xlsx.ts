@@ -7,9 +7,6 @@ import { Parser } from "saxen";
 import { isoDate } from "../column.ts";
 import type { Cell } from "./source.ts";
 
-/** Stands for a formula that was never calculated, as programs other than spreadsheets write them. */
-export const UNCALCULATED = "=";
-
 export interface Sheet {
   name: string;
   isHidden: boolean;
@@ -17,6 +14,8 @@ export interface Sheet {
   rows: (Cell | undefined)[][];
   /** Such as A2:A4. */
   merges: string[];
+  /** The rows, from 1, with a formula that has no value, as programs other than spreadsheets write them. Such a cell is empty. */
+  uncalculated: Set<number>;
   /** The first cell that held a duration. */
   duration?: string;
 }
@@ -110,7 +109,7 @@ function readSheet(xml: Uint8Array | undefined, sheet: Sheet, texts: string[], s
 
   function valueOfCell(): Cell {
     const { t: type = "n", s: style } = cell;
-    if (text === "") return hasFormula && type === "n" ? UNCALCULATED : "";
+    if (text === "") return "";
     if (type === "s") return texts[Number(text)] ?? "";
     if (type === "b") return String(text === "1");
     if (type !== "n") return type === "e" ? "" : unescaped(text);
@@ -139,8 +138,10 @@ function readSheet(xml: Uint8Array | undefined, sheet: Sheet, texts: string[], s
       if (tag === "v" || tag === "t") text += part;
     },
     close(tag) {
-      const value = tag === "c" ? valueOfCell() : "";
-      if (value === "") return;
+      if (tag !== "c") return;
+      const value = valueOfCell();
+      if (hasFormula && text === "" && (cell.t ?? "n") === "n") sheet.uncalculated.add(row + 1);
+      else if (value === "") return;
       if (!(row <= LAST.row && column <= LAST.column)) throw new Error("A cell lies outside the sheet.");
       sheet.rows[row] ??= [];
       (sheet.rows[row] as Cell[])[column] = value;
@@ -166,7 +167,7 @@ export function readWorkbook(path: string): Sheet[] {
   // The serial number of 1970-01-01. Old Macs count from 1904.
   const epoch = /^(1|true)$/.test(elements(workbook, "workbookPr")[0]?.date1904 ?? "") ? 24_107 : 25_569;
   return elements(workbook, "sheet").map(({ name = "", id, state = "visible" }) => {
-    const sheet: Sheet = { name, isHidden: state !== "visible", rows: [], merges: [] };
+    const sheet: Sheet = { name, isHidden: state !== "visible", rows: [], merges: [], uncalculated: new Set() };
     return readSheet(part(links.find(({ Id }) => Id === id)), sheet, texts, styles, epoch);
   });
 }
