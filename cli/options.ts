@@ -1,5 +1,6 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { NAME_RULE } from "../src/protocol/limits.ts";
 import { parseSize } from "../src/protocol/sizes.ts";
 import { defaultStateFolder } from "./bootstrap/paths.js";
 
@@ -58,6 +59,13 @@ function origin(text: string): string {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text).origin;
   throw new InvalidArgumentError("Give a URL that starts with http:// or https://.");
 }
+
+export function plainName(text: string): string {
+  if (NAME_RULE.pattern.test(text)) return text;
+  throw new InvalidArgumentError(`Use ${NAME_RULE.advice}.`);
+}
+
+export const workspaceOption = () => new Option("--workspace <name>", "(default: default)").argParser(plainName);
 
 export const stateDirOption = () =>
   new Option("--state-dir <dir>", "where keys, data and runs are kept").default(defaultStateFolder);

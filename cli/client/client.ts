@@ -21,6 +21,19 @@ export class CallError extends Error {
   }
 }
 
+/** `overloaded` is not among them: another try would add to the load. */
+const TRANSIENT_CODES = [
+  "unreachable",
+  "interrupted",
+  "internal_error",
+  "transfer_broken",
+  "file_conflict",
+  "ECONNRESET",
+];
+
+/** Whether a part of a transfer that failed in this way may succeed if it is tried again. */
+export const isTransient = (error: Error): boolean => TRANSIENT_CODES.includes((error as CallError).code);
+
 export interface CallOptions {
   onProgress?(progress: Progress): void;
   /** Aborting it stops the waiting, not the job: use `cancel_job` for that. */

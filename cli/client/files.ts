@@ -7,10 +7,9 @@ import { pipeline } from "node:stream/promises";
 import pRetry from "p-retry";
 import type { Result } from "../../src/protocol/replies.ts";
 import { FILE_PART_BYTES, normalisePath } from "../../src/protocol/workspace-files.ts";
-import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
+import { CallError, type CallOptions, type FermiacClient, isTransient } from "./client.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
-const TRANSIENT_CODES = ["unreachable", "interrupted", "transfer_broken", "file_conflict", "ECONNRESET"];
 
 export interface FileOptions extends CallOptions {
   /** By default, `default`. */
@@ -23,7 +22,7 @@ function routeOf(path: string, { workspace = "default" }: FileOptions): string {
 }
 
 const withRetries = <Value>(work: () => Promise<Value>, { signal }: FileOptions): Promise<Value> =>
-  pRetry(work, { signal, retries: 4, shouldRetry: ({ error }) => TRANSIENT_CODES.includes((error as CallError).code) });
+  pRetry(work, { signal, retries: 4, shouldRetry: ({ error }) => isTransient(error) });
 
 async function* withProgress(chunks: AsyncIterable<Buffer>, from: number, size: number, { onProgress }: FileOptions) {
   let done = from;

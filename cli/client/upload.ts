@@ -6,10 +6,9 @@ import pRetry from "p-retry";
 import type { TransferState } from "../../src/protocol/datasets.ts";
 import type { ReadOptions } from "../../src/protocol/read-options.ts";
 import type { Result } from "../../src/protocol/replies.ts";
-import { CallError, type CallOptions, type FermiacClient } from "./client.ts";
+import { type CallOptions, type FermiacClient, isTransient } from "./client.ts";
 
 const PARTS_AT_ONCE = 3;
-const TRANSIENT_CODES = ["unreachable", "interrupted", "internal_error"];
 
 export interface UploadOptions extends CallOptions {
   /** The text of dataset.md. */
@@ -69,7 +68,7 @@ export async function uploadDataset(
     await pRetry(() => client.json(`/uploads/${upload_id}/${part}`, { method: "PUT", body, signal }), {
       signal,
       retries: 6,
-      shouldRetry: ({ error }) => error instanceof CallError && TRANSIENT_CODES.includes(error.code),
+      shouldRetry: ({ error }) => isTransient(error),
     });
     sent++;
     report();

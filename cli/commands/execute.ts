@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
+import { LIMITS } from "../../src/protocol/limits.ts";
 import { withClient } from "../connect.ts";
-import { addClientOptions, type ClientOptions, wholeNumber } from "../options.ts";
+import { addClientOptions, type ClientOptions, wholeNumber, workspaceOption } from "../options.ts";
 import { runAndPrint } from "../python/run-and-print.ts";
 
 interface Options extends ClientOptions {
@@ -30,8 +31,8 @@ export function register(program: Command): void {
     .option("--analyze-only", "show the imports that would be added, and run nothing")
     .option("--no-auto-import", "import no alias")
     .option("--reset", "clear the variables first")
-    .option("--workspace <name>", "(default: default)")
-    .option("--timeout <seconds>", "(default: 300)", wholeNumber(1))
+    .addOption(workspaceOption())
+    .option("--timeout <seconds>", "(default: 300)", wholeNumber(1, LIMITS.runtimeSeconds))
     .action(async (given: string | undefined, options: Options) => {
       const [code, { workspace }] = [await readCode(given, options), options];
       await withClient(options, async (client, signal) => {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { KeyListing } from "../../src/protocol/keys.ts";
-import { addAdminOptions, askAsAdmin } from "../admin.ts";
+import { addAdminOptions, askAsAdmin, printTable } from "../admin.ts";
 
 export function register(program: Command): void {
   const key = addAdminOptions(program.command("key"))
@@ -21,14 +21,13 @@ export function register(program: Command): void {
     .description("list the keys that `key create` made")
     .action(async (_, command: Command) => {
       const { keys } = await askAsAdmin<{ keys: KeyListing[] }>(command, "/keys");
-      console.log(`${"ID".padEnd(10)}${"KIND".padEnd(6)}${"CREATED".padEnd(12)}USER`);
-      for (const { id, kind, created_at, user } of keys)
-        console.log(`${id}  ${kind}  ${created_at.slice(0, 10)}  ${user}`);
+      const rows = keys.map(({ id, kind, created_at, user }) => [id, kind, created_at.slice(0, 10), user]);
+      printTable([["ID", "KIND", "CREATED", "USER"], ...rows]);
     });
 
   key
     .command("revoke <id>")
-    .description("end a key, and every sign-in made with it")
+    .description("end a key, every sign-in made with it, and its user's links")
     .action(async (id: string, _, command: Command) => {
       await askAsAdmin(command, `/keys/${encodeURIComponent(id)}`, { method: "DELETE" });
       console.log(`Revoked ${id}.`);

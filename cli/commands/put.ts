@@ -2,7 +2,7 @@ import { accessSync } from "node:fs";
 import { basename } from "node:path";
 import type { Command } from "commander";
 import { withClient } from "../connect.ts";
-import { addClientOptions, type ClientOptions } from "../options.ts";
+import { addClientOptions, type ClientOptions, workspaceOption } from "../options.ts";
 import { progressBar } from "../output.ts";
 
 export function register(program: Command): void {
@@ -11,7 +11,7 @@ export function register(program: Command): void {
   )
     .argument("<file>")
     .argument("[path]", "where in the workspace; end it in / for a folder (default: the file's name)")
-    .option("--workspace <name>", "(default: default)")
+    .addOption(workspaceOption())
     .action(async (file: string, given: string | undefined, options: ClientOptions & { workspace?: string }) => {
       accessSync(file);
       const path = given === undefined || /^\.$|\/$/.test(given) ? `${given ?? "."}/${basename(file)}` : given;

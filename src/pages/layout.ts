@@ -80,6 +80,9 @@ export async function pageResponse(page: Page, { status = 200, policy = {} }: Pa
   });
 }
 
+export const count = (amount: number, noun: string): string =>
+  `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+
 export type Tone = "good" | "warn" | "bad" | "plain";
 
 export const badge = (tone: Tone, text: string): Markup => html`<span class="badge ${tone}">${text}</span>`;

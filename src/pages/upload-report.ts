@@ -1,9 +1,8 @@
 // Shows how an upload was read, so that its sender can spot a misreading.
 import { html } from "hono/html";
 import { type ColumnSummary, type StoredDataset, type UploadResult, warningsOf } from "../protocol/datasets.ts";
-import { badge, type Markup, type Page } from "./layout.ts";
+import { badge, count, type Markup, type Page } from "./layout.ts";
 
-const count = (value: number, noun: string): string => `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
 const alignmentOf = (column: ColumnSummary | undefined): string => (column?.type === "text" ? "" : "number");
 
 function heading(column: ColumnSummary, isResponse: boolean): Markup {

@@ -20,6 +20,9 @@ export const LIMITS = {
   diskBytes: 20 * GB,
 } as const;
 
+/** The names of users, workspaces and uploads. */
+export const NAME_RULE = { pattern: /^[A-Za-z0-9_-]{1,64}$/, advice: "1 to 64 letters, digits, _ or -" };
+
 /** How long a call waits before it answers with a job id. */
 export const CALL_WAIT_MS = 45_000;
 

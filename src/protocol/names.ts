@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { byteLength, formatBytes, LIMITS } from "./limits.ts";
+import { byteLength, formatBytes, LIMITS, NAME_RULE } from "./limits.ts";
 
 export const OWNER = "owner";
 
@@ -7,7 +7,7 @@ export const OWNER = "owner";
 export const OPERATOR = "";
 
 /** Users, workspaces and uploads: these names become folder names and R2 keys. */
-export const nameSchema = z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, "use 1 to 64 letters, digits, _ or -");
+export const nameSchema = z.string().regex(NAME_RULE.pattern, `use ${NAME_RULE.advice}`);
 
 export const runIdSchema = z.string().regex(/^[0-9a-f]{12}$/, "a run id is 12 hex digits");
 

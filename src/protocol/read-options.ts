@@ -25,15 +25,15 @@ export const readOptionsSchema = z
   .partial();
 export type ReadOptions = z.infer<typeof readOptionsSchema>;
 
-/** `given` is an object, or its JSON. */
-export function parseReadOptions(given: unknown): ReadOptions {
+/** `given` is an object, or its JSON. A refusal calls it `name`. */
+export function parseReadOptions(given: unknown, name = "read"): ReadOptions {
   try {
     return readOptionsSchema.parse(typeof given === "string" ? JSON.parse(given) : given);
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
     throw new FermiacError(
       "invalid_arguments",
-      issue ? `${["read", ...issue.path].join(".")}: ${issue.message}.` : "read is not JSON.",
+      issue ? `${[name, ...issue.path].join(".")}: ${issue.message}.` : `${name} is not JSON.`,
       `Give an object such as {"header": 0}. Its keys are ${Object.keys(readOptionsSchema.shape).join(", ")}.`,
     );
   }

@@ -39,7 +39,7 @@ function createSigner(secret: string, lastExpiry: number) {
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
       throw new FermiacError("forbidden", "This link is not valid.", "Copy the whole link, unchanged.");
     }
-    const text = Buffer.from(body, "base64url").toString();
+    const text: string = Buffer.from(body, "base64url").toString();
     const colon = text.indexOf(":");
     const [expires = 0, madeAt = 0] = text
       .slice(0, colon)

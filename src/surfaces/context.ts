@@ -8,6 +8,7 @@ import { errorResultSchema, FermiacError } from "../protocol/errors.ts";
 import { errorReply, type Reply, type Result, type ToolListing } from "../protocol/replies.ts";
 import { diskFull, isDiskFull } from "../storage/disk.ts";
 import { builtInListings } from "../tools/listing.ts";
+import { operations, tools } from "../tools/table.ts";
 import { hubCallError } from "./platform-errors.ts";
 
 export { type App, originOf };
@@ -44,7 +45,7 @@ async function callHub(
   const request = { scope, name, args, user, origin: originOf(c), waitMs, callId, requestId };
   const events = onEvent && readEvents(onEvent);
   // Even waking the Hub writes, so on a full disk a delete needs reserved room before it gets there.
-  if (name === "delete_data") await isDiskFull(c.env);
+  if ((operations.get(name) ?? tools.get(name))?.freesDisk) await isDiskFull(c.env);
   try {
     const reply: Reply = JSON.parse(await hubOf(c.env).invoke(request, onProgress, events?.writable));
     await events?.ended;

@@ -28,13 +28,15 @@ export interface Tool<Args = unknown> {
   output: z.ZodType;
   annotations: ToolListing["annotations"];
   meta?: Record<string, unknown>;
+  /** It deletes something, so it is given reserved room on a full disk. */
+  freesDisk?: boolean;
   run(args: Args, call: Call): Reply | Promise<Reply>;
 }
 
 export const defineTool = <Args>(tool: Tool<Args>): Tool => tool;
 
 /** Like a tool, but called only by the Worker's own routes. */
-export type Operation<Args = unknown> = Pick<Tool<Args>, "name" | "input" | "run">;
+export type Operation<Args = unknown> = Pick<Tool<Args>, "name" | "input" | "freesDisk" | "run">;
 
 export const defineOperation = <Args>(operation: Operation<Args>): Operation => operation;
 

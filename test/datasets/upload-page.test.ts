@@ -106,6 +106,8 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the upload page (need
     expect(await product.call("upload_dataset", { name: "bare", read: suggested_read })).toMatchObject({ n_train: 3 });
     const again = await product.fetch("/dataset/bare", form({ read: '{"header": 0, "drop_rows": [2]}' }));
     expect(await again.json()).toMatchObject({ n_train: 2 });
+    const { stderr } = await product.cli(["upload", "bare", "--read", "{}"]);
+    expect(stderr).toContain(`run: fermiac upload bare --read '{"header":0}'`);
     const { stdout } = await product.cli(["upload", "bare", "--read", '{"header": 1}']);
     expect(JSON.parse(stdout).train_columns).toEqual(["a", "1.5", "2"]);
     expect((await product.call("upload_dataset", { name: "bare", read: { head: 1 } })).code).toBe("invalid_arguments");

@@ -28,7 +28,7 @@ async function slurm(command: string, args: string[]): Promise<string> {
   }
 }
 
-/** The options that send squeue and scancel to each cluster where sbatch may put a job. They do not read its variables. */
+/** The options that send squeue and scancel to each cluster where sbatch may put a job. They ignore SBATCH_CLUSTERS. */
 function clusterOptions(): string[][] {
   const clusters = process.env.SBATCH_CLUSTERS || process.env.SLURM_CLUSTERS;
   if (clusters === "all") {

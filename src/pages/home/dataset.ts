@@ -4,9 +4,9 @@ import { HOME_PATHS, withQuery } from "../../protocol/home-paths.ts";
 import { cutText } from "../../protocol/limits.ts";
 import type { DatasetView } from "../../tools/account/lists.ts";
 import type { RunList } from "../../tools/search/list-runs.ts";
-import type { Markup, Page } from "../layout.ts";
+import { count, type Markup, type Page } from "../layout.ts";
 import { type Refusal, refusalNotice } from "./forms.ts";
-import { count, heading, type Link, tokenField } from "./frame.ts";
+import { heading, type Link, tokenField } from "./frame.ts";
 import { rowList } from "./list.ts";
 import { deleteLink, runRow } from "./rows.ts";
 

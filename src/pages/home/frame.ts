@@ -1,7 +1,8 @@
 // What every signed-in page has around it, and the small parts that they share.
 import { html } from "hono/html";
 import { formatBytes } from "../../protocol/limits.ts";
-import type { Markup, Page } from "../layout.ts";
+import { count, type Markup, type Page } from "../layout.ts";
+import { shownTime } from "../report-parts.ts";
 import { HOME_STYLES } from "./styles.ts";
 
 export interface Link {
@@ -43,9 +44,6 @@ export const buttons = (links: Link[], subject?: string): Markup =>
 export const heading = (title: string, links: Link[] = []): Markup =>
   html`<div class="heading"><h1>${title}</h1>${links.length > 0 && buttons(links)}</div>`;
 
-export const count = (amount: number, noun: string): string =>
-  `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-
 export const sizeText = (bytes: number): string => (bytes < 1024 ? count(bytes, "byte") : formatBytes(bytes));
 
 const AGES: [seconds: number, unit: string][] = [
@@ -59,6 +57,5 @@ export function when(iso: string): Markup {
   const age = (Date.now() - Date.parse(iso)) / 1000;
   const [seconds, unit] = AGES.find(([length]) => age >= length) ?? [];
   const recent = seconds && unit ? `${count(Math.floor(age / seconds), unit)} ago` : "just now";
-  const exact = `${iso.slice(0, 16).replace("T", " ")} UTC`;
-  return html`<time datetime="${iso}" title="${exact}">${age > 30 * 24 * 3600 ? iso.slice(0, 10) : recent}</time>`;
+  return html`<time datetime="${iso}" title="${shownTime(iso)}">${age > 30 * 24 * 3600 ? iso.slice(0, 10) : recent}</time>`;
 }

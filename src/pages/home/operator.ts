@@ -4,9 +4,9 @@ import type { KeyListing } from "../../protocol/keys.ts";
 import { formatBytes } from "../../protocol/limits.ts";
 import { formatDuration } from "../../protocol/sizes.ts";
 import type { LabUsage, NodeLoad, Usage, UserLimits } from "../../protocol/usage.ts";
-import { badge, type Markup, type Page } from "../layout.ts";
+import { badge, count, type Markup, type Page } from "../layout.ts";
 import { type Refusal, refusalNotice } from "./forms.ts";
-import { count, heading, tokenField, when } from "./frame.ts";
+import { heading, tokenField, when } from "./frame.ts";
 import { type OtherPages, pager, type Row, rowList, searchForm } from "./list.ts";
 import { usageFigures } from "./overview.ts";
 

@@ -4,9 +4,9 @@ import { HOME_PATHS } from "../../protocol/home-paths.ts";
 import { formatBytes } from "../../protocol/limits.ts";
 import { formatDuration } from "../../protocol/sizes.ts";
 import type { Usage } from "../../protocol/usage.ts";
-import type { Markup, Page } from "../layout.ts";
+import { count, type Markup, type Page } from "../layout.ts";
 import { keyFigure } from "../report-parts.ts";
-import { count, heading, sizeText } from "./frame.ts";
+import { heading, sizeText } from "./frame.ts";
 import { type Row, rowList, searchForm } from "./list.ts";
 
 export function connectSteps(origin: string): Markup {

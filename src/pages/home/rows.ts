@@ -10,9 +10,9 @@ import type { ListedDataset, ListedWorkspace } from "../../tools/account/lists.t
 import type { ListedJob } from "../../tools/core/list-jobs.ts";
 import type { ListedRun } from "../../tools/search/list-runs.ts";
 import { displayName } from "../consent.ts";
-import { badge, type Markup, type Tone } from "../layout.ts";
+import { badge, count, type Markup, type Tone } from "../layout.ts";
 import { RUN_KINDS } from "../report-parts.ts";
-import { count, type Link, sizeText, when } from "./frame.ts";
+import { type Link, sizeText, when } from "./frame.ts";
 import type { Row } from "./list.ts";
 
 const TITLE_CHARACTERS = 160;

@@ -63,6 +63,7 @@ export const deleteData = defineTool({
   }),
   output: z.object({ status: z.literal("ok"), deleted: z.string(), message: z.string().optional() }),
   annotations: DESTROYS,
+  freesDisk: true,
   async run({ dataset, run_id, report_id }, call) {
     if ([dataset, run_id, report_id].filter((given) => given !== undefined).length !== 1) {
       throw new FermiacError(

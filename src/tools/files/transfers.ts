@@ -79,6 +79,7 @@ export const fileOperations: Operation[] = [
   }),
   defineOperation({
     name: "delete_file",
+    freesDisk: true,
     input: placeSchema,
     run: (place, call) => call.submit(deleteFileTask, ...placed(call, place)),
   }),

@@ -21,6 +21,7 @@ export const resetEnvironment = defineTool({
     replayed: z.number().optional().describe("How many cells ran again"),
   }),
   annotations: DESTROYS,
+  freesDisk: true,
   async run({ workspace, replay, delete: deletes, move }, call) {
     if ([replay, deletes, move].filter(Boolean).length > 1) {
       const message = "reset_environment takes at most one of replay, delete and move.";
