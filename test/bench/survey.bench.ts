@@ -1,6 +1,7 @@
 // How much of each library's tutorial its tools cover, and whether a task can be finished through handles alone.
 import { startProduct } from "../support/product.ts";
-import { TUNED, UNSEEN } from "./survey-libraries.ts";
+import { TUNED } from "./survey-libraries.ts";
+import { UNSEEN } from "./survey-unseen.ts";
 
 /** `call` and `method` answer with the plain value, or with the id of the object. */
 function callsIn(product, workspace) {
@@ -51,8 +52,9 @@ export default async function (bench) {
     for (const library of libraries) rows.push(await survey(product, tools, library));
     await product.stop();
     const total = (key) => rows.reduce((sum, row) => sum + row[key], 0);
-    bench.report(`Ten libraries ${which}: tutorial's functions among the 20 tools`, 10 * total("listed"), "%");
-    bench.report(`Ten libraries ${which}: found by name with inspect_library`, 10 * total("found"), "%");
-    bench.report(`Ten libraries ${which}: tasks finished by handles`, total("done"), "", { atLeast: 10 });
+    const [label, percent] = [`${rows.length} libraries ${which}`, (key) => (100 * total(key)) / rows.length];
+    bench.report(`${label}: tutorial's functions among the 20 tools`, percent("listed"), "%");
+    bench.report(`${label}: found by name with inspect_library`, percent("found"), "%");
+    bench.report(`${label}: tasks finished by handles`, total("done"), "", { atLeast: rows.length });
   }
 }

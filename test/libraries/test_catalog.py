@@ -51,6 +51,33 @@ def test_entry_points_are_found_in_submodules_and_ranked_by_use(tmp_path, monkey
     assert (bowl["name"], bowl["description"]) == ("bowl", "kiln.shapes.bowl: Makes a bowl.")
 
 
+COMPILED = '''
+__all__ = []
+def load_book(path): """Reads a book."""
+open = load_book
+def integrate(f):
+    """Integrates.
+
+    .. deprecated:: 1.6
+       Passing text is deprecated.
+    """
+def old_integrate(f):
+    """Deprecated, and kept only for old programs."""
+def shelve(book): """Puts a book away."""
+'''
+EXAMPLE = 'def use_{}():\n    """\n    >>> press.integrate(1)\n    """\n'
+
+
+def test_an_empty_all_an_alias_and_a_partial_deprecation_hide_nothing(tmp_path, monkeypatch):
+    (tmp_path / "press").mkdir()
+    (tmp_path / "press/__init__.py").write_text("open = None" + COMPILED)
+    (tmp_path / "press/_examples.py").write_text("".join(map(EXAMPLE.format, range(3))))
+    monkeypatch.syspath_prepend(tmp_path)
+    catalog = Catalog(importlib.import_module("press"), "press", is_script=False)
+    assert [entry.name for entry in catalog.entries] == ["integrate", "load_book", "shelve", "old_integrate"]
+    assert catalog.left_out["open"] == "another name for load_book"
+
+
 def test_property_names_are_ascii_and_distinct():
     assert property_names(["x", "\u03bc", "mu", "\u0394t", "caf\u00e9"]) == {
         "x": "x",

@@ -16,7 +16,7 @@ from typing import Any
 from fermiac.libraries.distributions import readme_of
 from fermiac.libraries.entries import Entry, members_of, why_left_out
 from fermiac.libraries.scores import Evidence, intrinsic_points, rank
-from fermiac.libraries.usage import Usage, count_usage, is_public
+from fermiac.libraries.usage import IDENTIFIER, Usage, count_usage, is_public
 
 MOST_SUBMODULES = 60
 # A top module with fewer functions than this is only a container, as PIL is.
@@ -72,18 +72,22 @@ class Catalog:
                 self._add_submodules(module, shown if len(self._paths) < FEW_ENTRIES else usage.readme + usage.docs)
         evidence = self._evidence(usage, shown)
         self.entries = rank(list(dict.fromkeys(self._paths.values())), evidence)
+        for path, entry in self._paths.items():
+            parent, _, key = path.rpartition(".")
+            if parent == name and path != entry.path:
+                self.left_out[key] = f"another name for {entry.name}"
 
     def _add_members(self, path: str, module: ModuleType) -> None:
         is_top = path == self._name
         members = list(members_of(module))
         for key, member in members if is_top else _without_imports(members, module):
             reason = why_left_out(key, member, module, self._is_script)
-            known = None if self._is_script else self._by_target.get(id(member))
             if reason is None:
+                known = None if self._is_script else self._by_target.get(id(member))
                 entry = self._by_target[id(member)] = known or Entry(f"{path}.{key}", member)
                 self._paths[f"{path}.{key}"] = entry
-            if is_top and (reason or known):
-                self.left_out[key] = reason or f"another name for {known and known.name}"
+            elif is_top:
+                self.left_out[key] = reason
 
     def _add_submodules(self, module: ModuleType, shown: Counter[str]) -> None:
         uses: Counter[str] = Counter()
@@ -109,22 +113,27 @@ class Catalog:
                 evidence.counts[kind][entry] += getattr(usage, kind)[path]
             by_module[path.rpartition(".")[0]] += shown[path] + usage.code[path] // 2
             shown_by_module[path.rpartition(".")[0]] += shown[path]
+
+        def preference(path: str) -> tuple[int, ...]:
+            module, _, key = path.rpartition(".")
+            is_own_name = key == getattr(self._paths[path].target, "__name__", None)
+            return module == self._name, shown[path], by_module[module], is_own_name
+
         for path, entry in self._paths.items():
-            module, own = path.rpartition(".")[0], entry.module
-            if (module == self._name, shown[path], by_module[module]) > (
-                own == self._name,
-                shown[entry.path],
-                by_module[own],
-            ):
-                entry.path = path
+            if path != entry.path:
+                entry.path = max(entry.path, path, key=preference)
         # The top module is where users look first, whether or not the docs say so.
         by_module[self._name] += 1
         evidence.main_modules = {name for name, count in shown_by_module.items() if 3 * count > shown_by_module.total()}
         in_readme = {path.rpartition(".")[0] for path in usage.readme if path in self._paths}
-        unclaimed = usage.names.copy()
+        # Docstrings that are compiled in, or put together on import, are in no source file.
+        docs = {entry.doc for entry in self._paths.values()}
+        mentions = Counter(word for doc in docs for word in set(IDENTIFIER.findall(doc)))
+        unclaimed = {"names": usage.names.copy(), "overviews": usage.overviews.copy(), "mentions": mentions}
         for entry in sorted(dict.fromkeys(self._paths.values()), key=lambda entry: -by_module[entry.module]):
             # A bare name is taken to mean the one in the most used module.
-            evidence.counts["names"][entry] = unclaimed.pop(entry.name, 0)
+            for kind, counts in unclaimed.items():
+                evidence.counts[kind][entry] = counts.pop(entry.name, 0)
             evidence.counts["module"][entry] = by_module[entry.module]
             evidence.counts["readme_module"][entry] = int(entry.module in in_readme)
         return evidence

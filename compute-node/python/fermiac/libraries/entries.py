@@ -58,7 +58,8 @@ def _is_standard(module: str) -> bool:
 
 
 def why_left_out(name: str, member: object, module: ModuleType, is_script: bool) -> str | None:
-    declared = vars(module).get("__all__")
+    # A package that loads its functions from a compiled module may leave its `__all__` empty.
+    declared = vars(module).get("__all__") if is_script else vars(module).get("__all__") or None
     home = (not isinstance(member, partial) and getattr(member, "__module__", None)) or module.__name__
     package = module.__name__.partition(".")[0]
     if inspect.ismodule(member) or not callable(member) or home == "typing":

@@ -1,5 +1,6 @@
 """Scores a library's functions out of 100, by signals that any library gives."""
 
+import inspect
 import math
 import re
 from collections import Counter
@@ -10,11 +11,21 @@ from fermiac.libraries.entries import Entry
 DEPRECATED = re.compile(r"\A[^\n]*\bdeprecated\b|^\.\. deprecated::", re.IGNORECASE | re.MULTILINE)
 # Functions that make a value from nothing but JSON, where a caller with no handles yet has to begin.
 ENTRY_POINT = re.compile(r"(read|load|open|connect|create|parse|new)(s?$|_)")
-HOUSEKEEPING = re.compile(r"^(test|main|register|show_|assert|check_|_)|option|config|version|[Dd]type|Base|Mixin")
+HOUSEKEEPING = re.compile(
+    r"^(test|main|register|show_|assert|check_|_)|option|config|(?<![a-z])version|[Dd]type|Base|Mixin"
+)
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-POINTS = {"readme": 12, "docs": 18, "names": 10, "tests": 12, "code": 3, "module": 12, "readme_module": 6}
-# What an entry loses for each better one of its family or module, so that twenty `read_*` do not fill the list.
-SIBLING_PENALTY = 3
+POINTS = {
+    **{"docs": 17, "readme": 10, "tests": 10, "code": 4},
+    **{"names": 8, "mentions": 7, "overviews": 4},
+    **{"module": 6, "readme_module": 6},
+}
+# What an entry loses for each better one that is like it, so that twenty `read_*` do not fill the list.
+SAME_NAME_PENALTY = 4
+SAME_FAMILY_PENALTY = 2
+SAME_MODULE_PENALTY = 1.2
+# A deprecation notice in the docs of a function with this many examples is about one way of calling it.
+MANY_EXAMPLES = 3
 
 
 @dataclass
@@ -30,8 +41,12 @@ class Evidence:
         has_example = self.counts["docs"][entry] or self.counts["tests"][entry]
         return not (self.counts["readme_module"][entry] or (has_example and entry.module in self.main_modules))
 
+    def is_deprecated(self, entry: Entry) -> bool:
+        has_notice = "eprecated" in entry.doc and bool(DEPRECATED.search(entry.doc))
+        return has_notice and self.counts["docs"][entry] < MANY_EXAMPLES
+
     def points(self, entries: list[Entry]) -> dict[Entry, float]:
-        total = dict.fromkeys(entries, 0.0)
+        total = {entry: -40.0 * self.is_deprecated(entry) for entry in entries}
         for kind, counts in self.counts.items():
             scale = math.log1p(max(counts.values(), default=0)) or 1
             for entry in entries:
@@ -41,16 +56,20 @@ class Evidence:
 
 
 def intrinsic_points(entry: Entry) -> float:
-    """Points from the entry alone: up to 20 for its docs and 7 for an entry point, less penalties for a long name,
-    deprecation and housekeeping.
+    """Points from the entry alone: up to 19 for its docs, 5 for its options and 4 for an entry point, less penalties
+    for a long name or path, a class and housekeeping.
     """
-    points = 4 * bool(entry.doc) + 3 * (">>>" in entry.doc or "Example" in entry.doc)
-    documented = points + 13 * min(1, math.sqrt(len(entry.doc) / 16_000))
+    documented = 4 * bool(entry.doc) + 15 * min(1, math.sqrt(len(entry.doc) / 16_000))
+    # A function that is much used gathers options.
+    options = 5 * min(1, math.log(1 + len(entry.signature.parameters), 17)) if entry.signature else 0
     is_namesake = len(entry.name) > 2 and entry.module.lower().endswith(entry.name.lower())
-    role = 7 * bool(is_namesake or ENTRY_POINT.match(entry.name)) - 25 * bool(HOUSEKEEPING.search(entry.name))
-    # Often used functions tend to have short names.
-    wordiness = 2 * min(3, len(WORD.findall(entry.name)[1 + bool(ENTRY_POINT.match(entry.name)) :]))
-    return documented + role - wordiness - 40 * ("eprecated" in entry.doc and bool(DEPRECATED.search(entry.doc)))
+    role = 4 * bool(is_namesake or ENTRY_POINT.match(entry.name)) - 20 * bool(HOUSEKEEPING.search(entry.name))
+    # Docs and tests name a class also where users only receive its objects.
+    role -= 3 * inspect.isclass(entry.target)
+    # Often used functions tend to have short names, near the top of the library.
+    depth = min(3, entry.module.count("."))
+    wordiness = 2.5 * min(3, len(WORD.findall(entry.name)[1 + bool(ENTRY_POINT.match(entry.name)) :]))
+    return documented + options + role - depth - wordiness
 
 
 def _families(entry: Entry) -> list[str]:
@@ -62,12 +81,13 @@ def rank(entries: list[Entry], evidence: Evidence) -> list[Entry]:
     """Sets each entry's score, and returns them best first."""
     points = {entry: used + intrinsic_points(entry) for entry, used in evidence.points(entries).items()}
     better: Counter[str] = Counter()
+    by_module: Counter[str] = Counter()
     for entry in sorted(entries, key=lambda entry: -points[entry]):
         siblings = max((better[family] for family in _families(entry)), default=0)
-        penalty = SIBLING_PENALTY * min(siblings, 4)
+        penalty: float = SAME_FAMILY_PENALTY * min(siblings, 4) + SAME_NAME_PENALTY * min(better[entry.name], 2)
         if evidence.should_make_room(entry):
-            penalty += SIBLING_PENALTY * min(better[entry.module], 4)
-            better[entry.module] += 1
+            penalty += SAME_MODULE_PENALTY * min(by_module[entry.module], 4)
+            by_module[entry.module] += 1
         entry.score = max(0, round(points[entry] - penalty))
-        better.update(_families(entry))
+        better.update([entry.name, *_families(entry)])
     return sorted(entries, key=lambda entry: (-entry.score, -points[entry]))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+SOURCE_SUFFIXES = (".py", ".pyx", ".pxi")
 SOURCE_BYTES = 12_000_000
 FILE_BYTES = 600_000
 SAMPLED_TESTS = 300
@@ -16,6 +17,7 @@ FROM_IMPORT = re.compile(r"from ([\w.]+) import (\([^)]*\)|[\w, ]+)")
 IMPORT_AS = re.compile(r"import ([\w.]+) as (\w+)")
 # Matched against the reversed text, where each call starts with "(". That is several times quicker.
 REVERSED_CALL = re.compile(r"\(([\w.]+)")
+IDENTIFIER = re.compile(r"[A-Za-z_]\w+")
 CROSS_REFERENCE = re.compile(r"`~?\.?([\w.]+)(?:\(\))?`")
 SEE_ALSO = re.compile(r"See Also\n\s*-+\n(.*?)(?:\n\n|\Z)", re.DOTALL)
 SEE_ALSO_NAME = re.compile(r"(?:^|,)\s*([\w.]+)(?= *(?::|,|$))", re.MULTILINE)
@@ -23,13 +25,16 @@ SEE_ALSO_NAME = re.compile(r"(?:^|,)\s*([\w.]+)(?= *(?::|,|$))", re.MULTILINE)
 
 @dataclass
 class Usage:
-    """The first four count calls by dotted path, once for each docstring or file. `names` counts cross-references."""
+    """The first four count calls by dotted path, once for each docstring or file. `names` counts cross-references, and
+    `overviews` the words in the docstrings of packages.
+    """
 
     readme: Counter[str] = field(default_factory=Counter)
     docs: Counter[str] = field(default_factory=Counter)
     tests: Counter[str] = field(default_factory=Counter)
     code: Counter[str] = field(default_factory=Counter)
     names: Counter[str] = field(default_factory=Counter)
+    overviews: Counter[str] = field(default_factory=Counter)
 
 
 def is_public(path: str) -> bool:
@@ -58,15 +63,15 @@ def _bindings(text: str, package: str, top: str) -> dict[str, str]:
 
 
 def _files(folder: str, package: str) -> Iterator[tuple[str, str, bool]]:
-    """Each Python file, with its package and whether it is a test. Shallow ones come first."""
+    """Each Python or Cython file, with its package and whether it is a test. Shallow ones come first."""
     pending = [(folder, package, False)]
     for path, name, in_tests in pending:
         for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
-            stem = entry.name.removesuffix(".py")
+            stem, suffix = os.path.splitext(entry.name)
             is_test = in_tests or bool(TEST_NAME.search(stem))
-            if entry.name.endswith(".py"):
+            if suffix in SOURCE_SUFFIXES:
                 yield entry.path, name, is_test
-            elif stem.isidentifier() and stem != "__pycache__" and entry.is_dir(follow_symlinks=False):
+            elif entry.name.isidentifier() and stem != "__pycache__" and entry.is_dir(follow_symlinks=False):
                 pending.append((entry.path, f"{name}.{stem}", is_test))
 
 
@@ -101,6 +106,8 @@ def count_usage(package: str, folders: list[str], readme: str) -> Usage:
         bound, pieces = imports_of(text, home), text.split('"""')
         uses.append((usage.code, bound, _calls("".join(pieces[::2]))))
         uses += [(usage.docs, bound, _calls(doc)) for doc in pieces[1::2] if "(" in doc]
+        if path.endswith("__init__.py") and len(pieces) > 1:
+            usage.overviews.update(IDENTIFIER.findall(pieces[1]))
         usage.names.update({name.rpartition(".")[2] for name in _references("\n\n".join(pieces[1::2]))})
 
     # Examples often leave out the library's customary import, such as `import pandas as pd`.
