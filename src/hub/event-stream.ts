@@ -1,5 +1,5 @@
-// Carries a call's events from the Hub to the Worker, as lines of JSON on one stream. A callback for each event would
-// count toward Cloudflare's limit on a request's subrequests, and past that limit callbacks are lost without an error.
+// Carries a call's events from the Hub to the Worker, as lines of JSON on one stream. A callback for each event might
+// count toward Cloudflare's limit on a request's subrequests: its documentation does not say. One stream is one call.
 import type { JobEvent } from "../protocol/messages.ts";
 
 const encoder = new TextEncoder();
