@@ -58,14 +58,8 @@ static void serve(const char* stanli_path) {
   const std::string data = read_file("in/data.json");
   const unsigned seed = request["seed"].GetUint();
   std::unique_ptr<Engine> engine;
-  if (stanli) {
-    auto interpreter = std::make_unique<StanliEngine>(*stanli, request["source"], data, seed, prints);
-    interpreter->verifies = !fits || request["fit"]["chain"].GetUint() == 1;
-    if (fits) interpreter->threads = request["fit"]["threads"].GetInt();
-    engine = std::move(interpreter);
-  } else {
-    engine = std::make_unique<CompiledEngine>(request["source"], data, seed, prints);
-  }
+  if (stanli) engine = StanliEngine::for_request(*stanli, request, data, prints);
+  else engine = std::make_unique<CompiledEngine>(request["source"], data, seed, prints);
   if (fits) fit(*engine, request["fit"], seed, prints);
   else Probe(*engine, data, seed, request["probe"]).serve();
 }

@@ -34,10 +34,10 @@ const settled = ({ run_id }) =>
   eventually(async () => {
     const run = await call("get_run", { run_id });
     return run.engine_check !== "pending" && run;
-  }, 100_000);
+  });
 
+const env = { ...process.env };
 beforeAll(async () => {
-  const env = { ...process.env };
   product = await startProduct({ args: ["--datasets-dir", datasetsDir], env });
   const data = { N: 12, shift: 0 };
   runs.density = await call("sample", { stan_code: WRONG_DENSITY, data, config: FORCED });
@@ -47,7 +47,6 @@ beforeAll(async () => {
   runs.fairPrediction = await call("predict", { run_id: runs.fair.run_id, data: { x_test: [1, 2] } });
   runs.before = await call("get_run_history", { dataset });
   product = await product.restart(() => Object.assign(env, { FERMIAC_CHECK_DELAY_MS: "100" }));
-  other = await product.addUser("other");
 });
 afterAll(async () => {
   await product.stop();
@@ -59,7 +58,10 @@ test("a run is reported before its check, which resumes after a restart at the l
   expect(runs.density.param_summary.b.mean).toBeGreaterThan(0.3);
   expect([runs.before.best_run_id, runs.fair.improved]).toEqual([runs.score.run_id, false]);
   const compiler = () => product.processes().find(({ command }) => /^\S+clang\S* .*model\.cpp/.test(command));
-  await eventually(() => compiler() && getPriority(compiler().pid) === 19, 60_000);
+  await eventually(() => compiler() && getPriority(compiler().pid) === 19);
+  // At that priority the later checks would starve beside other tests.
+  product = await product.restart(() => Object.assign(env, { FERMIAC_CHECK_NICENESS: "0" }));
+  other = await product.addUser("other");
 });
 
 test("a wrong posterior is withdrawn, made again on CmdStan, and announced once", async () => {
@@ -102,6 +104,14 @@ test("runs that are right agree, and keep their results", async () => {
   expect(await settled(runs.fairPrediction)).toMatchObject({ engine_check: "agreed" });
   const label = readFileSync(`${datasetsDir}/${dataset}/protected/test.csv`, "utf8").split("\n")[1].split(",")[1];
   expect(product.output() + notices.join()).not.toContain(label);
+});
+
+test("what only rounding decides is no disagreement", async () => {
+  // At this scale the sum misses zero by more than the inverse transform allows, in other draws on each engine.
+  const stan_code = `parameters { sum_to_zero_vector[7] u; simplex[4] w; } model { u ~ normal(0, 1e8); }
+    generated quantities { real total = sum(u); int is_full = sum(w) >= 1; }`;
+  const run = await call("sample", { stan_code, config: { chains: 1 } });
+  expect(await settled(run)).toMatchObject({ engine: "stanli", engine_check: "agreed" });
 });
 
 test("auto compiles that program in the first place", async () => {

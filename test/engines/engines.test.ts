@@ -169,13 +169,13 @@ describe.each(["stanli", "cmdstan"])("%s", (engine) => {
     const data = { ...DATA, M: 20_000, y_new: Array(20_000).fill(0) };
     await using opened = await stan.open(PROGRAM, data, { engine });
     const probe = opened.model.probe({ ...opened.files, drawFiles });
-    const blocks = await Array.fromAsync(probe.stream({ points: { draws: "all" }, outputs: ["y_rep", "log_lik"] }));
+    const blocks = await Array.fromAsync(probe.stream(["y_rep", "log_lik"]));
     const streamed = blocks.flatMap(({ values, width }) => [...values.filter((_, i) => i % width === 0)]);
     expect(blocks.length).toBeGreaterThan(1);
     expect(new Set(streamed.map((y, i) => y - draws("mu")[i])).size).toBe(40);
     const [alone] = await probe.evaluate({ points: { draws: [25] }, outputs: ["y_rep"] }, [{}]);
     expect(alone.values[0]).toBe(streamed[25]);
-    const { files } = await opened.model.generate({ ...opened.files, drawFiles, omit: ["log_lik"] });
+    const files = await opened.model.generate({ ...opened.files, drawFiles, omit: ["log_lik"] });
     expect(files.flatMap((file) => readCsv(file).columns.y_rep)).toEqual(
       streamed.map((y) => Number(y.toPrecision(10))),
     );

@@ -74,9 +74,9 @@ export async function startEngines({
       chains,
       draws: (name) => chains.flatMap(({ columns }) => columns[name]),
       log: readFileSync(files.logFile, "utf8"),
-      engine: model.engine,
-      reason: model.engineReason,
-      cached: model.compileCached,
+      engine: model.madeBy().engine,
+      reason: model.madeBy().engine_reason,
+      cached: model.madeBy().compile_cached,
     };
   }
 

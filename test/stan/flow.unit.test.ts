@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { analyseFlow } from "../../compute-node/src/stan/flow/analyse.ts";
-import { declarationsIn } from "../../compute-node/src/stan/syntax/declarations.ts";
 import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
+import { toProgram } from "../../compute-node/src/stan/syntax/program.ts";
 import { tokenize } from "../../compute-node/src/stan/syntax/tokens.ts";
 import { eachRow, entry, NORMAL, program } from "./fixtures.ts";
 
@@ -14,16 +14,7 @@ const SLOTS = [
 ];
 const MORE_DATA = "vector[N_test] lag_test, lead_test; matrix[N_test, 2] X; array[N_test] int g; vector[2] w;";
 
-function flowOfCode(code) {
-  const tree = parse(code);
-  const declared = (block) => Object.fromEntries(declarationsIn(tree, block).map(({ name }) => [name, {}]));
-  const outputs = {
-    parameters: declared("parameters"),
-    transformedParameters: declared("transformed parameters"),
-    generatedQuantities: declared("generated quantities"),
-  };
-  return analyseFlow({ code, tree, functions: ["rep_vector"], ...outputs }, SLOTS, ["y"]);
-}
+const flowOfCode = (code) => analyseFlow(toProgram(code, { functions: ["rep_vector"] }), SLOTS, ["y"]);
 const flowOf = (parts) => flowOfCode(program({ data: MORE_DATA, ...parts }));
 const about = (mean) => entry(`normal_lpdf(y_test[i] | ${mean}, s)`);
 
@@ -171,7 +162,7 @@ test.each(["y_new, log_lik, twin = x_test", "log_lik, y_new, twin = x_test", "y_
       for (i in 1:N_test) { log_lik[i] = ${NORMAL}; y_new[i] = normal_rng(a, s); }`;
     const { withheld, blind } = flowOf({ generated });
     expect(withheld).toEqual(["log_lik"]);
-    expect(declarationsIn(blind.tree, "generated quantities").map(({ name }) => name)).toEqual(["y_new", "twin"]);
+    expect(Object.keys(blind.generatedQuantities)).toEqual(["y_new", "twin"]);
     expect(blind.code).toHaveLength(program({ data: MORE_DATA, generated }).length);
   },
 );

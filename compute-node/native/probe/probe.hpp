@@ -4,8 +4,7 @@
 
 #include "cases.hpp"
 #include "draws.hpp"
-#include "lifted.hpp"
-#include "unbounded.hpp"
+#include "shortcut.hpp"
 
 namespace fermiac {
 
@@ -20,10 +19,8 @@ class Probe {
   std::optional<rapidjson::Document> data;
   std::vector<size_t> parameter_places;
   std::vector<Numbers> parameter_rows;
-  /** Lifted programs, by the names of their lifted variables. An entry is null once it has failed. */
-  std::map<std::string, std::unique_ptr<Lifted>> shortcuts;
-  /** The unbounded program: empty until it is built, and null once it has failed. */
-  std::optional<std::unique_ptr<Unbounded>> unbounded;
+  /** By the names of the data that they take as parameters. An entry is null once it has failed. */
+  std::map<std::string, std::unique_ptr<Shortcut>> shortcuts;
 
   struct Result {
     Numbers values;
@@ -40,7 +37,9 @@ class Probe {
     write_all(replies, frame.data(), frame.size());
   }
 
-  const Json& base_data() { return *(data ? data : data = parse(data_text)); }
+  const std::function<const Json&()> base_data = [this]() -> const Json& {
+    return *(data ? data : data = parse(data_text));
+  };
 
   /** The places of the outputs in a row that goes on with the log density, its gradient and the point itself. */
   static std::vector<size_t> select(const Names& columns, size_t dimension, const Names& outputs) {
@@ -130,58 +129,49 @@ class Probe {
     return result;
   }
 
-  Result evaluate_anew(const Json& query, const Json& change) {
-    const Variables replaced = replacements(change, [this]() -> const Json& { return base_data(); });
-    return evaluate(replaced.empty() ? base_program() : *engine.construct(replaced), query);
+  Result evaluate_anew(const Json& query, const Json& change, unsigned most_points = -1) {
+    const Variables replaced = replacements(change, base_data);
+    return evaluate(replaced.empty() ? base_program() : *engine.construct(replaced), query, most_points);
   }
 
-  static bool agree(const Result& a, const Result& b) {
-    return b.text.empty() && are_close(a.values, b.values, 1e-10);
-  }
-
-  /** Evaluates a case with a lifted program, once that has matched the real one. Nothing if the real one must do it. */
-  std::optional<Result> evaluate_lifted(const Json& query, const Json& change) try {
-    if (!query.HasMember("lifted") || !change.HasMember("cells") || change["cells"].Empty()) return {};
-    const auto [entry, is_new] = shortcuts.try_emplace(serialize(query["lifted"]["variables"]));
-    auto& lifted = entry->second;
-    if (is_new) lifted = std::make_unique<Lifted>(engine, query["lifted"], base_data());
-    if (!lifted || !lifted->assign(change["cells"])) return {};
-    Result result = evaluate(*lifted, query);
-    if (!result.text.empty()) return {};
-    if (lifted->trusted || (lifted->trusted = agree(result, evaluate_anew(query, change)))) return result;
-    lifted.reset();
-    return {};
-  } catch (const std::exception&) {
-    return {};
-  }
-
-  /**
-   * As `evaluate_lifted`, with the unbounded program. That is built only if building is quicker than the inverse
-   * transforms.
-   */
-  std::optional<Result> evaluate_unbounded(const Json& query, const Json& change) try {
-    if (!query.HasMember("unbounded") || !change.ObjectEmpty()) return {};
+  /** Whether building a shortcut for the base data is quicker than the inverse transforms of the query's draws. */
+  bool repays_building(const Json& query) {
     Program& real = base_program();
-    const size_t building = 15'000 + 20 * real.columns(Through::generated).size();
-    if (!unbounded && query["draws"].Size() * real.dimension() < building) return {};
-    if (!unbounded) unbounded.emplace() = std::make_unique<Unbounded>(engine, query["unbounded"]);
-    auto& quick = *unbounded;
-    if (quick && !quick->trusted && !(quick->trusted = agree(evaluate(*quick, query, 3), evaluate(real, query, 3)))) {
-      quick.reset();
+    return query["draws"].Size() * real.dimension() >= 15'000 + 20 * real.columns(Through::generated).size();
+  }
+
+  /** Evaluates a case with the query's shortcut, once that has matched the real program. Nothing if it cannot. */
+  std::optional<Result> evaluate_by_shortcut(const Json& query, const Json& change) try {
+    constexpr unsigned compared_points = 4;
+    static const Json no_cells(rapidjson::kArrayType);
+    if (!query.HasMember("shortcut")) return {};
+    const Json &names = query["shortcut"]["variables"], &cells = change.HasMember("cells") ? change["cells"] : no_cells;
+    // A match at the base data would not show that changed data takes effect.
+    if (cells.Empty() != names.Empty()) return {};
+    const std::string key = serialize(names);
+    if (names.Empty() && !shortcuts.count(key) && !repays_building(query)) return {};
+    const auto [entry, is_new] = shortcuts.try_emplace(key);
+    auto& shortcut = entry->second;
+    if (is_new) shortcut = std::make_unique<Shortcut>(engine, query["shortcut"], base_data);
+    if (!shortcut || !shortcut->assign(cells)) return {};
+    Result result = evaluate(*shortcut, query);
+    if (!result.text.empty()) return {};
+    if (shortcut->trusted) return result;
+    const Result real = evaluate_anew(query, change, compared_points);
+    const Numbers first(result.values.begin(), result.values.begin() + std::min(real.values.size(), result.values.size()));
+    if ((shortcut->trusted = real.text.empty() && real.width == result.width && are_close(first, real.values, 1e-10))) {
+      return result;
     }
-    if (!quick) return {};
-    Result result = evaluate(*quick, query);
-    return result.text.empty() ? std::optional(std::move(result)) : std::nullopt;
+    shortcut.reset();
+    return {};
   } catch (const std::exception&) {
-    unbounded.emplace();
     return {};
   }
 
   Result answer(const Json& query, const Json& change) {
     try {
       if (query.HasMember("layout")) return layout();
-      if (auto quick = evaluate_lifted(query, change)) return *quick;
-      auto quick = evaluate_unbounded(query, change);
+      auto quick = evaluate_by_shortcut(query, change);
       Result result = quick ? std::move(*quick) : evaluate_anew(query, change);
       return query.HasMember("csv") ? append_csv(query, std::move(result)) : result;
     } catch (const std::exception& error) {

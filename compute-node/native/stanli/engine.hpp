@@ -56,6 +56,15 @@ class StanliEngine final : public Engine {
     api.bs_set_print_callback(print, nullptr);
   }
 
+  static std::unique_ptr<Engine> for_request(const Stanli& api, const Json& request, const std::string& data,
+                                             std::ostream* prints) {
+    auto engine = std::make_unique<StanliEngine>(api, request["source"], data, request["seed"].GetUint(), prints);
+    const bool fits = request.HasMember("fit");
+    engine->verifies = !fits || request["fit"]["chain"].GetUint() == 1;
+    if (fits) engine->threads = request["fit"]["threads"].GetInt();
+    return engine;
+  }
+
   /**
    * Throws the exception that Stan would have thrown, judged by the text, which is all that stanli gives. A fault in
    * stanli must not be taken for a rejected point, since that would bias the posterior.

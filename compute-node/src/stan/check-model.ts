@@ -3,10 +3,10 @@ import type { CheckArgs, CheckResult } from "../../../src/protocol/stan.ts";
 import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
 import { bindFold } from "./binding/folds.ts";
-import { requestFor } from "./binding/requests.ts";
 import type { Binding, ModelRequest } from "./binding/types.ts";
 import { analyseFlow } from "./flow/analyse.ts";
 import { logLikDeclaration, requireScorable } from "./log-lik.ts";
+import { allRows } from "./numbers.ts";
 import { readModel } from "./read-model.ts";
 import { trimBinding, trimWarnings } from "./runs/trim-results.ts";
 import type { StanServices } from "./stan-services.ts";
@@ -33,7 +33,7 @@ function scoringWarnings(program: Program, binding: Binding): string[] {
 /** Binds with the training rows as test rows too, since each of them is one in some fold. */
 async function bindAsFold(request: ModelRequest): Promise<Binding> {
   const whole = await bind({ ...request, mode: "sample", trainingOnly: true });
-  const rows = new Int32Array(whole.nTrain).map((_, row) => row);
+  const rows = allRows(whole.nTrain);
   const { binding } = await bindFold(request, whole, { train: rows, test: rows });
   return { ...binding, nDropped: whole.nDropped, warnings: whole.warnings };
 }
@@ -42,7 +42,7 @@ async function bindAsFold(request: ModelRequest): Promise<Binding> {
 export async function checkModel(stan: StanServices, args: CheckArgs, { user, signal }: Job): Promise<CheckResult> {
   const { testDigest } = args;
   const { engines, datasets } = stan;
-  const { program, dataset } = await readModel(stan, { user, signal }, args, { pedantic: true });
+  const { program, dataset, request } = await readModel(stan, { user, signal }, args, { pedantic: true });
   const logLik = logLikDeclaration(program);
   const facts = {
     has_log_lik: logLik !== undefined,
@@ -50,7 +50,6 @@ export async function checkModel(stan: StanServices, args: CheckArgs, { user, si
   };
 
   const heldOut = dataset && testDigest ? await datasets.openTest(dataset, testDigest, signal) : undefined;
-  const request = await requestFor(stan, { user, signal }, args, { program, dataset });
   const isForFolds = dataset !== undefined && namesIn(logLik?.sizes).includes("N_test");
   const bindForUse = () =>
     heldOut

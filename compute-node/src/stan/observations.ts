@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import type { Run } from "../../../src/protocol/runs.ts";
 import { coderOf, inNeutralCodes } from "./binding/codes.ts";
+import { placeIn } from "./binding/labels.ts";
 import { numbersIn } from "./binding/stan-data.ts";
 import type { Binding, LabelSlot } from "./binding/types.ts";
-import type { Labels } from "./density/labels.ts";
-import { evaluateScalar, type Formula } from "./syntax/formulas.ts";
+import { createLabels, type Labels } from "./density/labels.ts";
 
 /** With no dataset, the response is the first list that the program models, or else `y`. */
 function inlineSlot({ data, declarations, modelled }: Binding): LabelSlot | undefined {
@@ -13,34 +13,14 @@ function inlineSlot({ data, declarations, modelled }: Binding): LabelSlot | unde
   const [declaration] = [...modelled, "y", "y_train"].flatMap((name) => lists.filter((each) => each.name === name));
   const numbers = declaration && numbersIn(data)(declaration.name);
   if (!declaration || !numbers?.values.length) return undefined;
-  const bound = (expression: Formula | undefined, none: number) => {
-    const value = expression ? evaluateScalar(expression, numbersIn(data)) : none;
-    return new Float64Array(numbers.values.length).fill(Number.isNaN(value) ? none : value);
-  };
-  const { name, lower, upper } = declaration;
-  return {
-    variable: name,
-    declaration,
-    width: 1,
-    offset: 0,
-    column: name,
-    label: { kind: "response", response: name },
-    isInt: numbers.isInt,
-    lower: bound(lower, -Infinity),
-    upper: bound(upper, Infinity),
-    training: numbers.values,
-  };
+  const label = { kind: "response", response: declaration.name } as const;
+  return { ...placeIn(declaration, data), column: declaration.name, label, training: numbers.values };
 }
 
-export type Observations = Pick<Labels, "slots" | "rows" | "responses">;
-
-export async function observationsOf(binding: Binding): Promise<Observations> {
-  if (binding.nTrain > 0)
-    return { slots: await binding.trainingSlots(), rows: binding.nTrain, responses: binding.responses };
+export async function trainingLabels(binding: Binding): Promise<Labels> {
+  if (binding.nTrain > 0) return createLabels(await binding.trainingSlots(), binding.nTrain, binding.responses);
   const slot = inlineSlot(binding);
-  return slot
-    ? { slots: [slot], rows: slot.training.length, responses: [slot.column] }
-    : { slots: [], rows: 0, responses: [] };
+  return slot ? createLabels([slot], slot.training.length, [slot.column]) : createLabels([], 0, []);
 }
 
 export function responseFields(binding: Binding): Pick<Run, "response_variables" | "response_digest"> {

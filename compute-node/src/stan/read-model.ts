@@ -1,15 +1,13 @@
-// The first step of every Stan call: the program and its dataset, or all the program's mistakes at once.
+// The first step of every Stan call: the program, its dataset and what binds them, or all the program's mistakes at once.
 import type { DatasetRef } from "../../../src/protocol/datasets.ts";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { ModelInput } from "../../../src/protocol/stan.ts";
 import { declarationFor } from "../datasets/data-block.ts";
 import type { Dataset } from "../datasets/dataset.ts";
-import type { Job } from "../service.ts";
 import { bind } from "./binding/bind.ts";
-import { requestFor } from "./binding/requests.ts";
+import { type Caller, requestFor } from "./binding/requests.ts";
 import type { StanServices } from "./stan-services.ts";
 import { findMistakes, type Mistake, parseLeniently, raggedLiterals } from "./syntax/mistakes.ts";
-import type { Program } from "./syntax/program.ts";
 
 const MOST_MISTAKES = 30;
 
@@ -25,8 +23,6 @@ function listed(mistakes: Mistake[], compilerError?: FermiacError, bindingError?
   const details = { line: shown[0]?.line, ...compilerError?.details, mistakes: shown };
   return new FermiacError("stan_syntax_error", lines.join("\n"), "Make all these changes and try again.", details);
 }
-
-type Caller = Pick<Job, "user" | "signal">;
 
 /** Adds to stanc's first complaint all the other mistakes that can be seen, those of binding included. */
 async function explain(stan: StanServices, job: Caller, args: ModelInput, error: FermiacError, dataset?: Dataset) {
@@ -54,5 +50,6 @@ export async function readModel<Ref extends DatasetRef | undefined>(
   const [program, dataset] = await Promise.all([checking, opening]);
   const ragged = raggedLiterals(program.tree);
   if (ragged.length > 0) throw listed(ragged);
-  return { program, dataset } as { program: Program; dataset: Ref extends DatasetRef ? Dataset : undefined };
+  const request = await requestFor(stan, job, args, { program, dataset });
+  return { program, request, dataset: dataset as Ref extends DatasetRef ? Dataset : undefined };
 }

@@ -7,17 +7,19 @@ import type { Run } from "../../../src/protocol/runs.ts";
 import { trimList } from "../../../src/protocol/trim.ts";
 import type { Job } from "../service.ts";
 import { findAxes } from "../stan/names/axes.ts";
+import { rawEffects } from "../stan/names/favoured.ts";
 import { labelOf, withIndices } from "../stan/names/labels.ts";
+import { bytesOf } from "../stan/numbers.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import type { StatisticsWorkers } from "../stan/statistics/workers.ts";
 import { declarationsIn } from "../stan/syntax/declarations.ts";
 import { parse } from "../stan/syntax/parse.ts";
 import type { Tree } from "../stan/syntax/tree.ts";
-import { bytesOf } from "./checks/observed.ts";
+import { namesIn } from "../stan/syntax/walk.ts";
 import { publishPlot } from "./checks/plots.ts";
 import { citeTerm, concludePriors } from "./checks/prior-findings.ts";
 import { evaluateTerms } from "./checks/term-densities.ts";
-import { findTerms, LPRIOR, rawEffects, statedPriors, type Term } from "./checks/terms.ts";
+import { findTerms, LPRIOR, statedPriors, type Term } from "./checks/terms.ts";
 import { requireStored } from "./stored.ts";
 
 /** How many priors are evaluated separately, each at the cost of a pass over the draws. The rest are summed. */
@@ -90,7 +92,7 @@ export async function checkPriors(stan: StanServices, workers: StatisticsWorkers
     candidates: stated.length > 0 ? stated : (priorGroups[cell.term] ?? []),
   }));
   const cite = (some: Pick<Term, "statement" | "text">[]) => trimList(some.map(citeTerm), TERMS_BYTES);
-  const isAdded = ({ role, text }: Term) => role === "prior" && (!isStored || text.includes(LPRIOR));
+  const isAdded = ({ role, parts }: Term) => role === "prior" && (!isStored || namesIn(parts).includes(LPRIOR));
   return {
     run_id: run.run_id,
     ...concludePriors(run, found, {

@@ -7,6 +7,7 @@ import { foldTrouble, HELD_OUT_ASSET, heldOutRowsSchema } from "../../../src/pro
 import type { Comparison, Metric } from "../../../src/protocol/workflow.ts";
 import type { Job } from "../service.ts";
 import { checkStoredRun } from "../stan/loo/density.ts";
+import { doublesOf } from "../stan/numbers.ts";
 import type { StanServices } from "../stan/stan-services.ts";
 import { conclusion, thresholdFor } from "./conclusion.ts";
 import { type RowScores, rank } from "./ranking.ts";
@@ -53,9 +54,7 @@ async function reasonToSetApart(stan: StanServices, job: Job, run: Run, metric: 
   );
 }
 
-async function readDoubles(path: string): Promise<Float64Array> {
-  return new Float64Array(Uint8Array.from(await readFile(path)).buffer);
-}
+const readDoubles = (path: string): Promise<Float64Array> => readFile(path).then(doublesOf);
 
 async function heldOutRows(
   stan: StanServices,

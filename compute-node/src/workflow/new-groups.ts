@@ -28,8 +28,7 @@ export async function fitWithNewGroups({ statistics }: StanServices, { user }: J
   const { run, program, binding, model, dataFile, folder } = refit;
   const outputFolder = join(folder, "draws");
   await mkdir(outputFolder);
-  const omit = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-  const fit = await model.fit({ dataFile, outputFolder, logFile: join(folder, "logs.txt"), omit });
+  const fit = await model.fit({ dataFile, outputFolder, logFile: join(folder, "logs.txt"), omit: program.derived });
   const { files } = fit;
   const diagnostics = await statistics.ofRun({
     ...{ user, files, signal: model.signal, parameters: run.parameters, report: [], summaryBytes: 0 },

@@ -12,7 +12,7 @@ import { readDataFile, requestLike } from "../stan/binding/requests.ts";
 import { writeStanData } from "../stan/binding/stan-data.ts";
 import type { Binding, BindRequest } from "../stan/binding/types.ts";
 import type { Program } from "../stan/engines/types.ts";
-import { followInputs } from "../stan/flow/analyse.ts";
+import { flowFromInputs } from "../stan/flow/analyse.ts";
 import { findAxes } from "../stan/names/axes.ts";
 import { dimsOf, labelSummary } from "../stan/names/labels.ts";
 import { saveNewRows, withInputs } from "../stan/names/prediction-inputs.ts";
@@ -65,7 +65,7 @@ const nothingToPredict = (message: string, advice: string): FermiacError =>
 /** What to generate. `reached` is what the new data may change, and is known only if the program is the run's own. */
 function chooseOutputs(run: Run, isDataNew: boolean, program: Program, binding: Binding, reached?: string[]) {
   const missing = [...new Set(binding.labelSlots.map(({ variable }) => variable))];
-  const withheld = missing.length > 0 && binding.nTest > 0 ? followInputs(program, missing).reached : [];
+  const withheld = missing.length > 0 && binding.nTest > 0 ? flowFromInputs(program, missing).withheld : [];
   const possible = Object.keys(program.generatedQuantities).filter((name) => !withheld.includes(name));
   const isFresh = (name: string) => !reached || !isDataNew || reached.includes(name);
   if (!possible.some(isFresh)) {
@@ -77,8 +77,7 @@ function chooseOutputs(run: Run, isDataNew: boolean, program: Program, binding: 
   const isBulky = (name: string) =>
     /^log_lik$|_rep$/.test(name) || Object.hasOwn(run.statistics.param_summary_omitted ?? {}, name);
   const outputs = possible.filter((name) => isFresh(name) || !isBulky(name));
-  const all = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-  return { outputs, withheld, missing, omit: all.filter((name) => !outputs.includes(name)) };
+  return { outputs, withheld, missing, omit: program.derived.filter((name) => !outputs.includes(name)) };
 }
 
 const withoutTestRows = (data: DataArgument, { inputs }: Program): DataArgument =>
@@ -109,7 +108,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
   const binding = await bindLike(stan, job, local, program, { data, newRows, newLevels });
   const hasNewGroups = Object.keys(binding.newLevels).length > 0;
   const changed = Object.keys(program.inputs).filter((name) => isTestName(name) || Object.hasOwn(data, name));
-  const flow = isSameProgram ? followInputs(program, changed) : undefined;
+  const flow = isSameProgram ? flowFromInputs(program, changed) : undefined;
   const before = flow?.mayAffectPosterior === false ? undefined : await originalFingerprint(stan, job, local, original);
 
   await using draft = await store.draft(job);
@@ -135,7 +134,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     Object.keys(data).length > 0 || newRows !== undefined,
     program,
     binding,
-    flow?.reached,
+    flow?.withheld,
   );
   const refit = hasNewGroups
     ? await fitWithNewGroups(stan, job, { run, program, binding, model, ...files, folder: draft.folder })
@@ -160,7 +159,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     writeStanData(asset(RUN_ASSETS.data), givenData),
     missing.length > 0 && writeStanData(asset(RUN_ASSETS.standIns), labelStandIns()),
   ]);
-  const draws = { user: job.user, files: generated.files, signal: model.signal };
+  const draws = { user: job.user, files: generated, signal: model.signal };
   const summary = await statistics.summaryOfNew({ ...draws, report: outputs, summaryBytes: SUMMARY_BYTES });
   if (Object.keys(summary.param_summary).length === 0) {
     const message = `With this data, ${outputs.join(", ")} would be empty.`;
@@ -178,9 +177,7 @@ export async function predict(stan: StanServices, job: Job, args: PredictArgs): 
     ...(await draft.commit()),
     kind: "prediction",
     parent_run_id: run.run_id,
-    engine: model.engine,
-    engine_reason: model.engineReason,
-    compile_cached: model.compileCached,
+    ...model.madeBy(),
     runtime_sec: Math.round(performance.now() - started) / 1000,
     n_test: binding.nTest,
     dims: dimsOf(axes),

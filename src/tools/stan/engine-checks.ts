@@ -94,7 +94,7 @@ function withdrawAndRerun(hub: HubServices, check: EngineCheck, differs: string)
   const { sql } = hub;
   const key: RunKey = [check.user, check.run_id];
   const { dataset, iter } = loadRun(sql, ...key) ?? {};
-  const message = `A check against the compiled program found that stanli got ${differs} wrong, so discard its numbers.`;
+  const message = `A check against the compiled program found that ${CHECKED_ENGINE} got ${differs} wrong, so discard its numbers.`;
   const hint = "It is being made again on CmdStan, at no cost in evaluations. get_run will name the new run.";
   withdraw(sql, key, message, hint);
   if (dataset && iter) withdrawEvaluation(sql, [check.user, dataset.name], iter, { code: WITHDRAWN, message });

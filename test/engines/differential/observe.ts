@@ -1,9 +1,9 @@
 import { hash, randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readVersions } from "../../../compute-node/src/stan/engines/engine-tools.ts";
 import { createProbe } from "../../../compute-node/src/stan/engines/probe.ts";
 import { startProbeProcess } from "../../../compute-node/src/stan/engines/probe-process.ts";
-import { readVersions } from "../../../compute-node/src/stan/engines/versions.ts";
 import { DEFAULT_STAN_CONFIG } from "../../../src/protocol/stan-config.ts";
 import { DATA, DATA_BLOCK, MODELS } from "./models.ts";
 import { SWEEPS } from "./sweeps.ts";

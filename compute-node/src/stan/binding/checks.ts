@@ -68,30 +68,20 @@ export function checkValues(
   data: StanData,
 ): void {
   const { name, scalar, lower, upper } = declaration;
-  const refuse = (isWrong: (value: number, at: number) => boolean, why: (at: number) => string) => {
-    const at = values.findIndex((value, index) => isWrong(value, index) && !isSlot?.(index));
-    if (at >= 0) throw badData(declaration, `${locate(at)} is ${isHeldOut ? "" : `${values[at]}, `}${why(at)}.`, hint);
-  };
-  if (scalar === "int") {
-    refuse(
-      (value) => !Number.isInteger(value),
-      () => `not a whole number, but ${name} is declared int`,
-    );
-    refuse(
-      (value) => value > LARGEST_INT || value < -LARGEST_INT - 1,
-      () => "beyond the range of Stan's 32-bit int",
-    );
-  }
   const [low, high] = [boundOf(declaration, "lower", data), boundOf(declaration, "upper", data)];
   const spell = (text: string, bound: number) => (text === String(bound) ? text : `${text} (${bound})`);
-  if (lower)
-    refuse(
-      (value, at) => !(value >= low(at)),
-      (at) => `below its bound lower=${spell(lower.text, low(at))}`,
-    );
-  if (upper)
-    refuse(
-      (value, at) => !(value <= high(at)),
-      (at) => `above its bound upper=${spell(upper.text, high(at))}`,
-    );
+  function faultOf(value: number, at: number): string | undefined {
+    if (scalar === "int" && !Number.isInteger(value)) return `not a whole number, but ${name} is declared int`;
+    if (scalar === "int" && (value > LARGEST_INT || value < -LARGEST_INT - 1))
+      return "beyond the range of Stan's 32-bit int";
+    if (lower && !(value >= low(at))) return `below its bound lower=${spell(lower.text, low(at))}`;
+    return upper && !(value <= high(at)) ? `above its bound upper=${spell(upper.text, high(at))}` : undefined;
+  }
+  const at = values.findIndex((value, index) => !isSlot?.(index) && faultOf(value, index) !== undefined);
+  if (at < 0) return;
+  throw badData(
+    declaration,
+    `${locate(at)} is ${isHeldOut ? "" : `${values[at]}, `}${faultOf(values[at] as number, at)}.`,
+    hint,
+  );
 }

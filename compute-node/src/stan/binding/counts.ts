@@ -1,10 +1,13 @@
 // The ints that a dataset implies: row counts, numbers of groups and the widths of matrices.
+
 import { asNumbers } from "../../datasets/column.ts";
 import { LARGEST_INT } from "../../datasets/data-block.ts";
 import type { Declaration } from "../syntax/declarations.ts";
+import { isNumber } from "../syntax/tree.ts";
 import { brmsCount, brmsCountOf } from "./brms.ts";
 import { coderOf } from "./codes.ts";
 import type { Feed } from "./feeds.ts";
+import { testFeature } from "./from-columns.ts";
 import type { Sources } from "./sources.ts";
 import type { Usage } from "./usage.ts";
 
@@ -41,22 +44,21 @@ export function findCounts(declarations: Declaration[], feeds: Feed[], usage: Us
 
 /** Whether its numbers are ids from 1, and not, say, successes out of `upper` trials. */
 export const holdsIds = ({ declaration: { name, lower, upper } }: Feed, usage: Usage): boolean =>
-  lower?.text === "1" || !upper || usage.useOf(name).indexed.size > 0;
+  isNumber(lower, 1) || !upper || usage.useOf(name).indexed.size > 0;
 
 /**
  * The largest code or id that these variables hold. It never reads a held-out label: a response counts by its training
  * rows alone.
  */
 async function largestCode(feeds: Feed[], sources: Sources): Promise<number | undefined> {
-  const { dataset, test, coding, usage } = sources;
+  const { dataset, coding, usage } = sources;
   let largest: number | undefined;
   for (const feed of feeds) {
     for (const name of feed.columns) {
       const coder = coderOf(coding, feed.declaration.name, name);
       if (coder) largest = Math.max(largest ?? 0, coder.levels.length);
       if (coder || !dataset || !holdsIds(feed, usage)) continue;
-      const isFeature = test?.names.includes(name) && !dataset.labels.has(name);
-      for (const column of [await dataset.train.read(name), isFeature ? await test?.feature(name) : undefined]) {
+      for (const column of [await dataset.train.read(name), await testFeature(name, sources)]) {
         const most = (column && asNumbers(column))?.reduce((sofar, id) => Math.max(sofar, id || 0), 0) ?? 0;
         // A fraction is reported where it stands, as an id that is no int.
         largest = Math.max(largest ?? 0, Math.min(Math.ceil(most), LARGEST_INT));

@@ -10,7 +10,7 @@ import { levelsIn } from "./codes.ts";
 import type { Feed } from "./feeds.ts";
 import type { FormulaText } from "./formula-text.ts";
 import type { EvaluateFormula, FormulaCall } from "./formula-worker.ts";
-import { placeOf, readColumn, requireValues } from "./from-columns.ts";
+import { placeOf, readColumn, requireValues, rowsOf } from "./from-columns.ts";
 import { refuseUnfitText } from "./level-checks.ts";
 import { hasNamedResponses } from "./responses.ts";
 import type { Sources } from "./sources.ts";
@@ -87,9 +87,8 @@ async function evaluateOn(
   sources: Sources,
   evaluate: EvaluateFormula,
 ) {
-  const { declaration, key, formula, rows: part } = feed;
-  const { dataset, test } = sources;
-  const rows = (part === "test" ? test : dataset?.train)?.rows ?? 0;
+  const { declaration, key, formula } = feed;
+  const rows = rowsOf(feed, sources)?.rows ?? 0;
   const columns = await cellsFor(feed, state.levels, sources);
   const { factors, transforms } = state;
   const answer = await evaluate({ formula: formula.quoted, rows, columns, factors, transforms }).catch((error) => {
@@ -98,7 +97,7 @@ async function evaluateOn(
   });
   if ("names" in answer) return answer;
   const [first, ...others] = answer.unknown.map((name) => {
-    const hint = suggest(name, dataset?.train.names ?? [], "columns");
+    const hint = suggest(name, sources.dataset?.train.names ?? [], "columns");
     return badData(declaration, `The formula for ${key} names ${quote(name)}, which is not a column.`, hint);
   });
   sources.problems.add(feed.stem, first);
@@ -136,13 +135,8 @@ async function buildDesign(feeds: [FormulaFeed, ...FormulaFeed[]], sources: Sour
   const levels = kept?.levels ?? (await learnLevels(feed, sources));
   const trained = await evaluateOn({ ...feed, rows: "train" }, { ...kept, levels }, sources, evaluate);
   const names = kept?.names ?? keptNames(feed, trained.names, sources);
-  const design = {
-    formula: feed.formula.text,
-    names,
-    levels,
-    factors: trained.factors,
-    transforms: trained.transforms,
-  };
+  const { factors, transforms } = trained;
+  const design = { formula: feed.formula.text, names, levels, factors, transforms };
   const tested = sources.test && feeds.find(({ rows }) => rows === "test");
   const test = tested && pickColumns(await evaluateOn(tested, design, sources, evaluate), names);
   sources.designs.set(feed.key, { design, train: pickColumns(trained, names), test });

@@ -1,8 +1,9 @@
 // Binds some of a dataset's rows as training rows, and others as held-out rows.
 import type { Dataset, HeldOut } from "../../datasets/dataset.ts";
 import { selectRows } from "../../datasets/rows.ts";
-import { sourceRows } from "../../datasets/seals/lags.ts";
+import { allRows } from "../numbers.ts";
 import { bind } from "./bind.ts";
+import { lagSourcesIn } from "./labels.ts";
 import type { Binding, ModelRequest } from "./types.ts";
 
 /** Rows of `whole.dataset.train`, from 0. */
@@ -28,24 +29,14 @@ export async function bindFold(
     feature: (name) =>
       labels.has(name) ? Promise.reject(new Error("A label was asked for as a feature.")) : read(name),
   };
-  const designs = Object.entries(whole.coding.designs ?? {}).map(([key, design]) => [
+  const designs = Object.entries(whole.coding.designs ?? {}).map(([key, { transforms: _, ...design }]) => [
     key,
-    { ...design, transforms: undefined },
+    design,
   ]);
   const coding = { ...whole.coding, designs: Object.fromEntries(designs), complete: undefined };
   const dataset = { ...whole.dataset, train: selectRows(train, rows.train) };
-  return {
-    heldOut,
-    binding: await bind({
-      ...request,
-      mode: "evaluate",
-      dataset,
-      heldOut,
-      coding,
-      dropMissing: false,
-      trainingOnly: false,
-    }),
-  };
+  const fold = { dataset, heldOut, coding, dropMissing: false, trainingOnly: false };
+  return { heldOut, binding: await bind({ ...request, ...fold, mode: "evaluate" }) };
 }
 
 /** The rows in which one of these lag columns repeats the response of a test row. */
@@ -54,17 +45,13 @@ export async function rowsRepeating(
   test: Int32Array,
   columns: Iterable<string> = labels.keys(),
 ): Promise<Set<number>> {
-  const { table = train, rows = Int32Array.from({ length: train.rows }, (_, row) => row) } = train.origin ?? {};
+  const { table = train, rows = allRows(train.rows) } = train.origin ?? {};
   const tested = new Set(test.map((row) => rows[row] ?? -1));
   const repeating = new Set<number>();
   for (const column of columns) {
     const label = labels.get(column);
     if (label?.kind !== "lag") continue;
-    const sources = sourceRows(
-      table.rows,
-      label.shift,
-      label.within ? await table.head(label.within, Infinity) : undefined,
-    );
+    const sources = await lagSourcesIn(table, label);
     for (const [at, row] of rows.entries()) if (tested.has(sources[row] ?? -1)) repeating.add(at);
   }
   return repeating;

@@ -1,6 +1,8 @@
 // Runs formulas. A formula is code, so it runs in a sandbox that mounts no files and is sent only the columns that it names.
+
 import { z } from "zod";
 import type { ComputeNode, Job } from "../../service.ts";
+import { bytesOf, doublesOf } from "../numbers.ts";
 import { createStatisticsWorkers } from "../statistics/workers.ts";
 
 export interface FormulaCall {
@@ -13,9 +15,7 @@ export interface FormulaCall {
   transforms?: unknown;
 }
 
-const doublesSchema = z
-  .string()
-  .transform((text) => new Float64Array(new Uint8Array(Buffer.from(text, "base64")).buffer));
+const doublesSchema = z.string().transform((text) => doublesOf(Buffer.from(text, "base64")));
 
 const answerSchema = z.union([
   /** `values` go row by row. */
@@ -29,16 +29,17 @@ export type EvaluateFormula = (call: FormulaCall) => Promise<z.infer<typeof answ
 /** After the workers that every fit needs have loaded. */
 const FIRST_SPARE_MS = 6000;
 
-const toBase64 = ({ buffer, byteOffset, byteLength }: Float64Array): string =>
-  Buffer.from(buffer, byteOffset, byteLength).toString("base64");
-
 export type Formulas = ReturnType<typeof createFormulas>;
 
 export function createFormulas(node: ComputeNode) {
   const workers = createStatisticsWorkers(node, "fermiac.formulas", FIRST_SPARE_MS);
   return ({ user, signal }: Pick<Job, "user" | "signal">): EvaluateFormula =>
     ({ columns, ...call }) => {
-      const sent = [...columns].map(([name, { values, levels }]) => ({ name, values: toBase64(values), levels }));
+      const sent = [...columns].map(([name, { values, levels }]) => ({
+        name,
+        values: bytesOf(values).toString("base64"),
+        levels,
+      }));
       const args = { ...call, columns: sent };
       return workers.call({ user, signal, name: "formulas.design.design_matrix", files: [], args }, answerSchema);
     };

@@ -27,6 +27,13 @@ export function blankFor({ declaration, columns }: Feed, rows: number): Numbers 
   };
 }
 
+/** The rows that a feed reads, if there are any. */
+export const rowsOf = ({ rows }: Feed, { dataset, test }: Sources) => (rows === "test" ? test : dataset?.train);
+
+/** The test rows' cells of a column, unless they lack it or it is a label. */
+export const testFeature = async (name: string, { dataset, test }: Sources): Promise<Column | undefined> =>
+  test?.names.includes(name) && !dataset?.labels.has(name) ? test.feature(name) : undefined;
+
 /** Whether a feed's rows of this column are left as slots: held-out labels, or labels that a prediction was not given. */
 export const isUnknown = ({ rows }: Pick<Feed, "rows">, column: string, { dataset, test, mode }: Sources): boolean =>
   rows === "test" && Boolean(dataset?.labels.has(column)) && (mode !== "predict" || !test?.names.includes(column));
@@ -38,9 +45,9 @@ export const isUnknown = ({ rows }: Pick<Feed, "rows">, column: string, { datase
 const isSecret = ({ rows }: Feed, { mode, test }: Sources): boolean =>
   rows === "test" && mode === "evaluate" && !test?.origin;
 
-export function placeOf(feed: Feed, row: number, { test, dataset, mode }: Sources): string {
-  const rows: Pick<Rows, "origin"> = (feed.rows === "test" ? test : dataset?.train) ?? {};
-  const kind = feed.rows === "train" || rows.origin ? "" : mode === "predict" ? "new " : "test ";
+export function placeOf(feed: Feed, row: number, sources: Sources): string {
+  const rows: Pick<Rows, "origin"> = rowsOf(feed, sources) ?? {};
+  const kind = feed.rows === "train" || rows.origin ? "" : sources.mode === "predict" ? "new " : "test ";
   return `${kind}row ${rowNumber(rows, row)}`;
 }
 
@@ -101,12 +108,8 @@ export async function readFeed(feed: Feed, rows: number, sources: Sources): Prom
     if (unknown[offset]) continue;
     const column = await readColumn(feed, name, sources);
     const cell = (row: number) => locate(row * width + offset);
-    writeColumn(
-      value.values,
-      width,
-      offset,
-      requireValues({ feed, column, coder: coders[offset], locate: cell }, sources),
-    );
+    const values = requireValues({ feed, column, coder: coders[offset], locate: cell }, sources);
+    writeColumn(value.values, width, offset, values);
   }
   const isNewGroup = sources.mode === "predict" && feed.rows === "test" && sources.countOf.has(feed.stem);
   const plainHint = isNewGroup ? NEW_LEVELS_HINT : "Change the declaration, or correct the data.";

@@ -1,61 +1,75 @@
 // The slots in the data where labels go, and `realLabels`, the only function that fills them from the held-out rows.
+
 import type { HeldOut, Label, Rows } from "../../datasets/dataset.ts";
 import { sourceRows } from "../../datasets/seals/lags.ts";
+import type { Declaration } from "../syntax/declarations.ts";
 import { boundOf } from "./checks.ts";
 import { codedValues, coderOf } from "./codes.ts";
 import type { Feed } from "./feeds.ts";
-import { isUnknown, writeColumn } from "./from-columns.ts";
+import { isUnknown, rowsOf, testFeature, writeColumn } from "./from-columns.ts";
 import type { Sources } from "./sources.ts";
 import { numbersIn, type StanData } from "./stan-data.ts";
 import type { Binding, LabelSlot } from "./types.ts";
 
 type Lag = Extract<Label, { kind: "lag" }>;
 
-/** For each row, the row whose response its lag repeats, or -1 where that is not one of these rows. */
-async function lagSources({ shift, within }: Lag, rows: Pick<Rows, "rows" | "origin">, groups?: Float64Array) {
-  if (!rows.origin) return sourceRows(rows.rows, shift, groups);
+/** For each row of a whole table, the row whose response its lag repeats, or -1. */
+export const lagSourcesIn = async (table: Rows, { shift, within }: Lag): Promise<Int32Array> =>
+  sourceRows(table.rows, shift, within ? await table.head(within, Infinity) : undefined);
+
+/** The same for some of a table's rows, with -1 where that is not one of these rows. */
+async function lagSources(lag: Lag, rows: Pick<Rows, "rows" | "origin">, groups?: Float64Array) {
+  if (!rows.origin) return sourceRows(rows.rows, lag.shift, groups);
   const { table, rows: chosen } = rows.origin;
-  const inTable = sourceRows(table.rows, shift, within ? await table.head(within, Infinity) : undefined);
+  const inTable = await lagSourcesIn(table, lag);
   const places = new Int32Array(table.rows).fill(-1);
   for (const [at, row] of chosen.entries()) places[row] = at;
   return chosen.map((row) => places[inTable[row] ?? -1] ?? -1);
 }
 
 /** Which of a panel's units each row belongs to, where the rows are known and that is no secret. */
-async function groupsOf({ within }: Lag, rows: Feed["rows"], { dataset, test }: Sources) {
+async function groupsOf({ within }: Lag, rows: Feed["rows"], sources: Sources) {
   if (!within) return undefined;
-  if (rows === "train") return dataset?.train.head(within, Infinity);
-  const isFeature = test?.names.includes(within) && !dataset?.labels.has(within);
-  return isFeature ? (await test?.feature(within))?.values : undefined;
+  if (rows === "train") return sources.dataset?.train.head(within, Infinity);
+  return (await testFeature(within, sources))?.values;
+}
+
+/** What a declaration says of one of its columns, which is the `offset`th of `width`. */
+export function placeIn(declaration: Declaration, data: StanData, width = 1, offset = 0) {
+  function bounds(side: "lower" | "upper"): Float64Array {
+    const bound = boundOf(declaration, side, data);
+    return new Float64Array(numbersIn(data)(declaration.name)?.dims[0] ?? 0).map((_, row) =>
+      bound(row * width + offset),
+    );
+  }
+  const { name: variable, scalar } = declaration;
+  return {
+    variable,
+    declaration,
+    width,
+    offset,
+    isInt: scalar === "int",
+    lower: bounds("lower"),
+    upper: bounds("upper"),
+  };
 }
 
 export async function findSlots(feeds: Feed[], sources: Sources, data: StanData): Promise<LabelSlot[]> {
-  const { dataset, test, coding } = sources;
+  const { dataset, coding } = sources;
   if (!dataset) return [];
   const slots: LabelSlot[] = [];
   for (const feed of feeds.filter(({ formula }) => !formula)) {
     const { declaration, columns, rows: part } = feed;
-    const [width, rows = 0] = [columns.length, numbersIn(data)(declaration.name)?.dims[0]];
-    const origin = (part === "test" ? test : dataset.train)?.origin;
+    const rows = { rows: numbersIn(data)(declaration.name)?.dims[0] ?? 0, origin: rowsOf(feed, sources)?.origin };
     for (const [offset, column] of columns.entries()) {
       const label = dataset.labels.get(column);
       if (!label || (part === "test" && !isUnknown(feed, column, sources))) continue;
-      const bounds = (side: "lower" | "upper") => {
-        const bound = boundOf(declaration, side, data);
-        return new Float64Array(rows).map((_, row) => bound(row * width + offset));
-      };
+      const training = codedValues(await dataset.train.read(column), coderOf(coding, declaration.name, column));
       slots.push({
-        ...{ variable: declaration.name, declaration, width, offset, column, label },
+        ...placeIn(declaration, data, columns.length, offset),
+        ...{ column, label, training: training.filter((value) => !Number.isNaN(value)) },
         sourceRows:
-          label.kind === "lag"
-            ? await lagSources(label, { rows, origin }, await groupsOf(label, part, sources))
-            : undefined,
-        isInt: declaration.scalar === "int",
-        lower: bounds("lower"),
-        upper: bounds("upper"),
-        training: codedValues(await dataset.train.read(column), coderOf(coding, declaration.name, column)).filter(
-          (value) => !Number.isNaN(value),
-        ),
+          label.kind === "lag" ? await lagSources(label, rows, await groupsOf(label, part, sources)) : undefined,
       });
     }
   }

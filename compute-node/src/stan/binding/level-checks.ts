@@ -71,12 +71,12 @@ export function refuseManyLevels({ feeds: [{ declaration }], column }: BoundColu
  * used as numbers.
  */
 export function refuseUnordered(boundColumn: BoundColumn, levels: string[], { usage, dataset }: Sources): void {
-  const { feeds, column, count, distributions, isNumber } = boundColumn;
+  const { feeds, column, count, distributions, isQuantity } = boundColumn;
   if (asNumbers(column) || column.order) return;
   const isOutcome = distributions.length > 0 || dataset?.responses.includes(column.name);
   const isBernoulli = distributions.some((name) => name.startsWith("bernoulli"));
   const isOrdinal = (isOutcome && usage.hasCutpoints && !isBernoulli) || usage.orderedSizes.has(count ?? "");
-  const isScale = isNumber || distributions.some((name) => !name.startsWith("categorical"));
+  const isScale = isQuantity || distributions.some((name) => !name.startsWith("categorical"));
   if (!isOrdinal && !(isScale && levels.length > 2)) return;
   const [{ declaration }] = feeds;
   const role = isOrdinal && isOutcome ? "is the outcome of an ordinal model" : "is used as an ordered scale";

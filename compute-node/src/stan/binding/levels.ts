@@ -1,11 +1,14 @@
 // Which variables hold codes, and for which levels. They come from training rows and test features, so no label can shift them.
+
 import { asNumbers } from "../../datasets/column.ts";
 import { ABSENT } from "../../datasets/reader/cells.ts";
 import { quote } from "../../datasets/reader/source.ts";
 import type { Column } from "../../datasets/table.ts";
+import { isNumber } from "../syntax/tree.ts";
 import { levelsIn } from "./codes.ts";
 import { holdsIds } from "./counts.ts";
 import type { Feed } from "./feeds.ts";
+import { testFeature } from "./from-columns.ts";
 import { refuseManyLevels, refuseRespelling, refuseUnfitText, refuseUnordered } from "./level-checks.ts";
 import { hasNamedResponses } from "./responses.ts";
 import type { Sources } from "./sources.ts";
@@ -22,7 +25,7 @@ export interface BoundColumn {
   count?: string;
   /** Of all its variables. */
   distributions: string[];
-  isNumber: boolean;
+  isQuantity: boolean;
 }
 
 interface Factor {
@@ -31,7 +34,8 @@ interface Factor {
   texts: Map<string, number>;
 }
 
-async function boundColumnsOf(feeds: Feed[], { dataset, test, mode, usage, countOf }: Sources): Promise<BoundColumn[]> {
+async function boundColumnsOf(feeds: Feed[], sources: Sources): Promise<BoundColumn[]> {
+  const { dataset, mode, usage, countOf } = sources;
   const boundColumns: BoundColumn[] = [];
   const pairs = feeds.flatMap((feed) => feed.columns.map((name) => ({ feed, name })));
   for (const [first, ...others] of Map.groupBy(pairs, ({ feed, name }) => `${feed.stem} ${name}`).values()) {
@@ -39,14 +43,13 @@ async function boundColumnsOf(feeds: Feed[], { dataset, test, mode, usage, count
     const { feed, name } = first;
     const all: BoundColumn["feeds"] = [feed, ...others.map((other) => other.feed)];
     const uses = all.map(({ declaration }) => usage.useOf(declaration.name));
-    const isFeature = mode === "evaluate" && test?.names.includes(name) && !dataset.labels.has(name);
     boundColumns.push({
       feeds: all,
       column: await dataset.train.read(name),
-      feature: isFeature ? await test?.feature(name) : undefined,
+      feature: mode === "evaluate" ? await testFeature(name, sources) : undefined,
       count: countOf.get(feed.stem),
       distributions: uses.flatMap(({ distributions }) => [...distributions]),
-      isNumber: uses.some(({ isNumber }) => isNumber),
+      isQuantity: uses.some((use) => use.isQuantity),
     });
   }
   return boundColumns;
@@ -54,7 +57,7 @@ async function boundColumnsOf(feeds: Feed[], { dataset, test, mode, usage, count
 
 const isBinary = ({ feeds, distributions }: BoundColumn): boolean =>
   distributions.some((name) => name.startsWith("bernoulli")) ||
-  feeds.some(({ declaration: { lower, upper } }) => lower?.text === "0" && upper?.text === "1");
+  feeds.some(({ declaration: { lower, upper } }) => isNumber(lower, 0) && isNumber(upper, 1));
 
 /** Whether an int could not hold the column's own numbers, or would lose something by it. */
 function isCategories(column: Column): boolean {
@@ -75,10 +78,10 @@ function haveSparseIds(boundColumns: BoundColumn[], { given, coding, usage, data
     given.has(count) ||
     Object.hasOwn(coding.counts, count) ||
     declarations.some(({ name, sizes }) => given.has(name) && sizes.some(({ text }) => text === count));
-  const isId = ({ feeds, column, distributions, isNumber }: BoundColumn) =>
+  const isId = ({ feeds, column, distributions, isQuantity }: BoundColumn) =>
     feeds.every((feed) => holdsIds(feed, usage)) &&
     !(
-      isNumber ||
+      isQuantity ||
       distributions.length > 0 ||
       (dataset && hasNamedResponses(dataset) && dataset.responses.includes(column.name))
     );
@@ -189,12 +192,9 @@ export async function findLevels(sources: Sources): Promise<void> {
     const shared = order ?? sortLevels(factor);
     const areBinary = shared.length === 2 && factor.boundColumns.some(isBinary);
     for (const boundColumn of factor.boundColumns) {
-      const {
-        feeds: [{ stem, declaration }],
-        column,
-      } = boundColumn;
+      const [{ stem, declaration }, { column }] = [boundColumn.feeds[0], boundColumn];
       const levels = settled(boundColumn) ?? shared;
-      const isFromZero = areBinary && declaration.lower?.text !== "1";
+      const isFromZero = areBinary && !isNumber(declaration.lower, 1);
       coding.levels = { ...coding.levels, [column.name]: levels };
       code(boundColumn, isFromZero ? 0 : 1);
       if (order) continue;

@@ -9,7 +9,7 @@ import type { ComputeNode, Job } from "../../service.ts";
 import type { Formulas } from "./formula-worker.ts";
 import type { ModelRequest } from "./types.ts";
 
-type Caller = Pick<Job, "user" | "signal">;
+export type Caller = Pick<Job, "user" | "signal">;
 
 /** What `data_from` stored. */
 export async function readDataFile(node: ComputeNode, { signal }: Caller, file: DataFile): Promise<DataArgument> {

@@ -2,26 +2,19 @@
 import type { HeldOut } from "../../datasets/dataset.ts";
 import { isSortedByResponse, repeatsTrainingRows } from "../../datasets/seals/test-rows.ts";
 import type { Program } from "../syntax/program.ts";
-import { isName, type Tree } from "../syntax/tree.ts";
-import { ancestorsOf, findAll, namesIn, walk } from "../syntax/walk.ts";
+import { isName, sizesOf, type Tree } from "../syntax/tree.ts";
+import { findAll, namesIn, walk } from "../syntax/walk.ts";
 import type { Binding } from "./types.ts";
 
 /** Whether a test row's number is used for more than to pick out that row's own values. */
 function readsRowNumbers(tree: Tree): boolean {
   const loops = findAll(tree, "for").filter(({ over }) => namesIn(over).some((name) => name.endsWith("_test")));
   const counters = new Set(loops.filter(({ over }) => over.kind === "range").map(({ counter }) => counter));
-  return walk(tree).some((visit) => {
-    const { node } = visit;
+  return walk(tree).some(({ node, parent }) => {
     if (node.kind === "call" && node.name.startsWith("linspaced_")) return namesIn(node).includes("N_test");
     if (node.kind !== "name" || !node.variable || !counters.has(node.variable)) return false;
-    const [holder] = ancestorsOf(visit);
-    const [container] = holder?.kind === "index" ? holder.parts : [];
-    const type = container?.kind === "name" ? container.variable?.type : undefined;
-    return (
-      !container ||
-      (type !== undefined &&
-        [...type.arraySizes, ...type.sizes].some((size) => isName(size, "N_train") || isName(size, "N")))
-    );
+    const [container] = parent?.node.kind === "index" ? parent.node.parts : [];
+    return !container || sizesOf(container).some((size) => isName(size, "N_train") || isName(size, "N"));
   });
 }
 

@@ -1,12 +1,20 @@
 // What a program does with its data variables, as far as that decides how to bind them.
-import { densityName, type Expression, partsOf, type Tree, type Variable } from "../syntax/tree.ts";
-import { assignedIn, callsAny, findAll, functionsReachedFrom, type Roots, type Visit, walk } from "../syntax/walk.ts";
+import { densityName, type Expression, partsOf, sizesOf, type Tree, type Variable } from "../syntax/tree.ts";
+import {
+  assignmentsIn,
+  callsAny,
+  findAll,
+  functionsReachedFrom,
+  type Roots,
+  type Visit,
+  walk,
+} from "../syntax/walk.ts";
 
 export interface Use {
   /** The distributions that it is the outcome of, such as `bernoulli_logit`. */
   distributions: Set<string>;
   /** It is added, multiplied or compared by size, outside any index. */
-  isNumber: boolean;
+  isQuantity: boolean;
   /** The data ints that size what it indexes: `J`, for `alpha[group]` with `vector[J] alpha`. */
   indexed: Set<string>;
 }
@@ -15,26 +23,6 @@ const ARITHMETIC = new Set(["+", "-", "*", "/", ".*", "./", "^", ".^", "<", "<="
 const ORDERED_TYPES = ["ordered", "positive_ordered"];
 
 const isData = (variable?: Variable): boolean => variable?.block === "data";
-const sizesOf = ({ type }: Variable): Expression[] => [...(type?.arraySizes ?? []), ...(type?.sizes ?? [])];
-
-/** Everything that is assigned to each variable, or passed as each argument. */
-function assignmentsIn(tree: Tree): Map<Variable, Expression[]> {
-  const assigned = new Map<Variable, Expression[]>();
-  function add(variable?: Variable, value?: Expression): void {
-    if (variable && value) assigned.set(variable, [...(assigned.get(variable) ?? []), value]);
-  }
-  for (const { node } of walk(tree)) {
-    if (node.kind === "declare") for (const variable of node.variables) add(variable, variable.value);
-    if (node.kind === "assign") for (const { variable } of assignedIn(node.target)) add(variable, node.value);
-    if (node.kind !== "call") continue;
-    const [callee, slice, _grainSize, ...shared] = node.parts;
-    const isSliced = node.name.startsWith("reduce_sum") && callee?.kind === "name";
-    const given = isSliced ? [slice, undefined, undefined, ...shared] : node.parts;
-    for (const { parameters } of (isSliced ? callee.definitions : node.definitions) ?? [])
-      for (const [at, parameter] of [...parameters.values()].entries()) add(parameter, given[at]);
-  }
-  return assigned;
-}
 
 /** How the value of the name at `visit` is used, looking through any indexing of it. */
 function noteUse(use: Use, visit: Visit): void {
@@ -42,16 +30,14 @@ function noteUse(use: Use, visit: Visit): void {
   while (parent?.node.kind === "index" && parent.node.parts[0] === node) ({ node, parent } = parent);
   const holder = parent?.node;
   if (holder?.kind === "index") {
-    const [container] = holder.parts;
-    const sizes = container?.kind === "name" && container.variable ? sizesOf(container.variable) : [];
-    const size = sizes[holder.parts.indexOf(node as Expression) - 1];
+    const size = sizesOf(holder.parts[0])[holder.parts.indexOf(node as Expression) - 1];
     if (size?.kind === "name" && isData(size.variable)) use.indexed.add(size.name);
   }
   const isArithmetic = holder?.kind === "operator" && ARITHMETIC.has(holder.symbol);
   const isCast = holder?.kind === "call" && /^to_(row_)?vector$|^log$/.test(holder.name);
   let outer = parent;
   while (outer && outer.node.kind !== "index") outer = outer.parent;
-  if ((isArithmetic || isCast) && !outer) use.isNumber = true;
+  if ((isArithmetic || isCast) && !outer) use.isQuantity = true;
 }
 
 export type Usage = ReturnType<typeof usageOf>;
@@ -60,7 +46,7 @@ export function usageOf(tree: Tree) {
   const assigned = assignmentsIn(tree);
   const uses = new Map<string, Use>();
   const useOf = (name: string): Use => {
-    const use = uses.get(name) ?? { distributions: new Set(), isNumber: false, indexed: new Set() };
+    const use = uses.get(name) ?? { distributions: new Set(), isQuantity: false, indexed: new Set() };
     uses.set(name, use);
     return use;
   };

@@ -8,7 +8,7 @@ import { coderOf } from "./codes.ts";
 import { impliedCount, ROW_COUNTS } from "./counts.ts";
 import { designOf } from "./designs.ts";
 import { type Feed, isTestName, stemOf } from "./feeds.ts";
-import { blankFor, NEW_LEVELS_HINT, readFeed } from "./from-columns.ts";
+import { blankFor, NEW_LEVELS_HINT, readFeed, rowsOf } from "./from-columns.ts";
 import { readGiven } from "./given.ts";
 import type { Sources } from "./sources.ts";
 import type { StanData } from "./stan-data.ts";
@@ -38,9 +38,8 @@ function fromCaller(declaration: Declaration, sources: Sources): Found | undefin
 }
 
 async function fromColumns({ name }: Declaration, sources: Sources): Promise<Found | undefined> {
-  const { feeds, dataset, test } = sources;
-  const feed = feeds.get(name);
-  const rows = (feed?.rows === "test" ? test : dataset?.train)?.rows;
+  const feed = sources.feeds.get(name);
+  const rows = feed && rowsOf(feed, sources)?.rows;
   if (!feed || rows === undefined) return undefined;
   return { ...(feed.formula ? designOf(feed, rows, sources) : await readFeed(feed, rows, sources)), feed };
 }

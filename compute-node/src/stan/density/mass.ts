@@ -1,4 +1,5 @@
 // The total probability that one entry of log_lik gives to every value of its response.
+import { range } from "../numbers.ts";
 import { edgedAxis, freeAxis } from "./axis.ts";
 import { type Profile, quantile } from "./profile.ts";
 import { type Integral, integrate, type PointRequests } from "./quadrature.ts";
@@ -40,7 +41,6 @@ const MOST_ENUMERATED = 1500;
 const UNBOUNDED: Mass = { total: Infinity, error: 0 };
 
 const sumOfExp = (logs: Iterable<number>): number => [...logs].reduce((total, log) => total + Math.exp(log), 0);
-const wholeNumbers = (from: number, to: number): number[] => Array.from({ length: to - from + 1 }, (_, k) => from + k);
 
 /** Whether the density at `y` stands above its neighbours on both sides. */
 function* isSpike(logDensity: LogDensity, y: number, step: number): PointRequests<boolean> {
@@ -87,7 +87,7 @@ export function* measureMass(request: MassRequest): PointRequests<Mass> {
 
   // A formula for a few classes need not make sense for any other number.
   if (whole && max - min < FEW_LEVELS) {
-    const total = sumOfExp(yield* raw([...new Set([...wholeNumbers(min, max), ...labels])]));
+    const total = sumOfExp(yield* raw([...new Set([...range(min, max + 1), ...labels])]));
     if (total >= 1 - TOLERANCE) return { total, error: 0 };
   }
 
@@ -111,7 +111,7 @@ export function* measureMass(request: MassRequest): PointRequests<Mass> {
   if (isComb && (!whole || max - min > MOST_ENUMERATED)) return UNBOUNDED;
 
   const seeds = seedsFor({ ...request, profile }, whole).filter((y) => !pointMasses.has(y));
-  if (whole) seeds.push(...places, ...places.map((y) => y + 1), ...(isComb ? wholeNumbers(min, max) : []));
+  if (whole) seeds.push(...places, ...places.map((y) => y + 1), ...(isComb ? range(min, max + 1) : []));
   if (whole) seeds.push(...[lower, upper].filter(Number.isFinite));
   else
     seeds.push(...[1e-3, 1].flatMap((part) => [lower + part * spread, upper - part * spread]).filter(Number.isFinite));

@@ -1,5 +1,6 @@
 // Adaptive integration as a generator: it yields the points that it wants and is resumed with their log densities.
 // One evaluation of a model can then serve a point for each of many rows, which an integration library cannot do.
+import { sum } from "../statistics/standard-error.ts";
 import type { Axis } from "./axis.ts";
 import { type Knot, type Piece, pieceBetween, tailBeyond } from "./pieces.ts";
 
@@ -39,8 +40,6 @@ const EFFORT = {
 const LARGEST_SHARE = 0.25;
 const HOPELESS_TOTAL = 1e9;
 const FARTHEST = { whole: 2 ** 31 - 1, real: 1e100 };
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** The points beside the highest local maxima, where a peak narrower than the knots would be. */
 function besidePeaks(knots: Knot[], most: number, flat: number): number[] {

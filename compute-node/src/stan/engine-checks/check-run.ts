@@ -1,24 +1,23 @@
-// Compares a finished run's program on stanli and compiled, at the run's own draws.
+// Compares a finished run's program on the quick engine and on the reference, at the run's own draws.
 //
 // Everything is compared on stand-ins for held-out labels, except the score itself. So the verdict says no more about the
 // labels than the right score does.
+
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DueCheck, Verdict } from "../../../../src/protocol/engine-checks.ts";
-import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { RUN_ASSETS } from "../../../../src/protocol/runs.ts";
 import { evaluateTask, validateTask } from "../../../../src/protocol/stan.ts";
 import { CHECKED_ENGINE, REFERENCE_ENGINE, type StanConfig } from "../../../../src/protocol/stan-config.ts";
 import { foldDrawsAsset } from "../../../../src/protocol/validation.ts";
-import { bind } from "../binding/bind.ts";
-import { requestFor } from "../binding/requests.ts";
 import { writeStanData } from "../binding/stan-data.ts";
 import { countDraws } from "../count-draws.ts";
 import { type Comparison, compareProbes } from "../engines/compare.ts";
-import type { Model, Probe, ProbeRequest, RunJob } from "../engines/types.ts";
+import { dimensionOf } from "../engines/probe.ts";
+import type { Model, ProbeRequest, RunJob } from "../engines/types.ts";
 import type { LocalRun } from "../runs/run-store.ts";
 import { writeStandIns } from "../score/blind-fit.ts";
-import { planScoring } from "../score/scoring.ts";
+import { openScoring } from "../score/scoring.ts";
 import { sealedPass } from "../score/sealed.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { Program } from "../syntax/program.ts";
@@ -41,17 +40,7 @@ interface Check {
   open(program: Program, engine: StanConfig["engine"]): Model;
 }
 
-const outputsOf = (program: Program): string[] =>
-  Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-
-const acceptsData = (probe: Probe): Promise<boolean> =>
-  probe.layout().then(
-    () => true,
-    (error: unknown) =>
-      error instanceof FermiacError && error.code === "sampling_failed" ? false : Promise.reject(error),
-  );
-
-/** Compares `program` on stanli with `check.reference`: in `variables`, or else in those that the run stored. */
+/** Compares `program` on the quick engine with `check.reference`: in `variables`, or else in those that the run stored. */
 async function compare(
   check: Check,
   program: Program,
@@ -63,11 +52,11 @@ async function compare(
   await using model = check.open(program, CHECKED_ENGINE);
   await using checkedProbe = model.probe(request);
   await using referenceProbe = check.reference.probe(request);
-  // The reference is asked first, so that stanli holds no memory through the build.
-  if (!(await acceptsData(referenceProbe))) {
-    return (await acceptsData(checkedProbe)) ? { differs: "whether the data is valid" } : "undecided";
+  // The reference is asked first, so that the quick engine holds no memory through the build.
+  if ((await dimensionOf(referenceProbe)) === undefined) {
+    return (await dimensionOf(checkedProbe)) === undefined ? "undecided" : { differs: "whether the data is valid" };
   }
-  const stored = outputsOf(program).filter((name) => run.variables.includes(name));
+  const stored = program.derived.filter((name) => run.variables.includes(name));
   return await compareProbes([checkedProbe, referenceProbe], program, variables ?? stored, drawCount);
 }
 
@@ -87,14 +76,7 @@ async function checkUnscored(check: Check): Promise<Comparison> {
 async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   const { stan, job, local, program, reference, drawFiles, scratchFile: dataFile } = check;
   const args = evaluateTask.args.parse(given);
-  const dataset = await stan.datasets.open(args.dataset, job.signal);
-  const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
-  const binding = await bind({
-    ...(await requestFor(stan, job, args, { program, dataset })),
-    mode: "evaluate",
-    heldOut,
-  });
-  const scoring = planScoring(program, binding);
+  const { heldOut, scoring } = await openScoring(stan, job, args);
   const unlabelled = join(local.folder, RUN_ASSETS.data);
   await writeStandIns(reference, scoring, { unlabelled, dataFile, seed: args.config.seed });
 
@@ -109,16 +91,8 @@ async function checkScored(check: Check, given: unknown): Promise<Comparison> {
   const withheld = await compare(check, program, files, scoring.withheld);
   if (typeof withheld !== "string") return withheld;
 
-  const drawCount = countDraws(args.config);
-  const scored = await sealedPass(stan.node, {
-    model: reference,
-    program,
-    binding,
-    heldOut,
-    unlabelled,
-    drawFiles,
-    drawCount,
-  });
+  const draws = { drawFiles, drawCount: countDraws(args.config) };
+  const scored = await sealedPass(stan.node, { ...scoring, ...draws, model: reference, heldOut, unlabelled });
   reference.signal.throwIfAborted();
   const gap = Math.abs(Number(scored?.score.nlpd) - Number(local.run.score?.nlpd));
   return gap <= SCORE_SLACK * (1 + Math.abs(Number(local.run.score?.nlpd))) ? "agreed" : { differs: "the score" };
@@ -129,16 +103,12 @@ async function checkValidated(check: Check, given: unknown): Promise<Comparison>
   const { stan, job, local, program, scratchFile: dataFile } = check;
   const whole = await checkUnscored(check);
   if (typeof whole !== "string" || !local.run.score) return whole;
-  const args = validateTask.args.parse(given);
-  const split = await splitData(stan, job, args, {
-    program,
-    dataset: await stan.datasets.open(args.dataset, job.signal),
-  });
+  const split = await splitData(stan, job, validateTask.args.parse(given));
   const { scoring, heldOut } = await split.open(split.largest);
   await writeStanData(dataFile, await foldLabels(scoring.binding, heldOut));
   const kept = join(local.folder, foldDrawsAsset(split.largest));
   const drawCount = (await readFile(kept, "utf8")).trim().split("\n").length - 1;
-  return compare(check, program, { dataFile, drawFiles: [kept] }, outputsOf(program), drawCount);
+  return compare(check, program, { dataFile, drawFiles: [kept] }, program.derived, drawCount);
 }
 
 /** The files that hold the run's parameters. A prediction uses its parent's, unless new groups gave it its own. */

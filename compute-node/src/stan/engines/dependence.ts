@@ -1,9 +1,11 @@
 // What depends on what in the part of a program that runs at each evaluation, following calls. Order is ignored, and a
 // function is treated once for all its calls, so this can only overstate a dependence.
-import { SIZE_QUERIES } from "../syntax/shapes.ts";
+import { isSizeQuery } from "../syntax/shapes.ts";
 import {
+  conditionOf,
   type Expression,
   type FunctionDefinition,
+  indexed,
   type Node,
   type NodeOf,
   partsOf,
@@ -25,21 +27,8 @@ export interface Assignment {
 
 export type Dependence = ReturnType<typeof dependenceIn>;
 
-/** What picks among the node's other parts. */
-export function conditionOf(node: Node): Expression | undefined {
-  if (node.kind === "operator") return ["?", "&&", "||"].includes(node.symbol) ? node.parts[0] : undefined;
-  return "condition" in node ? node.condition : undefined;
-}
-
-export const isSizeQuery = (node: Node): node is NodeOf<"call"> =>
-  node.kind === "call" && SIZE_QUERIES.includes(node.name);
-
 /** The program's own functions that a call runs, itself or through a solver. */
 export const calleesOf = (node: Node): FunctionDefinition[] => ("definitions" in node && node.definitions) || [];
-
-/** `y[i, j]` gives `y`. */
-export const indexed = (value: Expression): Expression =>
-  value.kind === "index" && value.parts[0] ? indexed(value.parts[0]) : value;
 
 const indicesIn = (target: Expression): Expression[] =>
   target.kind === "index" ? [...target.parts.slice(0, 1).flatMap(indicesIn), ...target.parts.slice(1)] : [];

@@ -71,8 +71,7 @@ export function lastBlockOf(program: Program, variables: string[]): number {
 
 /** Which columns a fit of so many rows writes, as `Outputs` in `native/sampler/fit.hpp` reads it. */
 export function outputsOf({ node, program }: EngineRun, { omit = [], silencePrints }: FitRequest, rows: number) {
-  const derived = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-  const kept = derived.filter((name) => !omit.includes(name));
+  const kept = program.derived.filter((name) => !omit.includes(name));
   const mostColumns = node.settings.limits.diskBytes / (rows * BYTES_PER_NUMBER);
   return { omit, through: lastBlockOf(program, kept), prints: !silencePrints, mostColumns };
 }

@@ -84,6 +84,8 @@ export function openModel(run: EngineRun, tools: ModelTools, folders: string[]):
     [engine, reason] = [reference, why];
   }
 
+  const madeBy = () => ({ engine: engine.name, engine_reason: reason, compile_cached: compileCached });
+
   async function fit(request: FitRequest) {
     const withHost: WithHost = async (work) => {
       const first = engine;
@@ -104,7 +106,7 @@ export function openModel(run: EngineRun, tools: ModelTools, folders: string[]):
       }
     };
     await writeFile(request.logFile, "", { flag: "a" });
-    return tools.fit(run, withHost, request);
+    return { ...(await tools.fit(run, withHost, request)), madeBy: madeBy() };
   }
 
   /**
@@ -141,29 +143,20 @@ export function openModel(run: EngineRun, tools: ModelTools, folders: string[]):
     };
   }
 
-  async function generate(request: GenerateRequest) {
-    const files = await pLimit(availableParallelism()).map(request.drawFiles.keys(), async (index) => {
+  function generate(request: GenerateRequest) {
+    return pLimit(availableParallelism()).map(request.drawFiles.keys(), async (index) => {
       await using process = openProcess(request);
       const file = await process.use((started) => generateFile(run, started, request, index));
       request.onFile?.(file);
       return file;
     });
-    return { files };
   }
 
   hostFor(firstChoice).catch(() => {});
   return {
-    get engine() {
-      return engine.name;
-    },
+    madeBy,
     get compiles() {
       return engine.compiles;
-    },
-    get engineReason() {
-      return reason;
-    },
-    get compileCached() {
-      return compileCached;
     },
     signal,
     handOver,

@@ -1,4 +1,5 @@
 import { FermiacError } from "../../../../src/protocol/errors.ts";
+import { range } from "../numbers.ts";
 import { type EngineRun, lastBlockOf } from "./host.ts";
 import { plainMessage, programError } from "./host-events.ts";
 import type { Frame, ProbeProcess } from "./probe-process.ts";
@@ -10,18 +11,12 @@ const SEALED_TEXT = "The program failed on the held-out rows.";
 /** Runs `work` on the probe's process, which is started on first use and may be replaced if it fails. */
 export type WithProcess = <Value>(work: (process: ProbeProcess) => Promise<Value>) => Promise<Value>;
 
-const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, i) => from + i);
-
 export async function readLayout(process: ProbeProcess, program: Program): Promise<Layout & { drawCounts: number[] }> {
   const [frame] = await process.ask({ layout: true }, [{}]);
   if (!frame?.width) throw programError(`Stan stopped: ${frame?.text}`, "Fix the program or its data.");
   const [unconstrained = 0, ...drawCounts] = frame.values;
   const found = Map.groupBy(frame.text.split(","), (column) => column.split(/[.:]/, 1)[0]);
-  const variables = Object.keys({
-    ...program.parameters,
-    ...program.transformedParameters,
-    ...program.generatedQuantities,
-  });
+  const variables = [...Object.keys(program.parameters), ...program.derived];
   return {
     unconstrained,
     drawCounts,
@@ -64,13 +59,11 @@ export function createProbe(
     return frames.map(toResult);
   }
 
-  async function* stream({ points, outputs }: Query): AsyncGenerator<CaseResult> {
-    if (!("draws" in points)) return yield* await evaluate({ points, outputs }, [{}]);
-    const chosen = points.draws === "all" ? undefined : points.draws;
+  async function* stream(outputs: string[]): AsyncGenerator<CaseResult> {
     let previous: Promise<CaseResult[]> | undefined;
-    for (const block of drawBlocks(0, chosen?.length ?? (await drawCount()), await layout(), outputs)) {
+    for (const draws of drawBlocks(0, await drawCount(), await layout(), outputs)) {
       // The next block is computed while the caller works on the last.
-      const next = evaluate({ points: { draws: block.map((i) => chosen?.[i] ?? i) }, outputs }, [{}]);
+      const next = evaluate({ points: { draws }, outputs }, [{}]);
       next.catch(() => {});
       if (previous) yield* await previous;
       previous = next;
@@ -80,6 +73,13 @@ export function createProbe(
 
   return { layout, evaluate, stream };
 }
+
+/** The size of the sampler's space, or nothing if the program refuses the probe's data. */
+export const dimensionOf = (probe: Probe): Promise<number | undefined> =>
+  probe.layout().then(
+    ({ unconstrained }) => unconstrained,
+    (error) => (error instanceof FermiacError && error.code === "sampling_failed" ? undefined : Promise.reject(error)),
+  );
 
 export const sealedFailure = (): FermiacError =>
   new FermiacError("sampling_failed", SEALED_TEXT, "Make log_lik defined for every possible response.");

@@ -7,27 +7,13 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { runToEnd } from "../../launchers/local.ts";
 import { createSandboxTemplate, type SandboxTemplate } from "../../launchers/sandbox-template.ts";
 import type { ComputeNode } from "../../service.ts";
-import { parse } from "../syntax/parse.ts";
-import type { Program, VariableInfo } from "../syntax/program.ts";
-import type { Tree } from "../syntax/tree.ts";
+import { toProgram } from "../syntax/program.ts";
 
 const TIME_LIMIT_SECONDS = 60;
 const EXCERPT_WIDTH = 160;
 const MOST_WARNINGS = 100;
 
-const variableSchema: z.ZodType<VariableInfo> = z.object({
-  type: z.union([z.string(), z.array(z.lazy(() => variableSchema))]),
-  dimensions: z.int(),
-});
-const variablesSchema = z.record(z.string(), variableSchema);
-const infoSchema = z.object({
-  inputs: variablesSchema,
-  parameters: variablesSchema,
-  "transformed parameters": variablesSchema,
-  "generated quantities": variablesSchema,
-  functions: z.array(z.string()),
-  distributions: z.array(z.string()),
-});
+const infoSchema = z.object({ functions: z.array(z.string()), distributions: z.array(z.string()) });
 
 /** The lines up to the error, with a mark under it. stanc counts columns in bytes, from 0. */
 function excerptAt(code: string, line: number, column: number): string {
@@ -62,14 +48,6 @@ function toError(code: string, report: string): FermiacError {
     .trim();
   const message = `${heading[1]} error at ${place}: ${cause.slice(0, 3000)}`;
   return new FermiacError("stan_syntax_error", message, "Fix the marked place in the excerpt and try again.", details);
-}
-
-function treeOf(code: string): Tree {
-  try {
-    return parse(code);
-  } catch (error) {
-    throw error instanceof RangeError ? toError(code, "It is nested too deeply.") : error;
-  }
 }
 
 const toWarnings = (report: string): string[] =>
@@ -133,17 +111,11 @@ export function createStanc(node: ComputeNode) {
         options.pedantic ? ask(user, true, code, options.signal) : undefined,
       ]);
       const info = infoSchema.parse(JSON.parse(described.stdout));
-      return {
-        code,
-        tree: treeOf(code),
-        warnings: toWarnings((advised ?? described).stderr),
-        inputs: info.inputs,
-        parameters: info.parameters,
-        transformedParameters: info["transformed parameters"],
-        generatedQuantities: info["generated quantities"],
-        functions: info.functions,
-        distributions: info.distributions,
-      } satisfies Program;
+      try {
+        return toProgram(code, { ...info, warnings: toWarnings((advised ?? described).stderr) });
+      } catch (error) {
+        throw error instanceof RangeError ? toError(code, "It is nested too deeply.") : error;
+      }
     },
 
     toCpp: async (code: string, signal?: AbortSignal): Promise<string> => (await run(translating, code, signal)).stdout,

@@ -1,10 +1,11 @@
 // What the rest of the node sees of the engines.
-import type { AttemptRecord, EngineName, SamplerName, StanConfig } from "../../../../src/protocol/stan-config.ts";
+import type { Run } from "../../../../src/protocol/runs.ts";
+import type { AttemptRecord, SamplerName, StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { CoreJob } from "../../launchers/cores.ts";
 import type { Job } from "../../service.ts";
-import type { Program, VariableInfo } from "../syntax/program.ts";
+import type { Program } from "../syntax/program.ts";
 
-export type { Program, VariableInfo };
+export type { Program };
 
 export interface Engines {
   /** Throws `stan_syntax_error` with `line`, `column` and `excerpt`. Answers are remembered for each user. */
@@ -20,23 +21,24 @@ export interface Engines {
 
 export type RunJob = CoreJob & Pick<Job, "signal" | "progress">;
 
+export type EngineRecord = Pick<Run, "engine" | "engine_reason" | "compile_cached">;
+
+export type Sampled = Fit & { madeBy: EngineRecord };
+
 /** One run's use of a program. Disposing of it ends every process that it started. */
 export interface Model extends AsyncDisposable {
-  /** Under `auto` these four change when one engine fails and the other takes over, so read them last. */
-  readonly engine: EngineName;
-  readonly engineReason: string;
+  /** Under `auto` this and `compiles` change when one engine fails and the other takes over, so read them last. */
+  madeBy(): EngineRecord;
   /** Whether another program would cost this engine a build. */
   readonly compiles: boolean;
-  /** True when nothing had to be compiled to C++ for this run. */
-  readonly compileCached: boolean;
   /** Aborted with a `FermiacError` by a cancel, the time limit (`timeout`) or a limit of the node. */
   readonly signal: AbortSignal;
   /** Gives all further work to the reference engine. */
   handOver(reason: string): void;
   /** Throws `sampling_failed` or `output_too_large`. The log is written whatever happens. */
-  fit(request: FitRequest): Promise<Fit>;
+  fit(request: FitRequest): Promise<Sampled>;
   /** Generated quantities for each draw: one Stan CSV for each of `drawFiles`, with the same name. */
-  generate(request: GenerateRequest): Promise<{ files: string[] }>;
+  generate(request: GenerateRequest): Promise<string[]>;
   /** Returns at once; the sandbox starts on first use. Each probe has a sandbox of its own. */
   probe(request: ProbeRequest): Probe;
 }
@@ -161,6 +163,6 @@ export interface Probe extends AsyncDisposable {
   layout(): Promise<Layout>;
   /** One result for each case; `{}` is the base data. */
   evaluate(query: Query, cases: Case[]): Promise<CaseResult[]>;
-  /** The base data over many points, in order, as blocks of whole rows of a few MB at most. */
-  stream(query: Query): AsyncIterable<CaseResult>;
+  /** The base data at every draw, in order, as blocks of whole rows of a few MB at most. */
+  stream(outputs: string[]): AsyncIterable<CaseResult>;
 }

@@ -2,13 +2,13 @@
 // cannot be ruled out.
 import type { LabelSlot } from "../binding/types.ts";
 import { applyEdits, replace } from "../syntax/edits.ts";
-import { type Program, withCode } from "../syntax/program.ts";
+import { type Program, toProgram } from "../syntax/program.ts";
 import type { BlockName, Statement } from "../syntax/tree.ts";
 import { unlessUnanalysable } from "../syntax/unanalysable.ts";
 import { callsAny } from "../syntax/walk.ts";
-import { KNOWS } from "./knowledge.ts";
+import { KNOWS, type LabelVariable } from "./knowledge.ts";
 import type { Conditions } from "./proof.ts";
-import { type LabelVariable, traceLabels } from "./trace.ts";
+import { traceLabels } from "./trace.ts";
 
 export interface Flow {
   /** Transformed parameters and generated quantities that may be computed from the labels. */
@@ -59,53 +59,37 @@ function withoutStatements(program: Program, statements: Statement[], cutNames: 
     return `${text}${spaces(at, statement.end - 1)};`;
   }
   const edits = statements.map((statement) => replace(statement, blank(statement)));
-  return edits.length > 0 ? withCode(program, applyEdits(code, edits)) : program;
+  return edits.length > 0 ? toProgram(applyEdits(code, edits), program) : program;
 }
 
 /** The flow that results if these data variables are treated as labels. */
 export const flowFromInputs = (program: Program, inputs: string[]): Flow =>
   flowOf(program, new Map(inputs.map((name) => [name, { atRow: KNOWS.any, isResponse: false }])));
 
-/** What a program does with any of its data variables. */
-export function followInputs(program: Program, inputs: string[]): { reached: string[]; mayAffectPosterior: boolean } {
-  const { withheld, mayAffectPosterior } = flowFromInputs(program, inputs);
-  return { reached: withheld, mayAffectPosterior };
-}
-
 export const analyseFlow = (program: Program, slots: LabelSlot[], responses: string[]): Flow =>
   flowOf(program, labelVariables(slots, responses));
 
 function flowOf(program: Program, labels: Map<string, LabelVariable>): Flow {
-  const { tree, transformedParameters, generatedQuantities } = program;
-  const outputs = Object.keys({ ...transformedParameters, ...generatedQuantities });
+  const { tree, transformedParameters, derived } = program;
   const trace = unlessUnanalysable(() => traceLabels(tree, labels));
-  if (!trace) return { withheld: outputs, mayAffectPosterior: true, mayPrint: true, blind: program };
+  if (!trace) return { withheld: derived, mayAffectPosterior: true, mayPrint: true, blind: program };
 
   const reached = [...trace.reached].filter(([, block]) => block !== "data");
   const sampled = reached.filter(([, block]) => SAMPLER_BLOCKS.includes(block)).map(([statement]) => statement);
   const culprit = sampled.find(({ kind }) => kind === "increment") ?? sampled[0];
   const isCut = ([{ kind }, block]: [Statement, BlockName]) =>
     !trace.reachesTarget || block === "generated quantities" || (kind === "effect" && block === "transformed data");
-  const kept = <Info>(all: Record<string, Info>) =>
-    Object.fromEntries(Object.entries(all).filter(([name]) => !trace.variables.has(name)));
+  const cut = reached.filter(isCut).map(([statement]) => statement);
   const effects = reached.map(([statement]) => statement).filter(({ kind }) => kind === "effect");
   const isSampled = (name: string) =>
     !trace.variables.has(name) && Object.hasOwn({ ...program.parameters, ...transformedParameters }, name);
   const overloadsLibrary = tree.functions.some(({ name }) => program.functions.includes(name));
   return {
-    withheld: outputs.filter((name) => trace.variables.has(name)),
+    withheld: derived.filter((name) => trace.variables.has(name)),
     mayAffectPosterior: sampled.length > 0,
     posteriorLine: culprit?.line,
     mayPrint: callsAny([tree.functions, effects], /^print$/),
-    blind: {
-      ...withoutStatements(
-        program,
-        reached.filter(isCut).map(([statement]) => statement),
-        trace.variables,
-      ),
-      transformedParameters: trace.reachesTarget ? transformedParameters : kept(transformedParameters),
-      generatedQuantities: kept(generatedQuantities),
-    },
+    blind: withoutStatements(program, cut, trace.variables),
     proof: !overloadsLibrary && trace.proof?.degreesOfFreedom.values().every(isSampled) ? trace.proof : undefined,
   };
 }

@@ -1,15 +1,9 @@
 // Follows the labels through a program: into values, sizes, branches, loops and the state of the random generator.
-import type { BlockName, Expression, Statement, Tree } from "../syntax/tree.ts";
+import type { BlockName, Expression, Statement, Tree, Variable } from "../syntax/tree.ts";
 import { UnanalysableError } from "../syntax/unanalysable.ts";
-import { assignedNames, callsAny } from "../syntax/walk.ts";
-import { createKnowledge, KNOWS, type Level, type Variable } from "./knowledge.ts";
+import { assignedIn, callsAny } from "../syntax/walk.ts";
+import { createKnowledge, type Holder, KNOWS, type LabelVariable, type Level, variableOf } from "./knowledge.ts";
 import { type Conditions, isAtRow, isProperDensity, type Site } from "./proof.ts";
-
-export interface LabelVariable {
-  atRow: Level;
-  /** It holds the only response, and nothing else. */
-  isResponse: boolean;
-}
 
 export interface Trace {
   /** Statements that read or write anything that the labels reach. */
@@ -26,18 +20,16 @@ interface Place {
   block: BlockName;
   /** What the branches and loops around the statement know. */
   control: Level;
-  /** Stands for the `break` and `continue` statements of the innermost loop. */
-  jumps?: Variable;
+  /** The innermost loop, which stands for its `break` and `continue` statements. */
+  jumps?: Holder;
   row?: string;
 }
 
 export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>): Trace {
-  const knowledge = createKnowledge();
-  const { scope, raise, lookUp, levelOf } = knowledge;
+  const knowledge = createKnowledge(labels);
+  const { raise, levelOf, touched } = knowledge;
   const reached = new Map<Statement, BlockName>();
-  const variables = new Map<object, Variable>();
-  const variableOf = (key: object, facts: Variable): Variable =>
-    variables.get(key) ?? (variables.set(key, facts).get(key) as Variable);
+  const globals = new Set<Variable>();
   const conditions: Conditions = {
     needsContinuousResponse: false,
     degreesOfFreedom: new Set(),
@@ -78,63 +70,48 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
   }
 
   function declare(statement: Statement & { kind: "declare" }, place: Place): void {
-    for (const declared of statement.variables) {
-      const { name, value } = declared;
+    const { variables } = statement;
+    for (const variable of variables) {
+      const { name, value } = variable;
       // It would make `jacobian +=` an assignment.
       if (name === "jacobian") throw new UnanalysableError();
-      const label = place.block === "data" ? labels.get(name) : undefined;
-      const variable = variableOf(declared, { atRow: label?.atRow });
-      knowledge.forget(variable);
-      scope.set(name, variable);
+      if (variable.role === "global") globals.add(variable);
       const level = evaluate(statement, value ? [...statement.parts, value] : statement.parts, place);
       // Other data is what it is, whatever its bounds say.
-      raise(variable, label ? KNOWS.any : place.block === "data" ? KNOWS.nothing : level);
+      raise(variable, place.block !== "data" ? level : labels.has(name) ? KNOWS.any : KNOWS.nothing);
       if (place.block === "parameters") raise(knowledge.target, level);
       if (name === "log_lik" && (value || place.block !== "generated quantities")) isProven = false;
     }
-    const together = statement.variables.map(({ name }) => lookUp(name));
-    if (place.block === "data" || !together.some((variable) => levelOf(variable) > KNOWS.nothing)) return;
+    if (place.block === "data" || !variables.some((variable) => levelOf(variable) > KNOWS.nothing)) return;
     reached.set(statement, place.block);
     // Outputs can be cut from a declaration one by one. Locals go together.
-    if (statement.variables[0]?.role !== "global") for (const variable of together) raise(variable, KNOWS.nothingYet);
-  }
-
-  function inScope(run: () => void): void {
-    const outer = scope.size;
-    run();
-    for (const [name, variable] of scope.size > outer ? [...scope].slice(outer) : []) {
-      scope.delete(name);
-      knowledge.forget(variable);
-    }
+    if (variables[0]?.role !== "global") for (const variable of variables) raise(variable, KNOWS.nothingYet);
   }
 
   function loop(statement: Statement & { kind: "for" | "while" }, place: Place): void {
     const head = statement.kind === "for" ? statement.over : statement.condition;
     const from = head.kind === "range" ? head.from : undefined;
     const startsRows = statement.kind === "for" && from !== undefined && place.row === undefined;
-    const row = startsRows ? statement.variable : place.row;
-    const jumps = variableOf(statement, {});
-    knowledge.forget(jumps);
+    const row = startsRows ? statement.counter.name : place.row;
+    if (statement.kind === "for" && from?.kind === "number" && from.value >= 1)
+      knowledge.positive.add(statement.counter);
+    knowledge.forget(statement);
     for (let before = -1; before !== knowledge.measure(); ) {
       before = knowledge.measure();
       const control = evaluate(statement, [head], place);
       // Blanking only a jump could leave a loop with no end.
-      if (levelOf(jumps) > KNOWS.nothing) reached.set(statement, place.block);
-      inScope(() => {
-        if (statement.kind === "for")
-          scope.set(statement.variable, { isPositive: from?.kind === "number" && from.value >= 1 });
-        follow(statement.body, { block: place.block, control, jumps, row });
-      });
+      if (levelOf(statement) > KNOWS.nothing) reached.set(statement, place.block);
+      followScope([statement.body], { block: place.block, control, jumps: statement, row });
       if (startsRows) knowledge.shift(KNOWS.own, KNOWS.earlier);
     }
     if (startsRows) knowledge.shift(KNOWS.earlier, KNOWS.any);
   }
 
   function assign(statement: Statement & { kind: "assign" }, place: Place): void {
-    const names = assignedNames(statement.target);
-    if (names.includes("log_lik") && !prove(statement, place)) isProven = false;
+    const names = assignedIn(statement.target);
+    if (names.some(({ name }) => name === "log_lik") && !prove(statement, place)) isProven = false;
     const level = evaluate(statement, [statement.target, statement.value], place);
-    for (const name of names) raise(lookUp(name), level);
+    for (const name of names) raise(variableOf(name), level);
   }
 
   function follow(statement: Statement, place: Place): void {
@@ -143,32 +120,30 @@ export function traceLabels({ blocks }: Tree, labels: Map<string, LabelVariable>
     else if (statement.kind === "effect") evaluate(statement, [statement.call], place);
     else if (statement.kind === "jump") raise(place.jumps ?? {}, evaluate(statement, [], place));
     else if (statement.kind === "increment") raise(knowledge.target, evaluate(statement, statement.parts, place));
-    else if (statement.kind === "block") inScope(() => followAll(statement.body, place));
+    else if (statement.kind === "block") followScope(statement.body, place);
     else if (statement.kind === "if") {
       const control = evaluate(statement, [statement.condition], place);
-      for (const branch of statement.branches) inScope(() => follow(branch, { ...place, control }));
+      for (const branch of statement.branches) followScope([branch], { ...place, control });
     } else if (statement.kind !== "return") loop(statement, place);
   }
 
-  function followAll(statements: Statement[], place: Place): void {
+  function followScope(statements: Statement[], place: Place): void {
     for (const statement of statements) follow(statement, place);
+    const declared = statements.flatMap((each) => (each.kind === "declare" ? each.variables : []));
+    for (const variable of declared) if (variable.role !== "global") knowledge.forget(variable);
   }
 
   // A variable that is reached late is withheld from its declaration on, so the program is followed until none is new.
-  for (let known = -1; known !== knowledge.touched.size; ) {
-    known = knowledge.touched.size;
-    scope.clear();
+  for (let known = -1; known !== touched.size; ) {
+    known = touched.size;
     knowledge.forgetAll();
-    for (const { name: block, statements } of Object.values(blocks)) {
-      const run = () => followAll(statements, { block, control: KNOWS.nothing });
-      if (block === "model") inScope(run);
-      else run();
-    }
+    for (const { name: block, statements } of Object.values(blocks))
+      followScope(statements, { block, control: KNOWS.nothing });
   }
   return {
     reached,
-    variables: new Set([...scope].filter(([, variable]) => knowledge.touched.has(variable)).map(([name]) => name)),
-    reachesTarget: knowledge.touched.has(knowledge.target),
+    variables: new Set([...globals.intersection(touched)].map(({ name }) => name)),
+    reachesTarget: touched.has(knowledge.target),
     proof: isProven ? conditions : undefined,
   };
 }

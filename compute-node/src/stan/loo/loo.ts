@@ -3,10 +3,10 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { DensityCheck, Run } from "../../../../src/protocol/runs.ts";
 import type { Job } from "../../service.ts";
 import type { StanData } from "../binding/stan-data.ts";
-import { changesTo, createLabels, type Labels } from "../density/labels.ts";
+import { changesTo, type Labels } from "../density/labels.ts";
 import type { Fit } from "../engines/types.ts";
 import { logLikDeclaration } from "../log-lik.ts";
-import { observationsOf } from "../observations.ts";
+import { trainingLabels } from "../observations.ts";
 import type { RunInProgress, RunPlan } from "../runs/start-run.ts";
 import { somePoint } from "../score/stand-ins.ts";
 import type { StanServices } from "../stan-services.ts";
@@ -30,10 +30,9 @@ const PRIOR_ONLY = "The posterior does not depend on the response, so these are 
  */
 export async function planLoo(run: RunInProgress, { program, binding }: RunPlan): Promise<LooPlan | undefined> {
   if (!logLikDeclaration(program)) return undefined;
-  const { slots, rows, responses } = await observationsOf(binding);
-  const labels = createLabels(slots, rows, responses);
+  const labels = await trainingLabels(binding);
   // Whatever stops the probe stops the sampler too, which explains it better.
-  const isPriorOnly = slots.length > 0 && (await ignoresResponses(run, labels, binding.data).catch(() => false));
+  const isPriorOnly = labels.slots.length > 0 && (await ignoresResponses(run, labels, binding.data).catch(() => false));
   return { labels, isPriorOnly };
 }
 

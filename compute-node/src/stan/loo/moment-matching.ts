@@ -1,8 +1,10 @@
 // Evaluates a run's model for the statistics worker, which moves the draws to repair a high Pareto k.
+
 import { z } from "zod";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { Points, Probe } from "../engines/types.ts";
 import { LOG_LIK } from "../log-lik.ts";
+import { bytesOf, doublesOf } from "../numbers.ts";
 
 /**
  * Limits on the numbers sent to the model and back, in all and in one query. They bound the time that a repair takes.
@@ -16,10 +18,7 @@ const questionSchema = z.union([
   z.object({ kind: z.literal("points"), values: z.string(), width: z.int(), entries: z.array(z.int()) }),
 ]);
 
-const pack = (values: Float64Array, width: number) => ({
-  width,
-  values: Buffer.from(values.buffer).toString("base64"),
-});
+const pack = (values: Float64Array, width: number) => ({ width, values: bytesOf(values).toString("base64") });
 
 /** Answers `remote_model.py`, or declines with null. */
 export function answerMomentMatching(probe: Probe) {
@@ -35,10 +34,10 @@ export function answerMomentMatching(probe: Probe) {
     if (dimensions > MOST_DIMENSIONS) return null;
     if (question.kind === "draws") {
       const { values, width } = await evaluate({ draws: "all" }, ["unconstrained__"]);
-      return values.every(Number.isFinite) ? pack(values.slice(), width) : null;
+      return values.every(Number.isFinite) ? pack(values, width) : null;
     }
 
-    const flat = new Float64Array(Uint8Array.from(Buffer.from(question.values, "base64")).buffer);
+    const flat = doublesOf(Buffer.from(question.values, "base64"));
     const [count, cost] = [flat.length / dimensions, dimensions + (columns[LOG_LIK]?.length ?? 0)];
     spent += count * cost;
     if (spent > MOST_NUMBERS) return null;

@@ -3,7 +3,7 @@ import type { Run, RunInputs } from "../../../../src/protocol/runs.ts";
 import { stemOf } from "../binding/feeds.ts";
 import { type Declaration, declarationsIn } from "../syntax/declarations.ts";
 import { evaluateScalar, scalar } from "../syntax/formulas.ts";
-import type { Expression, Tree } from "../syntax/tree.ts";
+import { type Expression, indexed, type Tree } from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
 
 export interface Axis {
@@ -28,9 +28,9 @@ export const outputsOf = (tree: Tree): Declaration[] =>
   );
 
 /** The variable that an expression is, or is a part of. */
-export function rootOf(expression: Expression | undefined): string {
-  if (expression?.kind === "index") return rootOf(expression.parts[0]);
-  return expression?.kind === "name" ? expression.name : "";
+function rootOf(expression: Expression | undefined): string {
+  const root = expression && indexed(expression);
+  return root?.kind === "name" ? root.name : "";
 }
 
 /** The data variables that hold codes of levels, and the matrices whose columns have names. */

@@ -8,7 +8,7 @@ import { type RunStatistics, TRACES_ASSET } from "../../../../src/protocol/stati
 import type { Job } from "../../service.ts";
 import { type StanData, writeStanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
-import type { Fit, FitRequest, Model } from "../engines/types.ts";
+import type { EngineRecord, Fit, Sampled } from "../engines/types.ts";
 import { LOG_LIK } from "../log-lik.ts";
 import { findAxes } from "../names/axes.ts";
 import { favouredVariables } from "../names/favoured.ts";
@@ -35,18 +35,7 @@ export interface RunPlan {
   startedAt: number;
 }
 
-/** A fit, and what made it. */
-export type Sampled = Fit & {
-  madeBy: Pick<Run, "engine" | "engine_reason" | "compile_cached" | "sampler" | "attempts">;
-};
-
-export async function sampleWith(model: Model, request: FitRequest): Promise<Sampled> {
-  const fit = await model.fit(request);
-  const madeBy = { engine: model.engine, engine_reason: model.engineReason, compile_cached: model.compileCached };
-  return { ...fit, madeBy: { ...madeBy, sampler: fit.sampler, attempts: fit.attempts } };
-}
-
-export type Timing = Sampled["madeBy"] & Pick<Run, "runtime_sec">;
+export type Timing = EngineRecord & Pick<Run, "runtime_sec">;
 
 type Findings = Timing & Pick<Run, "statistics" | "score" | "density_check" | "validation"> & { warnings?: string[] };
 
@@ -78,8 +67,7 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
 
   const base = { version: RUN_VERSION, kind, dataset: args.dataset ?? null } as const;
   const parameters = Object.keys(program.parameters);
-  const outputs = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
-  const variables = [...parameters, ...outputs].filter((name) => !withheld.includes(name));
+  const variables = [...parameters, ...program.derived].filter((name) => !withheld.includes(name));
   const axes = findAxes(program.tree, inputs);
   /** Work that writes into the folder, and must end before a failed run is stored. */
   const summaries: Promise<unknown>[] = [];
@@ -125,10 +113,10 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
     stopClock({ madeBy }: Sampled): Timing {
       clock.abort();
       const runtime_sec = Math.round(performance.now() - startedAt) / 1000;
-      return { ...madeBy, compile_cached: madeBy.compile_cached && model.compileCached, runtime_sec };
+      return { ...madeBy, compile_cached: madeBy.compile_cached && model.madeBy().compile_cached, runtime_sec };
     },
 
-    async commit({ generatingError }: Fit, { warnings = [], ...findings }: Findings): Promise<Run> {
+    async commit({ generatingError, sampler, attempts }: Fit, { warnings = [], ...findings }: Findings): Promise<Run> {
       const failures = generatingError ? [`Generated quantities are NaN where they failed: ${generatingError}`] : [];
       return {
         ...base,
@@ -136,6 +124,8 @@ export async function startRun(stan: StanServices, job: Job, plan: RunPlan) {
         ...trimBinding(binding),
         ...responseFields(binding),
         config,
+        sampler,
+        attempts,
         versions: await stan.versions,
         n_train: binding.nTrain,
         n_test: binding.nTest,

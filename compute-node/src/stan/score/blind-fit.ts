@@ -2,9 +2,8 @@
 import type { StanConfig } from "../../../../src/protocol/stan-config.ts";
 import { fillSlots } from "../binding/labels.ts";
 import type { LabelTable } from "../density/labels.ts";
-import type { Engines, FitRequest, Model, RunJob } from "../engines/types.ts";
+import type { Engines, FitRequest, Model, RunJob, Sampled } from "../engines/types.ts";
 import { writeLabelled } from "../runs/data-files.ts";
-import { type Sampled, sampleWith } from "../runs/start-run.ts";
 import { callsAny } from "../syntax/walk.ts";
 import type { Scoring } from "./scoring.ts";
 import { acceptsStandIns, requireBlindPosterior, samplingStandIns } from "./stand-ins.ts";
@@ -43,16 +42,15 @@ export async function fitBlind(
 ): Promise<Sampled> {
   if (model.compiles && !flow.mayAffectPosterior && (await acceptsStandIns(model, request.dataFile))) {
     const silencePrints = flow.mayPrint || !callsAny(program.tree, /^print$/);
-    return sampleWith(model, { ...request, omit: withheld, silencePrints });
+    return model.fit({ ...request, omit: withheld, silencePrints });
   }
   const { blind } = flow;
   const withinRun = { ...job, signal: model.signal };
   await using sampler = engines.open({ job: withinRun, program: blind, config, folders: [request.outputFolder] });
-  const outputs = { ...blind.transformedParameters, ...blind.generatedQuantities };
-  const omit = withheld.filter((name) => Object.hasOwn(outputs, name));
+  const omit = withheld.filter((name) => blind.derived.includes(name));
   const silencePrints = flow.mayPrint && flow.mayAffectPosterior;
-  const fit = await sampleWith(sampler, { ...request, omit, silencePrints });
+  const fit = await sampler.fit({ ...request, omit, silencePrints });
   // A run that names the reference engine is never checked, so its score must come from that engine too.
-  if (sampler.compiles) model.handOver(sampler.engineReason);
+  if (sampler.compiles) model.handOver(fit.madeBy.engine_reason);
   return fit;
 }

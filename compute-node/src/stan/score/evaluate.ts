@@ -5,16 +5,11 @@ import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { FailedRun, Run } from "../../../../src/protocol/runs.ts";
 import { type EvaluateArgs, unsealQuestion } from "../../../../src/protocol/stan.ts";
 import type { Job } from "../../service.ts";
-import { bind } from "../binding/bind.ts";
-import { requestFor } from "../binding/requests.ts";
-import { rowLeak } from "../binding/row-leaks.ts";
 import { countDraws } from "../count-draws.ts";
-import { readModel } from "../read-model.ts";
 import { startRun } from "../runs/start-run.ts";
 import type { StanServices } from "../stan-services.ts";
 import { fitBlind, writeStandIns } from "./blind-fit.ts";
-import { requireDensity } from "./check.ts";
-import { planScoring } from "./scoring.ts";
+import { finalCheck, openScoring, requireDensity } from "./scoring.ts";
 import { sealedPass } from "./sealed.ts";
 import type { ShadowScorer } from "./shadow.ts";
 
@@ -35,11 +30,8 @@ export async function evaluate(
   const startedAt = performance.now();
   const { config } = args;
   stan.statistics.warm(job.user);
-  const { program, dataset } = await readModel(stan, job, args);
-  const heldOut = await stan.datasets.openTest(dataset, args.testDigest, job.signal);
-  const request = await requestFor(stan, job, args, { program, dataset });
-  const binding = await bind({ ...request, mode: "evaluate", heldOut });
-  const scoring = planScoring(program, binding);
+  const { dataset, heldOut, scoring } = await openScoring(stan, job, args);
+  const { program, binding } = scoring;
   await using scratch = await stan.node.folders.scratch();
   await using run = await startRun(stan, job, { kind: "evaluation", args, ...scoring, startedAt });
   const { model } = run;
@@ -63,8 +55,7 @@ export async function evaluate(
     if (!scored) throw sealedFailure();
 
     await writeFile(stan.runs.heldOutRowsPath(job.user, run.runId), scored.rowScores);
-    const reason = await rowLeak(program, binding, heldOut, !finding.readsOtherRows);
-    const density_check = reason ? { ...finding.check, status: "not_checked" as const, reason } : finding.check;
+    const density_check = await finalCheck(scoring, heldOut, finding);
     const results = { statistics: await statistics, score: scored.score, density_check };
     const record = await run.commit(fit, { ...timing, ...results });
     scoreShadow({ job, args, dataset, run: record, ...checked });

@@ -25,7 +25,7 @@ export interface Checked {
 export async function scoreDraws(probe: Probe, request: Checked & { data: StanData }): Promise<Scored> {
   const { program, binding, data, finding, drawCount } = request;
   const { nTest: rows, responses } = binding;
-  const scored = await reduceLogLik(probe.stream({ points: { draws: "all" }, outputs: [LOG_LIK] }), {
+  const scored = await reduceLogLik(probe.stream([LOG_LIK]), {
     rows,
     entries: rows * responses.length,
     draws: drawCount,

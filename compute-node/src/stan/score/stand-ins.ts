@@ -1,8 +1,10 @@
 // Tries a program on stand-ins for the labels, before any sampling.
+
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { changesTo, type Labels, type LabelTable } from "../density/labels.ts";
 import { isSame } from "../density/subject.ts";
-import type { Model, Probe } from "../engines/types.ts";
+import { dimensionOf } from "../engines/probe.ts";
+import type { Model } from "../engines/types.ts";
 import type { Flow } from "../flow/analyse.ts";
 import { LOG_LIK } from "../log-lik.ts";
 import type { Scoring } from "./scoring.ts";
@@ -15,17 +17,6 @@ const RADII = [0.1, 0.5, 1, 2];
 export const samplingStandIns = (labels: Labels, seed: number): Generator<LabelTable> =>
   labels.standIns((row) => ((seed + row + 1) * GOLDEN_RATIO) % 1);
 
-/** The size of the sampler's space, unless the program throws at the probe's data. */
-async function dimensionOf(probe: Probe, signal: AbortSignal): Promise<number | undefined> {
-  try {
-    return (await probe.layout()).unconstrained;
-  } catch (error) {
-    signal.throwIfAborted();
-    if (error instanceof FermiacError && error.code === "sampling_failed") return undefined;
-    throw error;
-  }
-}
-
 /** A point near the origin of the sampler's scale, where no two coordinates are equal. */
 export const somePoint = (size: number): number[] =>
   Array.from({ length: size }, (_, index) => 0.1 + ((index * GOLDEN_RATIO) % 1) / 2);
@@ -33,7 +24,7 @@ export const somePoint = (size: number): number[] =>
 /** Whether the whole program runs on these stand-ins, as it must if it is to be sampled uncut. */
 export async function acceptsStandIns(model: Model, dataFile: string): Promise<boolean> {
   await using probe = model.probe({ dataFile });
-  const size = await dimensionOf(probe, model.signal);
+  const size = await dimensionOf(probe);
   if (size === undefined) return false;
   const points = { unconstrained: [somePoint(size)] };
   const [result] = await probe.evaluate({ points, outputs: [LOG_LIK] }, [{}]);
@@ -61,7 +52,7 @@ export async function requireBlindPosterior(
   { program, flow, labels }: Scoring,
 ): Promise<boolean> {
   await using probe = model.probe({ dataFile });
-  const size = await dimensionOf(probe, model.signal);
+  const size = await dimensionOf(probe);
   if (size === undefined) return false;
   const tables = [given, ...labels.unlike(given), ...labels.standIns(Math.random)];
   const unconstrained = RADII.map((radius) => Array.from({ length: size }, () => radius * (2 * Math.random() - 1)));

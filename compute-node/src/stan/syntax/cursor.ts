@@ -12,9 +12,12 @@ export class Cursor {
   constructor(tokens: Token[]) {
     this.#tokens = tokens.filter(({ kind }) => kind !== "old comment");
     for (const { kind, text, line } of tokens) {
-      if (kind === "old comment" && !text.startsWith("#include"))
-        this.outdated.push({ line, written: text, replacement: `//${text.slice(1)}` });
+      if (kind === "old comment" && !text.startsWith("#include")) this.outdate(line, text, `//${text.slice(1)}`);
     }
+  }
+
+  outdate(line: number, written: string, replacement: string): void {
+    this.outdated.push({ line, written, replacement });
   }
 
   peek(ahead = 0): Token | undefined {

@@ -26,11 +26,7 @@ function parseDeclaration(cursor: Cursor): StatementBody {
     if (cursor.sees("[")) {
       const [{ name, line }, [dimensions, sizes]] = [variable, cursor.quoting(parseDimensions)];
       Object.assign(type, { arrayDimensions: dimensions.length, arraySizes: dimensions.filter(Boolean) });
-      cursor.outdated.push({
-        line,
-        written: `${element} ${name}${sizes}`,
-        replacement: `array${sizes} ${element} ${name}`,
-      });
+      cursor.outdate(line, `${element} ${name}${sizes}`, `array${sizes} ${element} ${name}`);
     }
     variables.push({ ...variable, value: cursor.take("=") ? parseExpression(cursor) : undefined });
   } while (cursor.take(","));
@@ -86,18 +82,9 @@ function parseLoopHead(cursor: Cursor) {
   const counter = parseVariable(cursor, "counter");
   cursor.expect("in");
   const over = parseRange(cursor);
-  if (over.kind === "range") {
-    const empty = { arrayDimensions: 0, arraySizes: [], sizes: [], constraints: {}, members: [] };
-    counter.type = {
-      ...empty,
-      name: "int",
-      element: "scalar",
-      start: counter.start,
-      end: counter.start,
-      line: counter.line,
-    };
-  }
-  return { variable: counter.name, counter, over };
+  const unsized = { arrayDimensions: 0, arraySizes: [], sizes: [], constraints: {}, members: [] };
+  if (over.kind === "range") counter.type = cursor.mark()({ name: "int", element: "scalar", ...unsized });
+  return { counter, over };
 }
 
 /** The statements up to a `}`, which is taken too. */

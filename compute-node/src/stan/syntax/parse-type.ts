@@ -45,11 +45,7 @@ export function parseUnsizedType(cursor: Cursor): Type {
   const [type, element] = cursor.quoting(parseType);
   if (!cursor.sees("[")) return type;
   const [, dimensions] = cursor.quoting(parseDimensions);
-  cursor.outdated.push({
-    line: type.line,
-    written: element + dimensions,
-    replacement: `array${dimensions} ${element}`,
-  });
+  cursor.outdate(type.line, element + dimensions, `array${dimensions} ${element}`);
   return type;
 }
 

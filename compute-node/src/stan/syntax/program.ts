@@ -1,29 +1,31 @@
 import { parse } from "./parse.ts";
-import type { Tree } from "./tree.ts";
+import type { BlockName, Variable } from "./tree.ts";
 
-export interface VariableInfo {
-  /** "int", "real" or "complex"; a list for a tuple. */
-  type: string | VariableInfo[];
-  dimensions: number;
-}
-
-/** A program that stanc accepts. Variables are in the order of their declarations. */
-export interface Program {
-  code: string;
-  tree: Tree;
+/** What only stanc can tell of a program. */
+interface CompilerFacts {
   warnings: string[];
-  inputs: Record<string, VariableInfo>;
-  parameters: Record<string, VariableInfo>;
-  transformedParameters: Record<string, VariableInfo>;
-  generatedQuantities: Record<string, VariableInfo>;
   /** The library functions and distributions that it calls. */
   functions: string[];
   distributions: string[];
 }
 
-/** The program with another text. The caller answers for stanc accepting it, and for any change to its variables. */
-export const withCode = (program: Omit<Program, "tree">, code: string): Program => ({
-  ...program,
-  code,
-  tree: parse(code),
-});
+/** A program that stanc accepts. Variables are in the order of their declarations. */
+export type Program = ReturnType<typeof toProgram>;
+
+/** The caller answers for stanc accepting the code. */
+export function toProgram(code: string, { warnings, functions, distributions }: CompilerFacts) {
+  const tree = parse(code);
+  function variablesOf(block: BlockName): Record<string, Variable> {
+    const declared = tree.blocks[block]?.statements.flatMap((each) => (each.kind === "declare" ? each.variables : []));
+    return Object.fromEntries(declared?.map((variable) => [variable.name, variable]) ?? []);
+  }
+  const [inputs, parameters] = [variablesOf("data"), variablesOf("parameters")];
+  const transformedParameters = variablesOf("transformed parameters");
+  const generatedQuantities = variablesOf("generated quantities");
+  return {
+    ...{ code, tree, warnings, functions, distributions },
+    ...{ inputs, parameters, transformedParameters, generatedQuantities },
+    /** The names of the transformed parameters and the generated quantities. */
+    derived: Object.keys({ ...transformedParameters, ...generatedQuantities }),
+  };
+}

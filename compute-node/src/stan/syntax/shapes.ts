@@ -1,13 +1,14 @@
 // The shape of an expression, where that is certain. `normal_lpdf(y | mu, 1)` is one density only if `mu` is one number.
-import type { Expression, Shape } from "./tree.ts";
+import type { Expression, Node, NodeOf, Shape } from "./tree.ts";
 
 const plain = (element: Shape["element"]): Shape => ({ arrayDimensions: 0, element });
 const SCALAR = plain("scalar");
 export const isPlain = (shape: Shape | undefined, element: Shape["element"]): boolean =>
   shape?.arrayDimensions === 0 && shape.element === element;
 
-/** The library functions that read only the size of their argument. */
-export const SIZE_QUERIES = ["size", "num_elements", "rows", "cols", "dims"];
+/** Whether it calls a library function that reads only the size of its argument. */
+export const isSizeQuery = (node: Node): node is NodeOf<"call"> =>
+  node.kind === "call" && ["size", "num_elements", "rows", "cols", "dims"].includes(node.name);
 
 const REDUCTION =
   /^(dot_product|dot_self|sum|prod|mean|sd|variance|min|max|size|num_elements|rows|cols|pi|e|norm[12]|(positive|negative)_infinity|\w+_(lu?p[dm]f|lc?cdf|cdf))$/;
@@ -20,7 +21,7 @@ const PRODUCTS = new Map<string, Shape["element"]>([
   ["matrix matrix", "matrix"],
 ]);
 
-function indexed({ arrayDimensions, element }: Shape, single: boolean[]): Shape {
+function afterIndexing({ arrayDimensions, element }: Shape, single: boolean[]): Shape {
   const left = arrayDimensions - single.slice(0, arrayDimensions).filter(Boolean).length;
   const [row, column] = single.slice(arrayDimensions);
   if (element !== "matrix") return { arrayDimensions: left, element: row && element !== "other" ? "scalar" : element };
@@ -59,7 +60,7 @@ export function shapeOf(expression: Expression): Shape | undefined {
   if (!shapes.every((shape) => shape !== undefined)) return undefined;
   if (expression.kind === "operator") return operated(expression.symbol, shapes);
   if (expression.kind === "index") {
-    return indexed(
+    return afterIndexing(
       shapes[0] as Shape,
       shapes.slice(1).map((shape) => isPlain(shape, "scalar")),
     );

@@ -10,26 +10,21 @@ export interface Token {
 }
 
 const TOKEN =
-  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d[\d_]*)?i?)|("[^"\r\n]*"?)|#[^\r\n]*|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
+  /(\s+|\/\/[^\r\n]*|\/\*[\s\S]*?(?:\*\/|$))|([A-Za-z]\w*)|((?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d[\d_]*)?i?)|("[^"\r\n]*"?)|(#[^\r\n]*)|%\/%|\.[*/]=?|\.\^|[-+*/<>=!]=|&&|\|\||[\s\S]/g;
+/** What each group of `TOKEN` matches, after the first, which is for comments and white space. */
+const GROUP_KINDS = ["name", "number", "string", "old comment"] as const;
 
 /** Comments and white space are left out. */
 export function tokenize(code: string): Token[] {
   const tokens: Token[] = [];
   let line = 1;
-  for (const { 0: text, 1: blank, 2: name, 3: number, 4: string, index: start } of code.matchAll(TOKEN)) {
+  for (const match of code.matchAll(TOKEN)) {
+    const [[text, blank, ...groups], start] = [match, match.index];
     if (blank) {
       line += blank.split("\n").length - 1;
       continue;
     }
-    const kind = name
-      ? "name"
-      : number
-        ? "number"
-        : string
-          ? "string"
-          : text.startsWith("#")
-            ? "old comment"
-            : "symbol";
+    const kind = GROUP_KINDS[groups.findIndex(Boolean)] ?? "symbol";
     tokens.push({ kind, text, start, end: start + text.length, line });
   }
   return tokens;

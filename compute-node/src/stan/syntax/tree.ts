@@ -122,7 +122,7 @@ export type StatementBody =
   /** A call made for its effect, which includes `print`, `reject` and `fatal_error`. */
   | { kind: "effect"; call: Expression }
   | { kind: "if"; condition: Expression; branches: Statement[] }
-  | { kind: "for"; variable: string; counter: Variable; over: Expression; body: Statement }
+  | { kind: "for"; counter: Variable; over: Expression; body: Statement }
   | { kind: "while"; condition: Expression; body: Statement }
   /** Also a lone `;`, and a `profile`. */
   | { kind: "block"; body: Statement[] }
@@ -141,8 +141,27 @@ export type NodeOf<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
 
 export const partsOf = (expression: Expression): Expression[] => ("parts" in expression ? expression.parts : []);
 
+/** `y[i, j]` gives `y`. */
+export const indexed = (value: Expression): Expression =>
+  value.kind === "index" && value.parts[0] ? indexed(value.parts[0]) : value;
+
+/** What picks among the node's other parts. */
+export function conditionOf(node: Node): Expression | undefined {
+  if (node.kind === "operator") return ["?", "&&", "||"].includes(node.symbol) ? node.parts[0] : undefined;
+  return "condition" in node ? node.condition : undefined;
+}
+
+/** The declared sizes of the variable that an expression names. */
+export function sizesOf(value: Expression | undefined): Expression[] {
+  const type = value?.kind === "name" ? value.variable?.type : undefined;
+  return type ? [...type.arraySizes, ...type.sizes] : [];
+}
+
 export const isName = (expression: Expression | undefined, name: string | undefined): boolean =>
   expression?.kind === "name" && expression.name === name;
+
+export const isNumber = (expression: Expression | undefined, value: number): boolean =>
+  expression?.kind === "number" && expression.value === value;
 
 /** `normal_lpdf`, `normal_lupdf`, `poisson_lpmf` and `poisson_lupmf` all end in `_lpdf` here, as a `~` does. */
 export const densityName = (name: string): string => name.replace(/_lu?p[dm]f$/, "_lpdf");

@@ -8,6 +8,7 @@ import {
   partsOf,
   type Statement,
   type Tree,
+  type Variable,
 } from "./tree.ts";
 
 /** Where a walk starts. A block that the program lacks is `undefined`, and holds nothing. */
@@ -105,3 +106,22 @@ export function assignedIn(target: Expression): NodeOf<"name">[] {
 }
 
 export const assignedNames = (target: Expression): string[] => assignedIn(target).map(({ name }) => name);
+
+/** Everything that is assigned to each variable, or passed as each argument. */
+export function assignmentsIn(tree: Tree): Map<Variable | undefined, Expression[]> {
+  const assigned = new Map<Variable | undefined, Expression[]>();
+  function add(variable?: Variable, value?: Expression): void {
+    if (variable && value && !assigned.get(variable)?.push(value)) assigned.set(variable, [value]);
+  }
+  for (const { node } of walk(tree)) {
+    if (node.kind === "declare") for (const variable of node.variables) add(variable, variable.value);
+    if (node.kind === "assign") for (const { variable } of assignedIn(node.target)) add(variable, node.value);
+    if (node.kind !== "call") continue;
+    const [callee, slice, _grainSize, ...shared] = node.parts;
+    const isSliced = node.name.startsWith("reduce_sum") && callee?.kind === "name";
+    const given = isSliced ? [slice, undefined, undefined, ...shared] : node.parts;
+    for (const { parameters } of (isSliced ? callee.definitions : node.definitions) ?? [])
+      for (const [at, parameter] of [...parameters.values()].entries()) add(parameter, given[at]);
+  }
+  return assigned;
+}

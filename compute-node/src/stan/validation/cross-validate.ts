@@ -7,7 +7,6 @@ import type { ValidateArgs } from "../../../../src/protocol/stan.ts";
 import { foldDrawsAsset, HELD_OUT_ASSET, type Validation } from "../../../../src/protocol/validation.ts";
 import { linkOrCopy } from "../../launchers/sandbox-template.ts";
 import type { Job } from "../../service.ts";
-import { readModel } from "../read-model.ts";
 import { startRun } from "../runs/start-run.ts";
 import { fitBlind } from "../score/blind-fit.ts";
 import type { StanServices } from "../stan-services.ts";
@@ -55,7 +54,7 @@ async function keepResults(folder: string, savedFolder: string, { dataset, folds
 export async function crossValidate(stan: StanServices, args: ValidateArgs, job: Job): Promise<Run | FailedRun> {
   const startedAt = performance.now();
   stan.statistics.warm(job.user);
-  const split = await splitData(stan, job, args, await readModel(stan, job, args));
+  const split = await splitData(stan, job, args);
   await using saved = await stan.runs.checkpoints(job);
   await using run = await startRun(stan, job, { kind: "evaluation", args, ...split.allRows, startedAt });
   const { model } = run;
@@ -65,7 +64,7 @@ export async function crossValidate(stan: StanServices, args: ValidateArgs, job:
     const statistics = await run.summarise(fit);
 
     // Once a program has had to be built, no fold need try another engine first.
-    const config = { ...args.config, engine: model.compiles ? model.engine : args.config.engine };
+    const config = { ...args.config, engine: model.compiles ? model.madeBy().engine : args.config.engine };
     const outcomes = await runFolds(stan, job, {
       ...{ count: split.folds.count, checked: split.largest, isForecast: split.folds.scheme === "time" },
       ...{ savedFolder: saved.path, troubleLog: run.files.logFile, signal: model.signal },

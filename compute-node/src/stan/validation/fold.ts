@@ -6,7 +6,6 @@ import type { DensityCheck } from "../../../../src/protocol/runs.ts";
 import type { StanConfig } from "../../../../src/protocol/stan-config.ts";
 import type { HeldOut } from "../../datasets/dataset.ts";
 import { realLabels } from "../binding/labels.ts";
-import { rowLeak } from "../binding/row-leaks.ts";
 import type { StanData } from "../binding/stan-data.ts";
 import type { Binding } from "../binding/types.ts";
 import { countDraws } from "../count-draws.ts";
@@ -17,10 +16,9 @@ import { proofApplies } from "../flow/proof.ts";
 import { writeLabelled, writeUnlabelled } from "../runs/data-files.ts";
 import { withFindings } from "../samplers/findings.ts";
 import { fitBlind, writeStandIns } from "../score/blind-fit.ts";
-import { requireDensity } from "../score/check.ts";
 import type { Scored } from "../score/reduce.ts";
 import { scoreDraws } from "../score/score-draws.ts";
-import type { Scoring } from "../score/scoring.ts";
+import { finalCheck, requireDensity, type Scoring } from "../score/scoring.ts";
 import type { StanServices } from "../stan-services.ts";
 import { requireForecast } from "./forecast.ts";
 
@@ -69,7 +67,7 @@ export async function scoreFold(stan: StanServices, request: FoldRequest): Promi
   await using model = stan.engines.open({ job, program, config, folders: [scratch.path] });
 
   await writeStandIns(model, scoring, { unlabelled, dataFile, seed: config.seed });
-  const withheld = Object.keys({ ...program.transformedParameters, ...program.generatedQuantities });
+  const withheld = program.derived;
   const files = { dataFile, logFile, outputFolder: path("samples"), start };
   const fit = await fitBlind({ engines: stan.engines, job, model, config }, { ...scoring, withheld }, files).catch(
     (error) => keepLog().then(() => Promise.reject(error)),
@@ -92,8 +90,6 @@ export async function scoreFold(stan: StanServices, request: FoldRequest): Promi
   if (request.isForecast) await requireForecast(createSubject(probe, labels, given), finding, drawCount);
 
   const { score, rowScores } = await scoreDraws(probe, { program, binding, data, finding, drawCount });
-  const reason = await rowLeak(program, binding, heldOut, !finding.readsOtherRows);
-  const check = reason ? { ...finding.check, status: "not_checked" as const, reason } : finding.check;
   const problem = converged === false ? sampler_diagnostics.flags[0] : undefined;
-  return { score, rowScores, converged, problem, finding, check };
+  return { score, rowScores, converged, problem, finding, check: await finalCheck(scoring, heldOut, finding) };
 }

@@ -1,4 +1,5 @@
 // Splits a dataset's rows into folds. They depend on the data and on `validation` alone.
+
 import { createHash, hash } from "node:crypto";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import { MOST_FOLDS, type Scheme, type ValidationArgument } from "../../../../src/protocol/validation.ts";
@@ -7,6 +8,7 @@ import type { Dataset } from "../../datasets/dataset.ts";
 import { suggest } from "../../datasets/naming.ts";
 import { rowNumber } from "../../datasets/rows.ts";
 import type { Codes, Column } from "../../datasets/table.ts";
+import { allRows, range } from "../numbers.ts";
 
 const DEFAULT_FOLDS = 10;
 const DEFAULT_FORECAST_FOLDS = 3;
@@ -24,14 +26,13 @@ export interface Folds {
 type Data = Pick<Dataset, "train" | "responses">;
 
 const invalid = (message: string, hint: string) => new FermiacError("invalid_validation", message, hint);
-const upTo = (length: number): Int32Array => new Int32Array(length).map((_, at) => at);
 
 /** The numbers below `length`, in an order that never changes: runs are ranked together only if their folds agree. */
 function shuffled(length: number): number[] {
   const keys = createHash("shake256", { outputLength: 4 * length })
     .update("folds")
     .digest();
-  return [...upTo(length)].sort((a, b) => keys.readUInt32LE(4 * a) - keys.readUInt32LE(4 * b));
+  return range(0, length).sort((a, b) => keys.readUInt32LE(4 * a) - keys.readUInt32LE(4 * b));
 }
 
 /** Deals the items out to the folds in turn. */
@@ -65,7 +66,7 @@ async function randomFolds({ train, responses }: Data, folds?: number): Promise<
   const strata = response?.values.every(Number.isInteger) ? response.values : undefined;
   const order = shuffled(train.rows);
   if (strata) order.sort((a, b) => (strata[a] as number) - (strata[b] as number));
-  return { scheme: "random", count, foldOf: deal(order, count), unitOf: upTo(train.rows) };
+  return { scheme: "random", count, foldOf: deal(order, count), unitOf: allRows(train.rows) };
 }
 
 function groupFolds(column: Column, folds?: number): Folds {
@@ -78,7 +79,7 @@ function groupFolds(column: Column, folds?: number): Folds {
   const sizes = new Int32Array(groups);
   for (const group of ranks) sizes[group] = (sizes[group] as number) + 1;
   const largestFirst = shuffled(groups).sort((a, b) => (sizes[b] as number) - (sizes[a] as number));
-  const foldOfGroup = deal(count === groups ? [...upTo(groups)] : largestFirst, count);
+  const foldOfGroup = deal(count === groups ? range(0, groups) : largestFirst, count);
   return { scheme: "group", count, foldOf: ranks.map((group) => foldOfGroup[group] as number), unitOf: ranks };
 }
 
@@ -125,7 +126,7 @@ function foldsFromColumn(column: Column): Folds {
     scheme: "fold_col",
     count,
     foldOf: ranks.map((rank) => rank + Number(!hasKept)),
-    unitOf: upTo(codes.length),
+    unitOf: allRows(codes.length),
   };
 }
 
@@ -142,7 +143,7 @@ export function rowsOfFold(
   { scheme, foldOf }: Pick<Folds, "scheme" | "foldOf">,
   fold: number,
 ): { train: Int32Array; test: Int32Array } {
-  const rows = upTo(foldOf.length);
+  const rows = allRows(foldOf.length);
   const trains = (own: number) => (scheme === "time" ? own < fold : own !== fold);
   return {
     train: rows.filter((row) => trains(foldOf[row] as number)),

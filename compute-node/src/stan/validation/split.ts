@@ -1,14 +1,15 @@
 // Binds a program to all of a dataset's rows, and to each fold of them.
+
 import type { ValidateArgs } from "../../../../src/protocol/stan.ts";
-import type { Dataset } from "../../datasets/dataset.ts";
-import type { Job } from "../../service.ts";
 import { bind } from "../binding/bind.ts";
 import { isTestName } from "../binding/feeds.ts";
 import { bindFold, rowsRepeating } from "../binding/folds.ts";
-import { requestFor } from "../binding/requests.ts";
+import type { Caller } from "../binding/requests.ts";
 import type { Binding, ModelRequest } from "../binding/types.ts";
 import { flowFromInputs } from "../flow/analyse.ts";
 import { LOG_LIK } from "../log-lik.ts";
+import { allRows } from "../numbers.ts";
+import { readModel } from "../read-model.ts";
 import { planScoring } from "../score/scoring.ts";
 import type { StanServices } from "../stan-services.ts";
 import type { Program } from "../syntax/program.ts";
@@ -22,8 +23,7 @@ export type Split = Awaited<ReturnType<typeof splitData>>;
  * given one fold's again. Nothing that is computed from them is kept.
  */
 async function planAllRows(program: Program, request: ModelRequest, whole: Binding, test: Int32Array) {
-  const train = new Int32Array(whole.nTrain).map((_, row) => row);
-  const { binding, heldOut } = await bindFold(request, whole, { train, test });
+  const { binding, heldOut } = await bindFold(request, whole, { train: allRows(whole.nTrain), test });
   // This refuses a program that cannot be scored, before anything is sampled.
   planScoring(program, binding);
   const flow = flowFromInputs(program, Object.keys(program.inputs).filter(isTestName));
@@ -53,15 +53,10 @@ export async function bindFoldOf(
   return bindFold(request, whole, { train: train.filter((row) => !repeating?.has(row)), test });
 }
 
-export async function splitData(
-  stan: StanServices,
-  job: Pick<Job, "user" | "signal">,
-  args: ValidateArgs,
-  model: { program: Program; dataset: Dataset },
-) {
+export async function splitData(stan: StanServices, job: Caller, args: ValidateArgs) {
+  const { program, request, ...model } = await readModel(stan, job, args);
   const { group, time, fold_col } = args.validation;
   const alsoUses = model.dataset.train.names.filter((name) => [group, time, fold_col].includes(name));
-  const request = await requestFor(stan, job, args, model);
   const whole = await bind({ ...request, alsoUses, mode: "sample", trainingOnly: true });
   const dataset = whole.dataset ?? model.dataset;
   const folds = await makeFolds(dataset, args.validation);
@@ -70,9 +65,9 @@ export async function splitData(
 
   async function open(fold: number) {
     const { binding, heldOut } = await bindFoldOf(request, whole, folds, fold);
-    return { scoring: planScoring(model.program, binding), heldOut };
+    return { scoring: planScoring(program, binding), heldOut };
   }
 
-  const allRows = await planAllRows(model.program, request, whole, rowsOfFold(folds, largest).test);
-  return { dataset, folds, digest: await foldsDigest(dataset, folds), largest, allRows, open };
+  const wholePlan = await planAllRows(program, request, whole, rowsOfFold(folds, largest).test);
+  return { dataset, folds, digest: await foldsDigest(dataset, folds), largest, allRows: wholePlan, open };
 }

@@ -1,10 +1,10 @@
 // Which observations the program treats as censored.
 import { MARKS_CENSORED, MARKS_EXACT } from "../../datasets/seals/censoring.ts";
 import { evaluateScalar, type Numbers, scalar } from "../../stan/syntax/formulas.ts";
+import { sourcesIn } from "../../stan/syntax/sources.ts";
 import type { Expression, Node, NodeOf, Tree } from "../../stan/syntax/tree.ts";
 import { callsAny, findAll, functionsReachedFrom, namesIn, type Visit, walk } from "../../stan/syntax/walk.ts";
 import type { RunData } from "./run-data.ts";
-import { sourcesIn } from "./sources.ts";
 
 export interface Censoring {
   /** 1 where the true value lies above the row's limit, -1 where it lies below, and 0 where it is known. */
@@ -34,7 +34,7 @@ function guardBy(enclosing: Node, node: Node): Guard | undefined {
 function surroundings(visit: Visit) {
   const [guards, counters, branches]: [Guard[], string[], Node[]] = [[], [], []];
   for (let { node, parent } = visit; parent; { node, parent } = parent) {
-    if (parent.node.kind === "for") counters.push(parent.node.variable);
+    if (parent.node.kind === "for") counters.push(parent.node.counter.name);
     const guard = guardBy(parent.node, node);
     if (!guard) continue;
     guards.push(guard);

@@ -1,4 +1,5 @@
 // The observations that a variable replicates, and what is known of their rows.
+
 import { writeFile } from "node:fs/promises";
 import { FermiacError } from "../../../../src/protocol/errors.ts";
 import type { Run, RunInputs } from "../../../../src/protocol/runs.ts";
@@ -6,6 +7,7 @@ import { pickRows } from "../../datasets/rows.ts";
 import { MARKS_CENSORED, MARKS_EXACT } from "../../datasets/seals/censoring.ts";
 import { coderOf } from "../../stan/binding/codes.ts";
 import { usageOf } from "../../stan/binding/usage.ts";
+import { bytesOf } from "../../stan/numbers.ts";
 import type { Numbers } from "../../stan/syntax/formulas.ts";
 import type { Tree } from "../../stan/syntax/tree.ts";
 import { findCensoring } from "./censored-rows.ts";
@@ -126,6 +128,3 @@ export async function writeObserved(path: string, observed: Observed, columns: C
   await writeFile(path, [...parts, ...cells.map((each) => each.values)].map(bytesOf));
   return { name, shape: dims, categories, is_chosen: isChosen, columns: cells.map(({ values, ...column }) => column) };
 }
-
-export const bytesOf = ({ buffer, byteOffset, byteLength }: Float64Array): Buffer =>
-  Buffer.from(buffer, byteOffset, byteLength);

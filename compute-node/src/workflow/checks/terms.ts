@@ -1,9 +1,19 @@
 // Tells a program's priors from its likelihood, and writes the program that evaluates each alone.
-import { conditionOf, indexed } from "../../stan/engines/dependence.ts";
+import { rawEffects } from "../../stan/names/favoured.ts";
 import { applyEdits, type Edit, insert, replace, textOf } from "../../stan/syntax/edits.ts";
-import type { Expression, Node, NodeOf, Statement, Tree, Variable } from "../../stan/syntax/tree.ts";
-import { ancestorsOf, assignedNames, findAll, namesIn, type Visit, walk } from "../../stan/syntax/walk.ts";
-import { isDensity, type Sources, sourcesIn } from "./sources.ts";
+import { isPlain } from "../../stan/syntax/shapes.ts";
+import { isDensity, type Sources, sourcesIn } from "../../stan/syntax/sources.ts";
+import {
+  conditionOf,
+  type Expression,
+  indexed,
+  type Node,
+  type NodeOf,
+  type Statement,
+  type Tree,
+  type Variable,
+} from "../../stan/syntax/tree.ts";
+import { ancestorsOf, assignedNames, namesIn, walk } from "../../stan/syntax/walk.ts";
 
 export const LPRIOR = "lprior";
 /** The data variable that chooses which terms count. */
@@ -20,43 +30,7 @@ export interface Term {
   of: string[];
 }
 
-const isScalar = ({ type }: Variable): boolean => type?.element === "scalar" && type.arrayDimensions === 0;
-const isNumber = (expression: Expression | undefined, value: number) =>
-  expression?.kind === "number" && expression.value === value;
-const isStandardNormal = ({ name, parts: [, mean, sd] }: NodeOf<"call">): boolean =>
-  name.startsWith("std_normal_") || (/^normal_lu?pdf$/.test(name) && isNumber(mean, 0) && isNumber(sd, 1));
-
-/** Whether another parameter multiplies this use of a variable, as `tau` does in `mu + tau * z[j]`. */
-function isScaledByParameter(visit: Visit, sources: Sources): boolean {
-  for (let { node, parent } = visit; parent && "parts" in parent.node; { node, parent } = parent) {
-    const enclosing = parent.node;
-    if (enclosing.kind !== "operator" && enclosing.kind !== "index" && enclosing.kind !== "call") return false;
-    const isProduct =
-      enclosing.kind === "operator"
-        ? ["*", ".*"].includes(enclosing.symbol)
-        : enclosing.kind === "call" && (/_multiply$/.test(enclosing.name) || enclosing.definitions !== undefined);
-    const others = enclosing.parts.filter((part) => part !== node);
-    if (isProduct && !isDensity(enclosing) && sources.from("parameters", others).length > 0) return true;
-    if (enclosing.kind === "call" && !/^to_|^transpose$|^row$|^col$/.test(enclosing.name)) return false;
-    // Inside a sum, the variable is part of a linear predictor. A factor of that sum is not the variable's own scale.
-    if (enclosing.kind === "operator" && enclosing.symbol === "+") return false;
-  }
-  return false;
-}
-
-/** The containers of standard normal values that a non-centred model scales into its effects. */
-export function rawEffects(tree: Tree, sources = sourcesIn(tree)): Set<Variable> {
-  const blocks = [tree.blocks["transformed parameters"], tree.blocks.model];
-  const variates = findAll(blocks, "call").flatMap((call) => (isStandardNormal(call) ? call.parts.slice(0, 1) : []));
-  const standard = new Set(findAll(variates, "name").map(({ variable }) => variable));
-  const raw = new Set<Variable>();
-  for (const visit of walk(blocks)) {
-    const variable = visit.node.kind === "name" ? visit.node.variable : undefined;
-    if (variable?.block !== "parameters" || !standard.has(variable) || isScalar(variable)) continue;
-    if (isScaledByParameter(visit, sources)) raw.add(variable);
-  }
-  return raw;
-}
+const isScalar = ({ type }: Variable): boolean => isPlain(type, "scalar");
 
 /** `a + b + c` as its parts, if each is a density. They are then scalars, so each can be added alone. */
 function summands(expression: Expression): Expression[] {

@@ -1,12 +1,12 @@
 // Finds, or writes, the generated quantity that replicates a program's test rows.
 import { isTestName } from "../../stan/binding/feeds.ts";
-import { indexed, randomVariables } from "../../stan/engines/dependence.ts";
+import { randomVariables } from "../../stan/engines/dependence.ts";
 import { LOG_LIK } from "../../stan/log-lik.ts";
 import { declarationsIn } from "../../stan/syntax/declarations.ts";
 import { applyEdits, type Edit, replace, textOf } from "../../stan/syntax/edits.ts";
-import type { Expression, NodeOf, Tree } from "../../stan/syntax/tree.ts";
+import { isDensity } from "../../stan/syntax/sources.ts";
+import { type Expression, indexed, type NodeOf, type Tree } from "../../stan/syntax/tree.ts";
 import { assignedNames, findAll, namesIn } from "../../stan/syntax/walk.ts";
-import { isDensity } from "./sources.ts";
 
 /** The generated quantities that are a list with a value for each test row. */
 export const testOutputs = (tree: Tree): string[] =>

@@ -8,9 +8,9 @@ import type { Case, CaseResult, Probe } from "../../stan/engines/types.ts";
 import { withFixedSummaries } from "../../stan/loo/fixed-summaries.ts";
 import type { LocalRun } from "../../stan/runs/run-store.ts";
 import type { StanServices } from "../../stan/stan-services.ts";
-import { type Declaration, declarationsIn } from "../../stan/syntax/declarations.ts";
+import { type Declaration, declarationsIn, toFormula } from "../../stan/syntax/declarations.ts";
 import { parse } from "../../stan/syntax/parse.ts";
-import type { Tree } from "../../stan/syntax/tree.ts";
+import { sizesOf, type Tree } from "../../stan/syntax/tree.ts";
 import { callsAny, findAll, functionsReachedFrom } from "../../stan/syntax/walk.ts";
 import { groupData, isOverAllRows, MEANS, withMeans } from "./program.ts";
 import { sourcesOf } from "./slice.ts";
@@ -72,9 +72,8 @@ function readsOtherRows(slice: Tree, changed: string[]): boolean {
     changed.includes(name) ? sizes[0]?.text : [],
   );
   return findAll(Object.values(slice.blocks), "index").some(({ parts: [indexed, row] }) => {
-    const type = indexed?.kind === "name" ? indexed.variable?.type : undefined;
-    const length = type?.arraySizes[0] ?? type?.sizes[0];
-    if (!length || !rowCounts.includes(slice.code.slice(length.start, length.end))) return false;
+    const [length] = sizesOf(indexed);
+    if (!length || !rowCounts.includes(toFormula(slice.code, length).text)) return false;
     if (row?.kind !== "number" && findAll(row, "operator").length === 0) return false;
     const { variables } = sourcesOf(slice, indexed);
     return variables.values().some((each) => each?.block === "data" && changed.includes(each.name));

@@ -2,7 +2,7 @@
 import type { StanData, StanValue } from "../../stan/binding/stan-data.ts";
 import type { Declaration } from "../../stan/syntax/declarations.ts";
 import { applyEdits, insert } from "../../stan/syntax/edits.ts";
-import type { Expression, Node, Tree } from "../../stan/syntax/tree.ts";
+import { type Expression, type Node, sizesOf, type Tree } from "../../stan/syntax/tree.ts";
 import { walk } from "../../stan/syntax/walk.ts";
 
 /** A matrix with a row for each group, and a column for each of a row's cells. */
@@ -55,8 +55,7 @@ export function withMeans(
  */
 export function isOverAllRows(call: Expression, rowCounts: string[]): boolean {
   function hasRowsFirst(table?: Expression): boolean {
-    const type = table?.kind === "name" ? table.variable?.type : undefined;
-    const first = type?.arraySizes[0] ?? type?.sizes[0];
+    const [first] = sizesOf(table);
     return first?.kind === "name" && rowCounts.includes(first.name);
   }
   const isColumn = (node?: Node) =>

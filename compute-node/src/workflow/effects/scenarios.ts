@@ -1,4 +1,5 @@
 // The run's data as it was, and with one column set to a value in every row. Held-out rows are never opened.
+
 import type { EffectValue } from "../../../../src/protocol/answers.ts";
 import type { DataArgument } from "../../../../src/protocol/datasets.ts";
 import type { Dataset, Rows } from "../../datasets/dataset.ts";
@@ -12,6 +13,7 @@ import type { requestLike } from "../../stan/binding/requests.ts";
 import { numbersIn, type StanData } from "../../stan/binding/stan-data.ts";
 import type { Binding } from "../../stan/binding/types.ts";
 import { type Declaration, declarationsIn } from "../../stan/syntax/declarations.ts";
+import { isNumber } from "../../stan/syntax/tree.ts";
 import { namesIn } from "../../stan/syntax/walk.ts";
 
 type Request = Awaited<ReturnType<typeof requestLike>>;
@@ -83,7 +85,7 @@ export async function openScenarios(request: Request, { readsTests, changesTests
         return new Map([[name, { ...numbers, values: numbers.values.map(() => Number(value)) }]]);
       throw badColumns(`${name} holds numbers, and values has ${quote(String(value))}.`, "Give numbers.");
     }
-    const isFactor = numbers.isInt && lower?.text === "1" && upper !== undefined;
+    const isFactor = numbers.isInt && isNumber(lower, 1) && upper !== undefined;
     return { column: { name, summary, notation: "point", values: numbers.values }, variables: [name], setTo, isFactor };
   }
 

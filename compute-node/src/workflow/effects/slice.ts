@@ -1,7 +1,8 @@
 // Cuts a program down to what computes one of its outputs from the data and the parameters.
-import { applyEdits, type Edit, replace } from "../../stan/syntax/edits.ts";
+import { unconstrainedType } from "../../stan/syntax/declarations.ts";
+import { applyEdits, type Edit, replace, textOf } from "../../stan/syntax/edits.ts";
 import { parse } from "../../stan/syntax/parse.ts";
-import type { Node, Statement, Tree, Type, Variable } from "../../stan/syntax/tree.ts";
+import type { Node, Statement, Tree, Variable } from "../../stan/syntax/tree.ts";
 import {
   ancestorsOf,
   assignedIn,
@@ -53,27 +54,14 @@ export function sourcesOf(tree: Tree, roots: Roots, wanted: Variable[] = []) {
 }
 
 /**
- * The type without its constraints. Stored draws are rounded, and bounds may depend on changed data, so a constraint
- * could wrongly reject a draw.
- */
-function unconstrained(code: string, type: Type): string {
-  if (type.element === "other" || type.name.startsWith("complex")) return code.slice(type.start, type.end);
-  const [outer, own] = [type.arraySizes, type.sizes].map((sizes) =>
-    sizes.map(({ start, end }) => code.slice(start, end)),
-  );
-  const sizes = type.element === "matrix" && own?.length === 1 ? [own, own] : own;
-  const element = type.element === "scalar" ? "real" : `${type.element}[${sizes}]`;
-  return outer?.length ? `array[${outer}] ${element}` : element;
-}
-
-/**
  * The program cut down to what computes `output`. It has no model block, and always has a generated quantities block.
  */
 export function sliceFor(tree: Tree, output: Variable): Tree {
   const { code, blocks } = tree;
   const { variables, statements } = sourcesOf(tree, undefined, [output]);
   function redeclared({ type, variables: declared }: Statement & { kind: "declare" }): string {
-    const typeText = declared[0]?.block === "parameters" ? unconstrained(code, type) : code.slice(type.start, type.end);
+    // Stored draws are rounded, and bounds may depend on changed data, so a constraint could wrongly reject a draw.
+    const typeText = declared[0]?.block === "parameters" ? unconstrainedType(code, type) : textOf(code, type);
     const written = ({ name, value }: Variable) =>
       `${typeText} ${name}${value ? ` = ${code.slice(value.start, value.end)}` : ""};`;
     return declared

@@ -4,12 +4,20 @@
 // stanli is reliable where the data settles the path through the program, since it then unrolls to a straight line. A
 // choice that depends on a parameter or a draw is known to be safe only in its plainest forms.
 import type { StanConfig } from "../../../../../src/protocol/stan-config.ts";
-import type { Program, VariableInfo } from "../../syntax/program.ts";
-import { isPlain, shapeOf } from "../../syntax/shapes.ts";
-import type { Expression, Node, Span, Tree, Variable } from "../../syntax/tree.ts";
+import type { Program } from "../../syntax/program.ts";
+import { isPlain, isSizeQuery, shapeOf } from "../../syntax/shapes.ts";
+import {
+  conditionOf,
+  type Expression,
+  indexed,
+  type Node,
+  type Span,
+  type Tree,
+  type Variable,
+} from "../../syntax/tree.ts";
 import { unlessUnanalysable } from "../../syntax/unanalysable.ts";
 import { ancestorsOf, assignedIn, findAll, isStatement, statementsIn, type Visit, walk } from "../../syntax/walk.ts";
-import { type Assignment, conditionOf, indexed, isSizeQuery } from "../dependence.ts";
+import type { Assignment } from "../dependence.ts";
 import type { Objection } from "../engine.ts";
 import { sizeCheckEdits } from "./size-checks.ts";
 import { type Variation, variationIn } from "./variation.ts";
@@ -163,8 +171,6 @@ export function findUnproven(tree: Tree): string | undefined {
   return undefined;
 }
 
-const isNumeric = ({ type }: VariableInfo): boolean => type === "real" || type === "int";
-
 /** With and without its constants, a density is one function. */
 export const libraryCalls = ({ functions, distributions }: Program): string[] =>
   [...functions, ...distributions].map((name) => name.replace(/_lup([dm]f)$/, "_lp$1"));
@@ -172,9 +178,9 @@ export const libraryCalls = ({ functions, distributions }: Program): string[] =>
 export function objectionToStanli(program: Program, config: StanConfig): Objection | undefined {
   if (config.method === "optimize") return { reason: "stanli cannot optimize without the Jacobian" };
   const { inputs, parameters, transformedParameters, generatedQuantities, tree } = program;
-  if (!Object.values({ ...inputs, ...parameters, ...transformedParameters, ...generatedQuantities }).every(isNumeric)) {
+  const variables = Object.values({ ...inputs, ...parameters, ...transformedParameters, ...generatedQuantities });
+  if (variables.some(({ type }) => type?.element === "other"))
     return { reason: "stanli lacks tuples and complex numbers" };
-  }
   const followed = unlessUnanalysable(() => ({ checks: sizeCheckEdits(tree), unproven: findUnproven(tree) }));
   if (!followed) return { reason: "stanli cannot be checked on this program" };
   const unverified = libraryCalls(program).find((name) => !VERIFIED.has(name));

@@ -1,21 +1,14 @@
-// Rewritten programs that give a probe the same generated quantities sooner. The host compares each with the real
-// program before it trusts it: see `native/probe/lifted.hpp` and `native/probe/unbounded.hpp`.
-import { type Declaration, declarationsIn } from "../../syntax/declarations.ts";
+// A rewritten program that gives a probe the same generated quantities sooner. The host compares it with the real
+// program before it trusts it: see `native/probe/shortcut.hpp`.
+import { type Declaration, declarationsIn, unconstrainedType } from "../../syntax/declarations.ts";
 import { replace, textOf } from "../../syntax/edits.ts";
 import { parse } from "../../syntax/parse.ts";
 import type { Program } from "../../syntax/program.ts";
-import type { Tree, Variable } from "../../syntax/tree.ts";
+import type { Tree, Type, Variable } from "../../syntax/tree.ts";
 import { assignedIn, callsAny, findAll, type Roots } from "../../syntax/walk.ts";
 import type { Case, Query } from "../types.ts";
 import { findUnproven } from "./admission.ts";
 import { assemble, bodiesOf, createWriter, declaredAlone, variablesIn } from "./source.ts";
-
-function withoutConstraints({ variable: { type }, sizes }: Declaration, name: string): string {
-  const texts = sizes.map(({ text }) => text);
-  const [outer, own] = [texts.splice(0, type?.arrayDimensions), texts];
-  const element = own.length > 0 ? `${type?.element}[${own}]` : "real";
-  return `${outer.length > 0 ? `array[${outer}] ` : ""}${element} ${name};`;
-}
 
 /** The real transformed data that is declared from `sources` and would have the same value after the rest of its block. */
 function derivedFrom(sources: Variable[], tree: Tree): Declaration[] {
@@ -36,8 +29,9 @@ function derivedFrom(sources: Variable[], tree: Tree): Declaration[] {
 }
 
 /**
- * Makes parameters of real data that only generated quantities read, directly or through transformed data, so that new
- * values for it need no new model. The declarations of both move there, bounds and all.
+ * The generator with plain parameters, which takes a draw as it is. The real data in `names` becomes parameters too, so
+ * that new values for it need no new model. Only generated quantities may read that data, directly or through
+ * transformed data, and the declarations of both move there, bounds and all.
  */
 export function liftedSource(tree: Tree, names: string[]): object | undefined {
   const { code, blocks } = tree;
@@ -61,41 +55,28 @@ export function liftedSource(tree: Tree, names: string[]): object | undefined {
 
   const cuts = moved.map((declaration) => replace(declaration, ""));
   const bodies = { ...bodiesOf(tree, cuts), model: "" };
-  bodies.parameters += lifted.map((each) => withoutConstraints(each, `${each.name}_lifted_`)).join("");
+  const plain = (suffix: string) => (each: Declaration) =>
+    `${unconstrainedType(code, each.variable.type as Type)} ${each.name}${suffix};`;
+  bodies.parameters = [...declarationsIn(tree, "parameters").map(plain("")), ...lifted.map(plain("_lifted_"))].join("");
   bodies["generated quantities"] =
     lifted.map((each) => `${textOf(code, each).slice(0, -1)} = ${each.name}_lifted_;`).join("") +
     derived.map((each) => textOf(code, each)).join("") +
     bodies["generated quantities"];
   // A branch on that data is now a choice at run time.
   const rewritten = parse(assemble(bodies));
-  if (findUnproven(rewritten)) return undefined;
+  if (lifted.length > 0 && findUnproven(rewritten)) return undefined;
   return { variants: ["", createWriter(rewritten)({})], rejections: [], variables: lifted.map(({ name }) => name) };
 }
 
-/** The generator with plain parameters, which takes a draw as it is. */
-function unboundedSource(tree: Tree): object {
-  const parameters = declarationsIn(tree, "parameters").map((each) => withoutConstraints(each, each.name));
-  return { variants: ["", createWriter(tree)({ model: "", parameters: parameters.join("") })], rejections: [] };
-}
-
 export function createShortcuts({ tree, generatedQuantities }: Program) {
-  const liftedByNames = new Map<string, object | undefined>();
-  let unbounded: object | undefined;
-
-  function liftFor(cases: Case[]): object | undefined {
+  const byNames = new Map<string, object | undefined>();
+  return ({ points, outputs }: Query, cases: Case[]): object => {
+    const isGenerated = outputs.length > 0 && outputs.every((name) => Object.hasOwn(generatedQuantities, name));
+    if (!isGenerated || !("draws" in points) || cases.some(({ data }) => data)) return {};
     const names = new Set<string>();
     for (const { cells = [] } of cases) for (const [name] of cells) names.add(name);
     const key = [...names].sort().join();
-    if (key && !liftedByNames.has(key)) liftedByNames.set(key, liftedSource(tree, [...names]));
-    return liftedByNames.get(key);
-  }
-
-  return ({ points, outputs }: Query, cases: Case[]): object => {
-    if (outputs.length === 0 || !outputs.every((name) => name in generatedQuantities)) return {};
-    const lifted = cases.some(({ data }) => data) ? undefined : liftFor(cases);
-    // It serves only the base data.
-    if (!("draws" in points) || cases.every(({ data, cells }) => data || cells)) return { lifted };
-    unbounded ??= unboundedSource(tree);
-    return { lifted, unbounded };
+    if (!byNames.has(key)) byNames.set(key, liftedSource(tree, [...names]));
+    return { shortcut: byNames.get(key) };
   };
 }

@@ -1,15 +1,9 @@
 // What stanli can settle from the data as it loads a program, and what it must leave to each evaluation.
-import { type Node, partsOf, type Tree } from "../../syntax/tree.ts";
+
+import { isSizeQuery } from "../../syntax/shapes.ts";
+import { conditionOf, type Node, partsOf, type Tree } from "../../syntax/tree.ts";
 import { functionsReachedFrom, isStatement, type Visit, walk } from "../../syntax/walk.ts";
-import {
-  calleesOf,
-  conditionOf,
-  type Dependence,
-  dependenceIn,
-  isDraw,
-  isSizeQuery,
-  type Subject,
-} from "../dependence.ts";
+import { calleesOf, type Dependence, dependenceIn, isDraw, type Subject } from "../dependence.ts";
 
 export type Variation = ReturnType<typeof variationIn>;
 

@@ -1,18 +1,12 @@
 // Which variables the value of an expression is computed from.
-import { isSizeQuery } from "../../stan/engines/dependence.ts";
-import { type Expression, type NodeOf, partsOf, type Tree, type Variable } from "../../stan/syntax/tree.ts";
-import { assignedIn, walk } from "../../stan/syntax/walk.ts";
+import { isSizeQuery } from "./shapes.ts";
+import { type Expression, type NodeOf, partsOf, type Tree, type Variable } from "./tree.ts";
+import { assignmentsIn } from "./walk.ts";
 
 export type Sources = ReturnType<typeof sourcesIn>;
 
-export function sourcesIn({ blocks }: Tree) {
-  const assigned = new Map<Variable | undefined, Expression[]>();
-  const add = (variable: Variable | undefined, value: Expression) =>
-    assigned.set(variable, [...(assigned.get(variable) ?? []), value]);
-  for (const { node } of walk(Object.values(blocks))) {
-    if (node.kind === "assign") for (const { variable } of assignedIn(node.target)) add(variable, node.value);
-    if (node.kind === "declare") for (const each of node.variables) if (each.value) add(each, each.value);
-  }
+export function sourcesIn(tree: Tree) {
+  const assigned = assignmentsIn(tree);
 
   /** The expression's own nodes, and those of all that is assigned to its variables. A size is no part of a value. */
   function reach(expressions: Expression[], { withIndices = false, stopsAt = (_: Expression): boolean => false } = {}) {
@@ -30,7 +24,7 @@ export function sourcesIn({ blocks }: Tree) {
     reach(expressions, { withIndices }).flatMap((node) =>
       node.kind === "name" && node.variable?.block === block ? [node.variable] : [],
     );
-  return { reach, from };
+  return { assigned, reach, from };
 }
 
 /** A log density, mass or tail, whose first argument is its variate. */
