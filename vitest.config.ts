@@ -19,7 +19,7 @@ export default defineConfig({
     env: {
       // Engine checks would compile every program that a test fits. Their own test sets a short delay.
       FERMIAC_CHECK_DELAY_MS: "3600000",
-      NODE_OPTIONS: `--import=${new URL("test/support/seed-daemon.js", import.meta.url)}`,
+      NODE_OPTIONS: `--import=${new URL("test/support/daemon-controls.js", import.meta.url)}`,
     },
     testTimeout: HUNG_MS,
     hookTimeout: HUNG_MS,

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { portableConfiguration, QUIET_WRANGLER, wranglerProgram } from "../local/worker-build.ts";
+import { portableConfiguration, WRANGLER_ENV, wranglerProgram } from "../local/worker-build.ts";
 
 export interface Target {
   /** Of both the Worker and its bucket. */
@@ -36,7 +36,7 @@ export async function createWrangler(folder: string, target: Target, signal: Abo
   writeFileSync(join(folder, "wrangler.json"), JSON.stringify(await configurationFor(target)));
   const env = {
     ...process.env,
-    ...QUIET_WRANGLER,
+    ...WRANGLER_ENV,
     WRANGLER_CACHE_DIR: join(folder, "cache"),
     WRANGLER_NO_SKILLS_UPDATE_PROMPTS: "true",
     WRANGLER_OUTPUT_FILE_PATH: reportPath,

@@ -21,11 +21,13 @@ const wranglerConfig = join(packageRoot, "wrangler.toml");
 export const wranglerProgram = (): string =>
   join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
 
-export const QUIET_WRANGLER = {
+export const WRANGLER_ENV = {
   WRANGLER_SEND_METRICS: "false",
   WRANGLER_SEND_ERROR_REPORTS: "false",
   WRANGLER_HIDE_BANNER: "true",
   WRANGLER_WRITE_LOGS: "false",
+  // A deploy starts wrangler three times, and compiling it takes much of each start.
+  NODE_COMPILE_CACHE: join(cacheFolder, "javascript"),
 };
 
 function sourceHash(): string {
@@ -45,7 +47,7 @@ export async function portableConfiguration() {
 }
 
 async function build(folder: string): Promise<void> {
-  Object.assign(process.env, QUIET_WRANGLER);
+  Object.assign(process.env, WRANGLER_ENV);
   writeFileSync(join(folder, "wrangler.json"), JSON.stringify(await portableConfiguration()));
   const args = [wranglerProgram(), "deploy", "--dry-run", "--outdir", folder];
   await promisify(execFile)(process.execPath, args, { cwd: folder });

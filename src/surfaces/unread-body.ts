@@ -2,8 +2,8 @@ import type { MiddlewareHandler } from "hono";
 import type { App } from "./context.ts";
 
 /** How long a refusal waits for the next chunk of the body, and for all of it. */
-const PAUSE_MS = 200;
-const LONGEST_MS = 2000;
+const PAUSE_MS = 2000;
+const LONGEST_MS = 10_000;
 
 /**
  * Reads and drops the body of a refused request. Otherwise the connection is reset while the client is still sending,

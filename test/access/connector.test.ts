@@ -1,20 +1,19 @@
 // What ChatGPT or Claude does with a URL, against a Worker and a node that share no network but one cable.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readlinkSync, rmSync } from "node:fs";
+import { readlinkSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setDefaultCACertificates } from "node:tls";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
-import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { typeScriptArguments } from "../../cli/bootstrap/launch.js";
 import { program } from "../stan/fixtures.ts";
-import { connectAs, eventually, fermiacArguments, temporaryFolder } from "../support/product.ts";
+import { hasChromium, launchChromium } from "../support/browser.ts";
+import { connectAs, fermiacArguments, temporaryFolder } from "../support/product.ts";
 import { canMakeNamespaces, createNamespaces, startTunnel, WORKER_ADDRESS } from "./namespaces.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
-const canRun = process.env.CI || (existsSync(CHROMIUM) && canMakeNamespaces);
+const canRun = process.env.CI || (hasChromium && canMakeNamespaces);
 
 /** Resolves with the process and the first thing that it prints. */
 async function startIn([command, ...enter], args, stop) {
@@ -73,10 +72,7 @@ async function startApp(page) {
 }
 
 test.skipIf(!canRun)("a client that knows only the URL gets to a fit (needs Chromium and ip)", async () => {
-  const [{ url, admin, userKey }, browser] = await Promise.all([
-    deployApart(),
-    chromium.launch({ executablePath: CHROMIUM }),
-  ]);
+  const [{ url, admin, userKey }, browser] = await Promise.all([deployApart(), launchChromium()]);
   onTestFinished(() => browser.close());
   const page = await browser.newPage({ ignoreHTTPSErrors: true });
   const violations = [];
@@ -117,5 +113,5 @@ test.skipIf(!canRun)("a client that knows only the URL gets to a fit (needs Chro
   expect(authProvider.tokens().refresh_token).not.toBe(stale.refresh_token);
 
   await admin.fetch(`/admin/keys/${userKey.id}`, { method: "DELETE" });
-  await eventually(() => call("list_jobs", {}).then(() => false, Boolean), 5000);
+  await expect(call("list_jobs", {})).rejects.toThrow();
 });

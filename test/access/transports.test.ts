@@ -107,13 +107,14 @@ test("of two clients whose requests have the same id, only the one that cancels 
 });
 
 test("a quiet call still reports progress", async () => {
-  const progress = [];
-  await product.call(
-    "execute_python",
-    { code: "import time; time.sleep(2.2)" },
-    { onprogress: (p) => progress.push(p) },
-  );
-  expect(progress.at(-1)).toMatchObject({ message: "running" });
+  const [progress, stop] = [[], new AbortController()];
+  await startWaiting(await product.mcp(), "default", {
+    onprogress: (each) => progress.push(each),
+    signal: stop.signal,
+  });
+  await eventually(() => progress.filter(({ message }) => message === "running").length > 1);
+  stop.abort();
+  await runningJobs(0);
 });
 
 test("the 1.x client works at /sse, and its stream is closed to everyone else", async () => {

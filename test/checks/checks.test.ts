@@ -119,7 +119,7 @@ print(az.psense_summary(run, round_to=5).to_json(orient="index"))`,
     expect(check.findings[0]).toContain(
       "(line 6: beta ~ normal(0, 0.05)) conflicts with the data, and pulls beta down",
     );
-    const expected = arviz(fit, "-alpha**2 / 50 - beta**2 / 0.005 - sigma");
+    const expected = await arviz(fit, "-alpha**2 / 50 - beta**2 / 0.005 - sigma");
     for (const name of ["alpha", "beta", "sigma"])
       for (const part of ["prior", "likelihood"])
         expect(Math.abs(check.parameters[name][part] - expected[name][part])).toBeLessThan(0.001);

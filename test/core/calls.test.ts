@@ -89,7 +89,7 @@ describe.each([
     await eventually(async () => (await latest()) === "running");
     abort.abort();
     await expect(endless).rejects.toThrow();
-    await eventually(async () => (await latest()) === "cancelled", 10_000);
+    await eventually(async () => (await latest()) === "cancelled");
     await client.close();
   });
 });

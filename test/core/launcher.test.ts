@@ -1,7 +1,7 @@
 // Starting and stopping, and what is said when a start cannot work.
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, globSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -28,11 +28,11 @@ test("Ctrl-C leaves nothing running, and a second start on the same state folder
   const second = await fermiac(["start", "--port", "0", "--state-dir", stateDir]);
   expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining(product.url) });
   await begin(product, "sample", ENDLESS);
-  await begin(product, "execute_python", { code: "import subprocess; subprocess.run(['sleep', '99'])" });
+  await begin(product, "execute_python", { code: "import subprocess; subprocess.run(['sleep', '999'])" });
   await eventually(() => product.processes().some(({ command }) => command.startsWith("sleep")));
   const started = product.processes();
   process.kill(-product.child.pid, "SIGINT");
-  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""), 10_000);
+  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""));
   expect(await eventually(() => product.child.exitCode === 0)).toBe(true);
 });
 
@@ -51,7 +51,7 @@ test("kill -9 of the launcher leaves nothing running, and its lock does not pass
   const product = await startProduct({ stateDir });
   const started = product.processes();
   product.child.kill("SIGKILL");
-  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""), 10_000);
+  await eventually(() => started.every(({ pid }) => commandOf(pid) === ""));
   const lock = join(stateDir, `instance-${folderId(stateDir)}.lock`);
   const reused = readlinkSync(lock).replace(/^\d+/, process.pid);
   rmSync(lock);
@@ -61,11 +61,14 @@ test("kill -9 of the launcher leaves nothing running, and its lock does not pass
 
 test("a client command starts an instance of its own, and stops it once others are done with it", async () => {
   const stateDir = join(folder, "own instance");
-  const execute = (code) => fermiac(["execute", `import time\n${code}`, "--state-dir", stateDir]);
-  const first = execute("time.sleep(2)");
-  await eventually(() => existsSync(join(stateDir, "instance.json")));
-  const second = await execute("time.sleep(1); print('outlasted')");
-  expect([(await first).code, second.stdout]).toEqual([0, "outlasted\n"]);
+  const execute = (code) => fermiac(["execute", `import os, time\n${code}`, "--state-dir", stateDir]);
+  const first = execute("open('held', 'w')\nwhile os.path.exists('held'): time.sleep(0.02)");
+  const held = join(stateDir, "node/users/owner/workspaces/default/held");
+  await eventually(() => existsSync(held));
+  const second = execute("time.sleep(1); print('outlasted')");
+  await eventually(() => globSync("guests/*/*", { cwd: stateDir }).length > 0);
+  rmSync(held);
+  expect([(await first).code, (await second).stdout]).toEqual([0, "outlasted\n"]);
   expect(existsSync(join(stateDir, "instance.json"))).toBe(false);
 });
 

@@ -45,4 +45,4 @@ test("the installed command runs Python and fits a model, and the installed clie
     "use.ts",
   ]);
   expect(await run(process.execPath, ["use.js"])).toBe("http://localhost\n");
-}, 300_000);
+});

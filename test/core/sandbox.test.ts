@@ -94,18 +94,18 @@ test("the node's variables, processes and network are out of reach", async () =>
 });
 
 test("a kill reaches a process that left its session", async () => {
-  const running = sandbox.start({ command: ["sh", "-c", "setsid sleep 61 & sleep 62"] });
+  const running = sandbox.start({ command: ["sh", "-c", "setsid sleep 701 & sleep 702"] });
   const sleepers = () => processTree([running.child.pid]).filter((pid) => commandOf(pid).startsWith("sleep"));
   const pids = await eventually(() => sleepers().length === 2 && sleepers());
   running.kill();
-  await eventually(() => pids.every((pid) => commandOf(pid) === ""), 5000);
+  await eventually(() => pids.every((pid) => commandOf(pid) === ""));
   expect((await running.exited).code).not.toBe(0);
 });
 
 test.each([
-  ["memory_limit", "python -c \"import time; x = b'x' * (400 * 2**20); time.sleep(30)\""],
-  ["process_limit", "for i in $(seq 60); do sleep 30 & done; wait"],
-  ["disk_limit", "for i in $(seq 100); do head -c 1000000 /dev/zero > $i; sleep 0.1; done"],
+  ["memory_limit", "python -c \"import time; x = b'x' * (400 * 2**20); time.sleep(700)\""],
+  ["process_limit", "for i in $(seq 60); do sleep 700 & done; wait"],
+  ["disk_limit", "head -c 6000000 /dev/zero > 0; for i in $(seq 7000); do echo > $i; sleep 0.1; done"],
 ])("%s stops its own processes and no others", async (code, script) => {
   const work = join(settings.stateDir, code);
   mkdirSync(work);

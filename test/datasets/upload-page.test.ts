@@ -1,17 +1,16 @@
-import { existsSync, utimesSync } from "node:fs";
+import { utimesSync } from "node:fs";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { hasChromium, launchChromium } from "../support/browser.ts";
 import { startProduct } from "../support/product.ts";
 import { form, write } from "./support.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the upload page (needs Chromium)", () => {
+describe.skipIf(!hasChromium)("the upload page (needs Chromium)", () => {
   let [product, browser] = [];
   beforeAll(async () => {
-    [product, browser] = await Promise.all([startProduct(), chromium.launch({ executablePath: CHROMIUM })]);
+    [product, browser] = await Promise.all([startProduct(), launchChromium()]);
   });
   afterAll(() => Promise.all([product?.stop(), browser?.close()]));
 

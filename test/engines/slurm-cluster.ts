@@ -1,25 +1,20 @@
 // A one-machine Slurm from Debian's packages, private to a folder and listening on loopback only.
+
 import { execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { claimPort } from "../../cli/local/ports.ts";
 import { eventually, temporaryFolder } from "../support/product.ts";
 
 export const hasSlurm = ["/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/munged", "/usr/bin/sbatch"].every(
   existsSync,
 );
 
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => promisify(server.close.bind(server))()));
-  return ports;
-}
+const freePort = () => claimPort("127.0.0.1", 0, "");
 
 export async function startSlurm() {
   const folder = temporaryFolder();
@@ -27,7 +22,7 @@ export async function startSlurm() {
   chmodSync(folder, 0o755);
   for (const name of ["state", "spool"]) mkdirSync(at(name));
   writeFileSync(at("munge.key"), randomBytes(128), { mode: 0o600 });
-  const [controllerPort, nodePort] = await freePorts(2);
+  const [controllerPort, nodePort] = [await freePort(), await freePort()];
   const [host] = hostname().split(".");
   const { username } = userInfo();
   writeFileSync(
@@ -53,6 +48,8 @@ SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
+MinJobAge=0
+MessageTimeout=60
 NodeName=worker NodeHostname=${host} NodeAddr=127.0.0.1 CPUs=4
 PartitionName=other Nodes=worker Default=YES
 PartitionName=fits Nodes=worker Hidden=YES

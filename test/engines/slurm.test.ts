@@ -6,7 +6,11 @@ import { hasSlurm, startSlurm } from "./slurm-cluster.ts";
 
 const CODE = `data { int work; } parameters { real mu; }
 model { mu ~ normal(3, 1); for (i in 1:work) target += 1e-9 * sin(mu * i); }`;
-const ENDLESS = { stan_code: CODE, data: { work: 20_000 }, config: { chains: 2, iter_sampling: 100_000 } };
+const ENDLESS = {
+  stan_code: CODE,
+  data: { work: 20_000 },
+  config: { chains: 2, iter_warmup: 100_000, iter_sampling: 100_000 },
+};
 
 describe.skipIf(!hasSlurm && !process.env.CI)("Slurm (needs slurmctld, slurmd, slurm-client and munge)", () => {
   let [slurm, product] = [];
@@ -42,7 +46,7 @@ describe.skipIf(!hasSlurm && !process.env.CI)("Slurm (needs slurmctld, slurmd, s
     );
     await product.call("cancel_job", { job_id: await newestJob() });
     expect((await call).code).toBe("cancelled");
-    await eventually(async () => (await running()).length + samplers().length + steps().length === 0, 5000);
+    await eventually(async () => (await running()).length + samplers().length + steps().length === 0);
   });
 
   test("a chain that Slurm ends fails the run with the state, and takes the others with it", async () => {
@@ -50,7 +54,7 @@ describe.skipIf(!hasSlurm && !process.env.CI)("Slurm (needs slurmctld, slurmd, s
     const [first] = await eventually(async () => (await running()).length === 2 && running());
     await slurm.run("scancel", first.id);
     expect(await call).toMatchObject({ code: "slurm_failed", message: expect.stringContaining("CANCELLED") });
-    await eventually(async () => (await running()).length === 0, 5000);
+    await eventually(async () => (await running()).length === 0);
   });
 
   test("after a restart, the run picks its chains up and submits none again", async () => {

@@ -108,7 +108,7 @@ describe("a user's limit", () => {
     expect(await user.call("upload_dataset", { name: "more", csv: CSV })).toMatchObject({ status: "ok" });
     const tooLong = { name: "long", csv: `y\n${"1.5\n".repeat(30_000)}` };
     expect(await user.call("upload_dataset", tooLong)).toMatchObject({ code: "storage_limit" });
-    const writing = "import time\nfor i in range(200): open(f'{i}.bin', 'wb').write(bytes(50_000)); time.sleep(0.1)";
+    const writing = "import time\nfor i in range(7000): open(f'{i}.bin', 'wb').write(bytes(50_000)); time.sleep(0.1)";
     expect(await python(user, writing)).toMatchObject({ code: "storage_limit" });
     await eventually(async () => (await usageOf("hoarder")).workspace_bytes > 100_000);
     expect((await usageOf("hoarder")).compute_seconds).toBeGreaterThan(0);
@@ -119,7 +119,7 @@ describe("a user's limit", () => {
     await limit("greedy", { memory_bytes: 600 * MB, cores: 1 });
     const hold = (megabytes) => `import time; held = b"x" * ${megabytes * MB}; time.sleep(0.5)`;
     expect(await python(user, hold(200), { workspace: "first" })).toMatchObject({ status: "ok" });
-    const second = await python(user, `${hold(400)}; time.sleep(10)`, { workspace: "second" });
+    const second = await python(user, `${hold(400)}; time.sleep(700)`, { workspace: "second" });
     expect(second).toMatchObject({ code: "memory_limit", message: expect.stringContaining("600 MB") });
 
     const cpus = async (code = "") =>

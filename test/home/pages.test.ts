@@ -1,17 +1,14 @@
-// The home and operator's pages in Chromium, and every route of theirs as someone who should get nothing from it.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { homeRoutes } from "../../src/surfaces/home/routes.ts";
 import { createApp, send } from "../access/oauth-app.ts";
 import { begin, DATASET, newFit, resultOf } from "../faults/fits.ts";
+import { hasChromium, launchChromium } from "../support/browser.ts";
 import { connectAs, eventually, startProduct } from "../support/product.ts";
 import { signIn } from "./session.ts";
 
 vi.mock("cloudflare:workers", () => ({ DurableObject: class {} }));
 
-const CHROMIUM = "/usr/bin/chromium";
 const MARKUP = '<img src=x onerror="document.title=1">marmalade';
 const LONG = "a_very_long_name_".repeat(4).slice(0, 64);
 const UPLOAD = `_uploaded/${LONG}`;
@@ -122,11 +119,11 @@ describe("the routes", () => {
   });
 });
 
-describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("in a browser (needs Chromium)", () => {
+describe.skipIf(!hasChromium)("in a browser (needs Chromium)", () => {
   let browser = null;
   let complaints = [];
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: CHROMIUM });
+    browser = await launchChromium();
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
@@ -144,14 +141,13 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("in a browser (needs C
     await page.keyboard.insertText(key);
     await page.keyboard.press("Enter");
     await page.getByRole("button", { name: "Sign out" }).waitFor();
+    await page.waitForLoadState();
     return page;
   }
-  const follow = (page, name) =>
-    page
-      .getByRole("link", { name, exact: typeof name === "string" })
-      .first()
-      .click();
-  const press = (page, name) => page.getByRole("button", { name }).click();
+  /** A click returns when the next page begins to arrive. */
+  const click = (page, target) => target.click().then(() => page.waitForLoadState());
+  const follow = (page, name) => click(page, page.getByRole("link", { name, exact: typeof name === "string" }).first());
+  const press = (page, name) => click(page, page.getByRole("button", { name }));
   const titles = (page) => page.locator(".rows .title").allInnerTexts();
 
   test("every page fits a phone and a desktop, light and dark, and keeps users' text as text", async () => {
@@ -201,7 +197,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("in a browser (needs C
     const user = await product.addUser("tidy");
     await user.call("upload_dataset", { name: "old", csv: "y\n1\n2\n" });
     await user.call("upload_file", { path: "draft.txt", text: "words" });
-    const job = await begin(user, "execute_python", { code: "import time; time.sleep(60)" });
+    const job = await begin(user, "execute_python", { code: "import time; time.sleep(700)" });
     const page = await enter(user.key, "/home/datasets/_uploaded/old");
     const [download] = await Promise.all([page.waitForEvent("download"), follow(page, "Download")]);
     expect(download.suggestedFilename()).toBe("old.csv");
@@ -230,7 +226,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("in a browser (needs C
       .locator("input[type=file]")
       .setInputFiles({ name: "new.txt", mimeType: "text/plain", buffer: Buffer.from("new") });
     await page.locator("button").click();
-    await eventually(async () => (await user.call("list_files")).files[0]?.path === "new.txt", 5000);
+    await eventually(async () => (await user.call("list_files")).files[0]?.path === "new.txt");
   });
 
   test("a user disconnects one app, and keeps the others", async () => {

@@ -65,18 +65,19 @@ test("the tutorial's commands do what it says", async () => {
   const page = await (await fetch(result("report").html_url)).text();
   expect(page).toContain("Peat grows the tallest seedlings");
   expect(page).toContain('alt="Mean height by hours of light, in each compost"');
-}, 240_000);
+});
 
 test("the tutorial's download reruns with CmdStanPy alone", async () => {
   expect(readdirSync(join(cwd, "compost-run/samples"))).toHaveLength(4);
   expect(read("compost-run/train.csv")).toContain("Pot,Compost,Light (h),Height (cm)");
   const python = [join(environmentPrefix, "bin/python"), join(cwd, "compost-run/rerun.py")];
   const { stdout } = await run("bash", ["-c", ACTIVATE, environmentPrefix, ...python], {
-    env: { PATH: "/usr/bin:/bin" },
+    // `O` is CmdStan's level of optimisation, which would double the time of the build.
+    env: { PATH: "/usr/bin:/bin", O: "0" },
   });
   const { mean, sd } = result("compost").param_summary.per_hour;
   expect(Math.abs(Number(stdout.match(/^per_hour\s+(\S+)/m)?.[1]) - mean)).toBeLessThan(0.2 * sd);
-}, 240_000);
+});
 
 test("download fills only an empty folder, and leaves none behind when it fails", async () => {
   expect(await product.cli(["download", result("compost").run_id, cwd])).toMatchObject({

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { WORKSPACE } from "../../compute-node/src/sandbox/bubblewrap.ts";
+import { runningJobs } from "../faults/fits.ts";
 import { eventually, launch, startProduct, temporaryFolder } from "../support/product.ts";
 import { post, run, startJob, succeed } from "./support.ts";
 
@@ -20,11 +20,11 @@ describe("limits", async () => {
     ["process_limit", "held = [subprocess.Popen(['sleep', '703']) for _ in range(40)]"],
     [
       "disk_limit",
-      "with open('big', 'wb', 0) as f:\n  for _ in range(300): f.write(b'x' * 1_000_000); time.sleep(0.05)",
+      "f = open('big', 'wb', 0); f.write(bytes(25_000_000))\nwhile True: f.write(bytes(5000)); time.sleep(0.05)",
     ],
   ])("%s ends that call alone, with the reason", async (code, hog) => {
     await succeed(product, "kept = 1", { workspace: "bystander" });
-    const result = await run(product, `import subprocess, time\n${hog}\ntime.sleep(30)`);
+    const result = await run(product, `import subprocess, time\n${hog}\ntime.sleep(700)`);
     expect(result).toMatchObject({ code, state_lost: true, message: expect.stringContaining("limit of") });
     await succeed(product, "import pathlib; pathlib.Path('big').unlink(missing_ok=True)");
     expect((await succeed(product, "kept", { workspace: "bystander" })).result).toBe("1");
@@ -46,7 +46,7 @@ describe("limits", async () => {
     expect(await product.call("list_objects")).toMatchObject({ total: 10_000, next_offset: 100 });
     await product.call("release_objects", { object_ids: made.slice(1).map(({ object_id }) => object_id) });
     expect((await create()).success).toBe(true);
-  }, 300_000);
+  });
 });
 
 test("a restart or a kill of the node is announced once, and files survive", async () => {
@@ -96,7 +96,7 @@ test("a workspace stays on its node, and moves only when asked", async () => {
     workspace: "far",
   });
   const queued = where();
-  await sleep(100);
+  await eventually(async () => (await runningJobs(product)).length === 2);
   await product.call("cancel_job", { job_id });
   expect(await queued).toContain(stateDir);
 

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
+import { runningJobs } from "../faults/fits.ts";
 import { environmentPrefix, startProduct, temporaryFolder } from "../support/product.ts";
 import { download, run, startJob, succeed } from "./support.ts";
 
@@ -85,11 +86,7 @@ test("a replay stops at a cell that now fails, and keeps what came before", asyn
 test("a reset cancels the calls that are queued", async () => {
   const first = await startJob(product, "import time; print('in'); time.sleep(600)");
   const queued = [1, 2].map((n) => run(product, `open('queued${n}', 'w'); import time; time.sleep(600)`));
-  await expect
-    .poll(async () => (await product.call("list_jobs")).jobs.filter(({ status }) => status === "running"), {
-      timeout: 30_000,
-    })
-    .toHaveLength(3);
+  await expect.poll(() => runningJobs(product)).toHaveLength(3);
   expect((await product.call("reset_environment")).status).toBe("ok");
   const ended = await Promise.all([product.call("wait_job", { job_id: first }), ...queued]);
   expect(ended.map(({ code }) => code)).toEqual(["reset", "reset", "reset"]);

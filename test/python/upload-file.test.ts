@@ -1,13 +1,12 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { Response as WorkerResponse } from "miniflare";
-import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startBareWorker } from "../datasets/worker.ts";
+import { hasChromium, launchChromium } from "../support/browser.ts";
 import { startNode } from "../support/cluster.ts";
 import { eventually } from "../support/product.ts";
 import { download } from "./support.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
 const CONTENT = Buffer.from([0, 255, 13, 10, 26]);
 
 const chatFiles = ({ url }) =>
@@ -48,8 +47,8 @@ test("an upload link writes only where it was made for", async () => {
   expect(Object.keys(await filesIn("linked"))).toEqual(["one.bin", "in/two.bin"]);
 });
 
-test.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the page sends the chosen files (needs Chromium)", async () => {
-  const browser = await chromium.launch({ executablePath: CHROMIUM });
+test.skipIf(!hasChromium)("the page sends the chosen files (needs Chromium)", async () => {
+  const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   await page.goto((await worker.call("upload_file", { workspace: "dropped" })).upload_page);

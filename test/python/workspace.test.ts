@@ -111,7 +111,7 @@ describe("routes and commands", () => {
 
   test("/execute/stream sends output while the code runs", async () => {
     const code =
-      "import sys, time\nprint(np.int8(1), end='')\ntry: time.sleep(600)\nexcept KeyboardInterrupt: print('woken', file=sys.stderr)";
+      "import sys, time\ntry: print(np.int8(1), end=''); time.sleep(600)\nexcept KeyboardInterrupt: sys.stderr.write('woken\\n')";
     const events = [];
     const parser = createParser({
       onEvent({ event, data }) {

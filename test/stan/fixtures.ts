@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startProduct, temporaryFolder } from "../support/product.ts";
+import { eventually, startProduct, temporaryFolder } from "../support/product.ts";
 
 /** Seeded draws, so that every dataset is the same in each run. */
 export function createRandom(seed) {
@@ -46,6 +46,9 @@ export async function startWith(datasets) {
   const datasetsDir = temporaryFolder();
   for (const [name, rows] of Object.entries(datasets)) stage(datasetsDir, name, rows);
   const product = await startProduct({ args: ["--datasets-dir", datasetsDir] });
+  // A node that is slow to read them connects first.
+  for (const name of Object.keys(datasets))
+    await eventually(async () => (await product.call("list_datasets")).datasets.includes(`benchmarks/${name}`));
   const stop = () => product.stop().then(() => rmSync(datasetsDir, { recursive: true }));
   return { ...product, datasetsDir, stop };
 }

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { eventually } from "../support/product.ts";
+import { runningJobs } from "../faults/fits.ts";
+import { eventually, LIMIT_ON_CUE } from "../support/product.ts";
 import { lineRow, makeRows, program, QUICK, split, startWith } from "./fixtures.ts";
 
 const line = split(makeRows(70, 3, lineRow), 50);
@@ -12,6 +13,8 @@ const dataset = "benchmarks/line";
 const PRIOR = "parameters { vector[3] theta; } model { theta ~ std_normal(); }";
 const SLOW = program({ model: "for (k in 1:3000) y_train ~ normal(a + b * x_train + 1e-9 * k, s);" });
 const sample = (stan_code, more = {}) => product.call("sample", { stan_code, config: QUICK, ...more });
+const isSampling = ({ progress }) => progress?.stage === "sampling";
+const untilSampling = (user) => eventually(async () => (await runningJobs(user)).find(isSampling));
 const onTraining = (value) =>
   program({ generated: `vector[N_train] log_lik; for (i in 1:N_train) log_lik[i] = ${value};` });
 const NORMAL = "normal_lpdf(y_train[i] | a + b * x_train[i], s)";
@@ -103,16 +106,12 @@ test("config may be a string, takes effect, and has its typos named", async () =
   expect(JSON.stringify(await sample(PRIOR, { config: { adapt_detla: 0.99 } }))).toMatch(/adapt_detla.*adapt_delta/);
 });
 
-test.each(["optimize", "laplace", "pathfinder"])(
-  "%s is scored, but never ranked",
-  { timeout: 120_000 },
-  async (method) => {
-    const stan_code = program().replace("x_test[i], s);", "x_test[i], s) + 0;");
-    const run = await product.call("fit_and_evaluate", { stan_code, dataset, config: { method, iter_sampling: 300 } });
-    expect(run).toMatchObject({ status: "ok", converged: null, improved: false, density_check: { status: "passed" } });
-    expect(run.nlpd).toBeLessThan(1.2);
-  },
-);
+test.each(["optimize", "laplace", "pathfinder"])("%s is scored, but never ranked", async (method) => {
+  const stan_code = program().replace("x_test[i], s);", "x_test[i], s) + 0;");
+  const run = await product.call("fit_and_evaluate", { stan_code, dataset, config: { method, iter_sampling: 300 } });
+  expect(run).toMatchObject({ status: "ok", converged: null, improved: false, density_check: { status: "passed" } });
+  expect(run.nlpd).toBeLessThan(1.2);
+});
 
 test("a model with no parameters and no data runs", async () => {
   const run = await sample("generated quantities { real u = uniform_rng(0, 1); }");
@@ -148,8 +147,11 @@ test("output past the disk limit is refused before sampling", async () => {
 });
 
 test("max_runtime_sec ends the run, keeps its log and gives no score", async () => {
-  const config = { iter_warmup: 100_000, max_runtime_sec: 2 };
-  const reply = await product.call("fit_and_evaluate", { stan_code: SLOW, dataset, config });
+  const config = { iter_warmup: 100_000, max_runtime_sec: LIMIT_ON_CUE };
+  const pending = product.call("fit_and_evaluate", { stan_code: SLOW, dataset, config });
+  await untilSampling(product);
+  product.endTimeLimits();
+  const reply = await pending;
   expect(reply.code).toBe("timeout");
   expect(reply).not.toHaveProperty("nlpd");
   expect(await (await fetch(reply.logs_url)).text()).toContain(reply.message);
@@ -162,8 +164,7 @@ test("max_runtime_sec ends the run, keeps its log and gives no score", async () 
 test("a cancelled evaluation is in the history, uncounted, and leaves no draft", async () => {
   const user = await product.addUser("impatient");
   const pending = user.call("fit_and_evaluate", { stan_code: SLOW, dataset, config: { iter_warmup: 100_000 } });
-  const isSampling = ({ progress }) => progress?.stage === "sampling";
-  const { job_id } = await eventually(async () => (await user.call("list_jobs")).jobs.find(isSampling));
+  const { job_id } = await untilSampling(user);
   await user.call("cancel_job", { job_id });
   expect((await pending).code).toBe("cancelled");
   expect((await user.call("get_run_history", { dataset })).entries).toMatchObject([
@@ -175,7 +176,7 @@ test("a cancelled evaluation is in the history, uncounted, and leaves no draft",
 test("a deleted run leaves the node and R2, and stays in the history", async () => {
   const run = await product.call("fit_and_evaluate", { stan_code: program(), dataset, config: QUICK });
   expect((await product.call("delete_data", { run_id: run.run_id })).status).toBe("ok");
-  expect(existsSync(run.samples_path)).toBe(false);
+  await eventually(() => !existsSync(run.samples_path));
   expect((await fetch(run.logs_url)).status).toBe(404);
   expect((await product.call("get_run", { run_id: run.run_id })).code).toBe("unknown_run");
   expect((await product.call("get_run_history", { dataset })).entries.at(-1).run_id).toBe(run.run_id);

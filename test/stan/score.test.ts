@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { eventually } from "../support/product.ts";
+import { runningJobs } from "../faults/fits.ts";
+import { commandOf, eventually, LIMIT_ON_CUE } from "../support/product.ts";
 import { eachRow, entry, lineRow, makeRows, NORMAL, program, QUICK, split, stage, startWith } from "./fixtures.ts";
 
 const line = split(makeRows(70, 3, lineRow), 50);
@@ -62,7 +63,7 @@ describe("a posterior that depends on the labels is refused", () => {
 });
 
 describe("nothing that is computed from labels or stand-ins comes out", () => {
-  test.each(["auto", "cmdstan"])("prints and residuals, on %s", { timeout: 120_000 }, async (engine) => {
+  test.each(["auto", "cmdstan"])("prints and residuals, on %s", async (engine) => {
     const parts = {
       transformedData: 'print("seen ", y_test);',
       generated: `vector[N_test] residual = y_test - a - b * x_test; real twice = 2 * b; print("seen ", y_test); ${entry(NORMAL)}`,
@@ -133,6 +134,18 @@ describe("the sealed pass", () => {
   const withLogLik = (value) => ({ generated: entry(value) });
   const shiftedNormal = "normal_lpdf(y_test[i] | 100 + a + b * x_test[i], s)";
 
+  /** Waits until a program has spent half a second of CPU on the held-out rows. */
+  async function untilLooping() {
+    const ticks = () =>
+      product
+        .processes()
+        .filter(({ command }) => /^\S+host /.test(command))
+        .reduce((sum, { pid }) => sum + Number(commandOf(pid, "stat").split(" ")[13] ?? 0), 0);
+    await eventually(async () => (await runningJobs(product))[0]?.progress.stage === "scoring");
+    const before = ticks();
+    await eventually(() => ticks() > before + 50);
+  }
+
   test("has one error for every failure, and each counts", async () => {
     const before = (await history("shifted")).n_entries;
     const replies = [];
@@ -144,11 +157,9 @@ describe("the sealed pass", () => {
       withLogLik("uniform_lpdf(y_test[i] | -20, 20)"),
       { generated: `if (y_test[1] > 90) { real n = s; while (n >= 0) n += s; } ${entry(NORMAL)}` },
     ]) {
-      replies.push(
-        await evaluate(parts, "shifted", {
-          config: { ...QUICK, max_runtime_sec: parts.generated?.includes("while") ? 4 : 60 },
-        }),
-      );
+      const reply = evaluate(parts, "shifted", { config: { ...QUICK, max_runtime_sec: LIMIT_ON_CUE } });
+      if (parts.generated?.includes("while")) await untilLooping().then(product.endTimeLimits);
+      replies.push(await reply);
     }
     const { code, message, hint } = replies[0];
     expect(code).toBe("scoring_failed");

@@ -68,7 +68,7 @@ describe("agreement with the reference tools", () => {
     const path = join(folder, "loo.bin");
     const run = await describeRun(made.files, ["mu"], { loo: { rows: 20, entries: 20, path } });
     const { per_chain, worst_parameters } = run.sampler_diagnostics;
-    const arviz = askPython(
+    const arviz = await askPython(
       `import json, sys, pathlib, arviz_stats as az
 from fermiac.statistics.labelled import load_run_folder
 run = load_run_folder(pathlib.Path(sys.argv[1]))

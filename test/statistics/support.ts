@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +9,7 @@ import type { ComputeNode } from "../../compute-node/src/service.ts";
 import type { NodeSettings } from "../../compute-node/src/settings.ts";
 import { createStatistics } from "../../compute-node/src/stan/statistics/statistics.ts";
 import { createStatisticsWorkers } from "../../compute-node/src/stan/statistics/workers.ts";
+import { runPython } from "../support/product.ts";
 
 export const { prefix } = computeEnvironment();
 
@@ -77,7 +77,7 @@ export function writeRun(parent: string, draw: (chain: number, index: number) =>
 }
 
 /** Runs Python with the whole of ArviZ, and parses the JSON that it prints. */
-export function askPython(code: string, ...args: string[]) {
+export async function askPython(code: string, ...args: string[]) {
   const env = { PYTHONPATH: pythonSourceFolder, PYTHONDONTWRITEBYTECODE: "1", PYTHONWARNINGS: "ignore" };
-  return JSON.parse(execFileSync(join(prefix, "bin/python"), ["-c", code, ...args], { env, encoding: "utf8" }));
+  return JSON.parse(await runPython(["-c", code, ...args], { env }));
 }

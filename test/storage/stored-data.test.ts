@@ -1,9 +1,11 @@
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { globSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { signalProcess } from "../../compute-node/src/sandbox/process-tree.ts";
 import { begin, DATASET, ENDLESS, newFit, resultOf } from "../faults/fits.ts";
 import { eventually, fermiac, startProduct, temporaryFolder } from "../support/product.ts";
 
@@ -18,7 +20,7 @@ const MEAN = `data { int N; vector[N] y; } parameters { real mu; } model { y ~ n
 
 function keysInR2(user) {
   const [path] = globSync(join(product.stateDir, "worker/r2/miniflare-R2BucketObject/[0-9a-f]*.sqlite"));
-  using database = new DatabaseSync(path, { readOnly: true });
+  using database = new DatabaseSync(path, { readOnly: true, timeout: 60_000 });
   const rows = database.prepare("SELECT key FROM _mf_objects WHERE key LIKE ?").all(`%/${user}/%`);
   return rows.map(({ key }) => key);
 }
@@ -72,7 +74,12 @@ test("a command on a copy of a running instance's folder changes only the copy",
   const { run_id } = await product.call("sample", { stan_code: MEAN, dataset: "_uploaded/kept" });
   const copy = join(temporaryFolder(), "copy");
   onTestFinished(() => rmSync(join(copy, ".."), { recursive: true }));
-  execFileSync("cp", ["-a", product.stateDir, copy]);
+  // Otherwise files come and go while they are being copied.
+  const processes = product.processes();
+  for (const { pid } of processes) signalProcess(pid, "SIGSTOP");
+  await promisify(execFile)("cp", ["-a", product.stateDir, copy]).finally(() => {
+    for (const { pid } of processes) signalProcess(pid, "SIGCONT");
+  });
   const call = async (tool, args) =>
     JSON.parse((await fermiac(["call", tool, JSON.stringify(args), "--state-dir", copy])).stdout);
 
@@ -97,7 +104,7 @@ test("deleting leaves nothing in R2, not even of a try that a stop cut short", a
   await user.call("delete_data", { run_id });
   await user.call("delete_data", { dataset: "_uploaded/mine" });
   expect((await fetch(plot_url)).status).toBe(404);
-  await eventually(() => keysInR2("leaver").length === 0, 5000);
+  expect(keysInR2("leaver")).toEqual([]);
 });
 
 test("fits of one dataset share its bound data, which goes with the last of them", async () => {

@@ -11,6 +11,8 @@ import { computeEnvironment } from "../../cli/bootstrap/environment.js";
 import { typeScriptArguments } from "../../cli/bootstrap/launch.js";
 import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
 
+export { LIMIT_ON_CUE } from "./daemon-controls.js";
+
 export const environmentPrefix = computeEnvironment().prefix;
 export const fermiacArguments = typeScriptArguments("cli/main.ts");
 
@@ -62,11 +64,14 @@ export async function launch(args, ready, options = {}) {
   });
   /** Every process that the command has started. */
   const processes = () => processTree([child.pid]).map((pid) => ({ pid, command: commandOf(pid) }));
+  const daemonPid = () => processes().find(({ command }) => command.includes("compute-node/src/main.ts"))?.pid;
   return {
     child,
     processes,
+    daemonPid,
     output: () => output,
-    daemonPid: () => processes().find(({ command }) => command.includes("compute-node/src/main.ts"))?.pid,
+    /** Ends each running time limit of `LIMIT_ON_CUE` seconds. */
+    endTimeLimits: () => process.kill(daemonPid(), "SIGUSR2"),
     workerdPid: () => processes().find(({ command }) => command.includes("workerd serve"))?.pid,
     async stop() {
       child.kill();

@@ -1,12 +1,11 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AppBridge } from "@modelcontextprotocol/ext-apps/app-bridge";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { hasChromium, launchChromium } from "../support/browser.ts";
 import { eventually, startProduct } from "../support/product.ts";
 import { heldOutLine, REGRESSION, succeeded, trainingLine, upload } from "./models.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
 const MARKUP = '<img src=x onerror="document.title=1"></code></svg><script>document.title=1</script>';
 
 const BY_TREE = `
@@ -29,7 +28,7 @@ async function photograph(page: Page, name: string): Promise<void> {
   if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
 }
 
-describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chromium)", () => {
+describe.skipIf(!hasChromium)("the pages (needs Chromium)", () => {
   let product: Awaited<ReturnType<typeof startProduct>>;
   let browser: Browser;
   let good: Record<string, string>;
@@ -39,7 +38,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
   let historyUrl: string;
 
   beforeAll(async () => {
-    [product, browser] = await Promise.all([startProduct(), chromium.launch({ executablePath: CHROMIUM })]);
+    [product, browser] = await Promise.all([startProduct(), launchChromium()]);
     const evaluate = (stan_code: string, more: object) =>
       product.call("fit_and_evaluate", { stan_code, dataset: REGRESSION, ...more });
     flat = succeeded(await evaluate(heldOutLine({ slope: "0" }), { notes: "No slope", rationale: "A baseline" }));
@@ -54,6 +53,10 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
   });
   afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
   afterAll(() => Promise.all([browser.close(), product.stop()]));
+
+  /** A page is shown without a comparison that the node has yet to make. */
+  const untilCompared = (url: string, verdict: string) =>
+    eventually(async () => (await (await fetch(url)).text()).includes(verdict));
 
   /** Fails on anything that the page logs, which includes breaches of its policy, and on any further request. */
   async function open(url: string, options = {}): Promise<Page> {
@@ -83,6 +86,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
   });
 
   test("the history plots each score and lists failures too", async () => {
+    await untilCompared(historyUrl, ", worse");
     const page = await open(historyUrl);
     expect(await page.locator("tbody .badge").allTextContents()).toEqual([
       "failed",
@@ -117,6 +121,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
 
   test("a write-up has the text, the comparison and each run, and its file needs no network", async () => {
     expect(written.warnings.join()).toMatch(/example\.invalid.*not shown.*failed a check.*did not converge/);
+    await untilCompared(written.report_url, ">worse<");
     const response = await fetch(written.html_url);
     expect(response.headers.get("content-disposition")).toMatch(/^attachment/);
     const offline = await browser.newPage({ offline: true });
@@ -155,13 +160,16 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       await page.evaluate("[...document.querySelectorAll('.scroll')].some((box) => box.scrollWidth > box.clientWidth)"),
     ).toBe(false);
     await photograph(page, "validated-360");
-    const history = await open((await product.call("get_run_history", { dataset })).history_url, { viewport });
+    const { history_url } = await product.call("get_run_history", { dataset });
+    await untilCompared(history_url, ", within noise");
+    const history = await open(history_url, { viewport });
     expect((await history.locator(".gap").allTextContents()).join("")).toMatch(/^\+0\.\d+ ± 0\.\d+, within noise$/);
     await history.getByText("Its program and error").click();
     expect(await history.locator("pre").last().innerText()).toContain(MARKUP);
     await photograph(history, "validated-history-360");
     const run_ids = [fit.run_id, again.run_id, good.run_id];
     const writeUp = succeeded(await product.call("write_report", { title: "Trees", markdown: "", run_ids }));
+    await untilCompared(writeUp.report_url, ">indistinguishable<");
     expect(await (await open(writeUp.report_url)).locator("section").first().textContent()).toMatch(
       /cannot tell it from Run [12].*indistinguishable.*Not compared.*Run 3/s,
     );
@@ -244,7 +252,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
       expect(await frame.locator("td:first-child").allTextContents()).toEqual([`${MARKUP} `, "sigma "]);
       await photograph(page, "app");
       await frame.getByRole("link", { name: "Open the full report" }).click();
-      await eventually(() => String(events.url).includes("/reports/") && Number(events.height) > 150, 5000);
+      await eventually(() => String(events.url).includes("/reports/") && Number(events.height) > 150);
       expect(events.height).toBeLessThan(600);
     },
   );
@@ -255,6 +263,7 @@ describe.skipIf(!existsSync(CHROMIUM) && !process.env.CI)("the pages (needs Chro
     succeeded(await product.call("delete_data", { run_id: poor.run_id }));
     expect((await fetch(poor.report_url)).status).toBe(404);
     expect(await (await open(historyUrl)).getByRole("link", { name: poor.run_id }).count()).toBe(0);
+    await untilCompared(written.report_url, ">worse<");
     const text = await (await open(written.report_url)).locator("main").textContent();
     expect(text).toMatch(/Run 3 has since been deleted.*No slope worse/s);
     expect(text).not.toContain("Too short");

@@ -32,7 +32,7 @@ describe("compare_runs", () => {
   test("by LOO agrees with ArviZ's own comparison", async () => {
     const flat = await sample(trainingLine({ slope: "0" }));
     const { metric, ranking } = await compare(flat, line);
-    const arviz = askPython(
+    const arviz = await askPython(
       `import json, sys, pathlib, arviz_stats as az
 from fermiac.statistics.labelled import load_run_folder
 table = az.compare({path: load_run_folder(pathlib.Path(path)) for path in sys.argv[1:]}, round_to="none")
