@@ -7,9 +7,21 @@ export * from "./index.js";
 const realNow = Date.now;
 const faults = { aheadMs: 0, r2: {}, hub: null, hubCalls: 0, subrequests: 1000 };
 Date.now = () => realNow() + faults.aheadMs;
+// workerd keeps the real time for pings and alarms, so those are converted.
+const moves = [];
+const shifted = (time) => moves.reduce((sum, { at, aheadMs }) => sum + (at < time ? aheadMs : 0), time);
+function shiftClockOf(state) {
+  const [lastPing, setAlarm] = [state.getWebSocketAutoResponseTimestamp, state.storage.setAlarm];
+  state.getWebSocketAutoResponseTimestamp = (socket) => {
+    const time = lastPing.call(state, socket);
+    return time && new Date(shifted(time.getTime()));
+  };
+  state.storage.setAlarm = (time) => setAlarm.call(state.storage, time - faults.aheadMs);
+}
 export const Faults = {
   async fetch(request) {
     const { aheadMs = 0, ...changes } = await request.json();
+    moves.push({ at: realNow(), aheadMs });
     return Response.json(Object.assign(faults, changes, { aheadMs: faults.aheadMs + aheadMs }));
   },
 };
@@ -38,6 +50,7 @@ const faulty = (target, count) => new Proxy(target, {
 
 export class Hub extends RealHub {
   constructor(state, env) {
+    shiftClockOf(state);
     super(state, { ...env, BUCKET: faulty(env.BUCKET, () => {}) });
   }
 

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { processTree } from "../../compute-node/src/sandbox/process-tree.ts";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { processTree, signalProcess } from "../../compute-node/src/sandbox/process-tree.ts";
 import { createToolchain } from "../../compute-node/src/stan/engines/toolchain/toolchain.ts";
-import { commandOf, eventually, temporaryFolder } from "../support/product.ts";
+import { commandOf, eventually, LIMIT_ON_CUE, temporaryFolder } from "../support/product.ts";
 import { mean, readCsv, startEngines } from "./support.ts";
 
 // One program serves most tests, so that CmdStan compiles it once. `mode` makes it misbehave.
@@ -137,7 +137,12 @@ describe.each(["stanli", "cmdstan"])("%s", (engine) => {
   test("the time limit ends every chain, after live progress, and keeps the log", async () => {
     const seen = [];
     const job = { progress: (progress) => seen.push(progress) };
-    const { error, log } = await fit({ iter_sampling: 100_000, max_runtime_sec: 1.5 }, 4, { job });
+    using timers = vi.spyOn(globalThis, "setTimeout");
+    const fitting = fit({ iter_sampling: 100_000, max_runtime_sec: LIMIT_ON_CUE }, 4, { job });
+    await eventually(() => seen.at(-1)?.chains?.[0].iteration > 1);
+    const [endLimit] = timers.mock.calls.find(([, ms]) => ms === LIMIT_ON_CUE * 1000);
+    endLimit();
+    const { error, log } = await fitting;
     expect(error.code).toBe("timeout");
     expect(log).toContain("Iteration:");
     expect(seen.at(-1).chains[0].iteration).toBeGreaterThan(1);
@@ -266,7 +271,7 @@ describe("auto", () => {
   test("outputs that never end far from the posterior do not hold up the fit", async () => {
     const code = `parameters { real mu; } model { mu ~ normal(50, 1); }
       generated quantities { real above = normal_rng(mu, 1); while (above < 48) above = normal_rng(mu, 1); }`;
-    const { draws } = await stan.fit(code, {}, { ...BRIEF, max_runtime_sec: 40 });
+    const { draws } = await stan.fit(code, {}, BRIEF);
     expect(draws("above").filter((value) => value >= 48)).toHaveLength(20);
   });
 
@@ -359,9 +364,11 @@ describe("builds", () => {
     const cancel = new AbortController();
     const fitting = stan.fit(code, { s: 1 }, config, { job: { signal: cancel.signal } });
     await eventually(() => compilers().length > 0);
+    // It can then end in no other way.
+    for (const pid of compilers()) signalProcess(pid, "SIGSTOP");
     cancel.abort(new Error("cancelled"));
     expect((await fitting).error.message).toBe("cancelled");
-    await eventually(() => compilers().length === 0, 1000);
+    await eventually(() => compilers().length === 0);
   });
 
   test("one build serves a guess, concurrent calls, other spacing and a restart, but no other user", async () => {

@@ -1,18 +1,21 @@
 // Several nodes on one Worker.
-import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { faultyLink, startNode, startWorkerAlone } from "../support/cluster.ts";
-import { commandOf, eventually } from "../support/product.ts";
+import { SECRETS, startLoneWorker } from "../access/lone-worker.ts";
+import { faultyLink, startNode } from "../support/cluster.ts";
+import { commandOf, connectAs, eventually, temporaryFolder } from "../support/product.ts";
 import { begin, ENDLESS, newFit, rest, resultOf } from "./fits.ts";
 
 let [worker, link, holder, helper] = [];
+const empty = temporaryFolder();
+const countNodes = async () => (await (await worker.fetch("/health")).json()).nodes;
+const untilNodes = (count) => eventually(async () => (await countNodes()) === count);
+
 beforeAll(async () => {
-  worker = await startWorkerAlone();
+  const lone = await startLoneWorker();
+  worker = { ...lone, ...connectAs(lone.url, SECRETS.OWNER_KEY) };
   link = await faultyLink(worker.url);
-  const empty = join(worker.stateDir, "no-datasets");
-  mkdirSync(empty);
-  const key = await worker.createKey("rack", "node");
+  const { key } = await worker.createKey("rack", "node");
   helper = await startNode(link.url, key, { args: ["--datasets-dir", empty] });
   await rest(worker, "execute_python", { code: "home = 'helper'" });
   holder = await startNode(worker.url, key);
@@ -21,7 +24,7 @@ afterAll(async () => {
   await Promise.all([holder?.stop(), helper?.stop()]);
   link?.close();
   await worker?.stop();
-  for (const { stateDir } of [worker, holder, helper]) rmSync(stateDir, { recursive: true });
+  for (const folder of [empty, holder.stateDir, helper.stateDir]) rmSync(folder, { recursive: true });
 });
 
 test("a score goes to the node with the test rows, and its run loads in a workspace on the other", async () => {
@@ -50,26 +53,24 @@ test("a silent node counts as offline within 45 s, and its fit ends once, on ano
   const { dataset, stan_code } = newFit();
   link.failWrites = true;
   await holder.stop();
-  await worker.untilNodes(1);
+  await untilNodes(1);
   const jobId = await begin(worker, "sample", { dataset, stan_code });
   await eventually(() => link.failedWrites > 0);
-  holder = await holder.restart();
-  await worker.untilNodes(2);
+
   Object.assign(link, { mute: true, refuse: true });
-  const mutedAt = Date.now();
-  await eventually(async () => {
-    const silentMs = Date.now() - mutedAt;
-    const isOnline = (await worker.health()).nodes === 2;
-    expect(isOnline && silentMs > 45_000).toBe(false);
-    return !isOnline;
-  });
+  expect(await countNodes()).toBe(1);
+  await worker.advance(45);
+  expect(await countNodes()).toBe(0);
+  holder = await holder.restart();
+  // The time for which a job waits for its node to return.
+  await worker.advance(30);
   expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ code: "no_node" });
   const result = await resultOf(worker, jobId);
   expect(result.samples_path).toContain(holder.stateDir);
 
   Object.assign(link, { mute: false, refuse: false, failWrites: false });
   link.dropSockets();
-  await worker.untilNodes(2);
+  await untilNodes(2);
   expect(await rest(worker, "execute_python", { code: "home" })).toMatchObject({ result: "'helper'" });
   expect((await resultOf(worker, jobId)).run_id).toBe(result.run_id);
 });

@@ -30,7 +30,7 @@ const losses = rows.test.map(
 const nlpd = mean(losses);
 const nlpdError = Math.sqrt(mean(losses.map((loss) => (loss - nlpd) ** 2)) / (losses.length - 1));
 
-test("an upload is fitted, scored, read in Python and still there after a restart", { timeout: 240_000 }, async () => {
+test("an upload is fitted, scored, read in Python and still there after a restart", async () => {
   const folder = temporaryFolder();
   const [datasetsDir, resultsDir] = [join(folder, "datasets"), join(folder, "results")];
   mkdirSync(datasetsDir);

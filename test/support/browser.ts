@@ -2,15 +2,14 @@ import { existsSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { PATIENCE_MS } from "./product.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
+/** The headless shell opens a page with a fifth of the whole browser's CPU. */
+const CHROMIUM = ["/usr/bin/chromium-headless-shell", "/usr/bin/chromium"].find(existsSync);
 
 /** CI must not skip the tests that need it. */
-export const hasChromium = existsSync(CHROMIUM) || Boolean(process.env.CI);
+export const hasChromium = Boolean(CHROMIUM || process.env.CI);
 
 /** A browser whose pages wait as long as `eventually` does. */
 export async function launchChromium() {
-  // Emulating a GPU takes more CPU than the pages do.
-  const args = ["--disable-gpu", "--disable-software-rasterizer"];
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args });
+  const browser = await chromium.launch({ executablePath: CHROMIUM });
   return browser.on("context", (context) => context.setDefaultTimeout(PATIENCE_MS));
 }

@@ -19,7 +19,6 @@ export async function startWorkerAlone() {
     ...usersOf(instance),
     stateDir,
     workerdPid,
-    health,
     stop: instance.stop,
     untilNodes: (count) => eventually(async () => (await health())?.nodes === count),
     /** Kills workerd, as a deploy does, and waits for Miniflare to bring it back. */
