@@ -9,6 +9,7 @@ import { errorReply, type Reply, type Result, type ToolListing } from "../protoc
 import { diskFull, isDiskFull } from "../storage/disk.ts";
 import { builtInListings } from "../tools/listing.ts";
 import { operations, tools } from "../tools/table.ts";
+import { withoutStan } from "../tools/without-stan.ts";
 import { hubCallError } from "./platform-errors.ts";
 
 export { type App, originOf };
@@ -84,5 +85,6 @@ export async function ask<Answer = Result>(
 
 export async function listTools(c: Context<App>): Promise<ToolListing[]> {
   const { added, hidden } = JSON.parse(await hubOf(c.env).toolChanges());
-  return [...builtInListings().filter(({ name }) => !hidden.includes(name)), ...added];
+  const builtIn = builtInListings().filter(({ name }) => !hidden.includes(name));
+  return [...(hidden.length > 0 ? builtIn.map(withoutStan) : builtIn), ...added];
 }

@@ -20,6 +20,7 @@ import {
   protocolErrorOf,
   readMessage,
   toToolResult,
+  wantsStrictSchemas,
 } from "./mcp-server.ts";
 
 const SESSION_HEADER = "mcp-session-id";
@@ -48,6 +49,7 @@ const callWithoutProgressSchema = z.object({
  */
 function asPlainCall(c: Context<App>, message: unknown) {
   const isPlain =
+    !wantsStrictSchemas(c) &&
     SUPPORTED_PROTOCOL_VERSIONS.includes(c.req.header("mcp-protocol-version") ?? "") &&
     isJsonContentType(c.req.header("content-type")) &&
     c.req.header("accept")?.includes("application/json");

@@ -12,7 +12,9 @@ import { LIMITS } from "../protocol/limits.ts";
 import type { Progress } from "../protocol/messages.ts";
 import { PRODUCT } from "../protocol/product.ts";
 import type { Reply } from "../protocol/replies.ts";
+import { checkDepth } from "../tools/arguments.ts";
 import { instructions } from "../tools/instructions.ts";
+import { fromStrict, strictSchema } from "../tools/schemas/strict.ts";
 import { type App, callTool, hubOf, listTools } from "./context.ts";
 import { addExtras, extraCapabilities } from "./mcp-extras.ts";
 import { httpError, readJson } from "./replies.ts";
@@ -84,18 +86,36 @@ export async function passOnCancellation(c: Context<App>, session: string, messa
   return true;
 }
 
+/** A client whose model decodes under a schema connects to `/mcp?schemas=strict`. */
+export const wantsStrictSchemas = (c: Context<App>): boolean => c.req.query("schemas") === "strict";
+
+async function listedTools(c: Context<App>) {
+  const tools = await listTools(c);
+  return wantsStrictSchemas(c)
+    ? tools.map((tool) => ({ ...tool, inputSchema: strictSchema(tool.inputSchema) }))
+    : tools;
+}
+
+async function argumentsOf(c: Context<App>, name: string, given: unknown): Promise<unknown> {
+  const tool = wantsStrictSchemas(c) && (await listTools(c)).find((each) => each.name === name);
+  if (!tool) return given;
+  const args = fromStrict(given, tool.inputSchema);
+  checkDepth(args);
+  return args;
+}
+
 /** The server holds nothing: all state is the user's, in the Hub. */
 export function createMcpServer(c: Context<App>, session: string, hasStan: boolean): Server {
   const server = new Server(PRODUCT, {
     capabilities: { tools: {}, ...extraCapabilities },
     instructions: instructions(hasStan),
   });
-  server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(c)) as ListToolsResult["tools"] }));
+  server.setRequestHandler("tools/list", async () => ({ tools: (await listedTools(c)) as ListToolsResult["tools"] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     using progress = progressSender(context);
     const closed = cancelsByClosing(c) ? c.req.raw.signal : undefined;
     const options = { callId: callIdOf(session, context.mcpReq.id), onProgress: progress?.send, closed };
-    const reply = await callTool(c, params.name, params.arguments ?? {}, options);
+    const reply = await callTool(c, params.name, await argumentsOf(c, params.name, params.arguments ?? {}), options);
     const error = protocolErrorOf(reply);
     if (error) throw new ProtocolError(error.code, error.message, error.data);
     return toToolResult(reply);

@@ -25,11 +25,11 @@ function operation(operationId: string, summary: string, content: object, rest: 
 }
 
 function toolOperation({ name, title, description, inputSchema }: ToolListing, operationId = name) {
-  const output = tools.get(name)?.output;
+  const { input, output } = tools.get(name) ?? {};
   const result = json(output ? jsonSchema(output, "output") : { type: "object" });
   const base = operation(operationId, title ?? name, result, {
     description,
-    requestBody: { content: json(inputSchema) },
+    requestBody: { content: json(input ? jsonSchema(input, "input") : inputSchema) },
   });
   return { ...base, responses: { ...base.responses, 202: running } };
 }

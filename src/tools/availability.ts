@@ -1,9 +1,13 @@
 // `--no-stan`: the Stan tools are offered only while some node runs Stan.
 import type { HubServices } from "../hub/services.ts";
+import { reportToolset } from "./reports/toolset.ts";
+import { listRuns } from "./search/list-runs.ts";
 import { stanToolset } from "./stan/toolset.ts";
 import { workflowToolset } from "./workflow/toolset.ts";
 
-export const STAN_TOOLS = new Set([...stanToolset.tools, ...workflowToolset.tools].map(({ name }) => name));
+const stanTools = [...stanToolset.tools, ...workflowToolset.tools, ...reportToolset.tools, listRuns];
+
+export const STAN_TOOLS = new Set(stanTools.map(({ name }) => name));
 
 /**
  * The Stan tools, if no online node runs Stan. With no node online they stay listed, so that a call learns of the

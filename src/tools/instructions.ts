@@ -17,7 +17,7 @@ const PYTHON_STEPS = [
   FIND_DATA,
   "get_data_summary for the columns",
   "execute_python to plot, analyse and check",
-  "write_report with the answer and its plots, and give the user its report_url",
+  "Give the user the answer, with the links to its figures and files",
 ];
 
 export const callOrder = (hasStan: boolean): string[] => (hasStan ? STAN_STEPS : PYTHON_STEPS);

@@ -1,9 +1,27 @@
 import { z } from "zod";
 import type { ToolListing } from "../protocol/replies.ts";
+import { portableSchema } from "./schemas/portable.ts";
 import { tools } from "./table.ts";
 
-/** JSON Schema without the keywords that only cost a model tokens. */
-export function jsonSchema(schema: z.ZodType, io: "input" | "output"): Record<string, unknown> {
+/** Every request to a model carries the list, and a call that passes one of these limits is told of it. */
+const UNLISTED_KEYWORDS = [
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+];
+
+function abridge(part: Record<string, unknown>): void {
+  for (const keyword of UNLISTED_KEYWORDS) delete part[keyword];
+  if (['""', "[]", "{}"].includes(JSON.stringify(part.default))) delete part.default;
+}
+
+/** JSON Schema without the keywords that say nothing. `edit` may change each part of it. */
+export function jsonSchema(schema: z.ZodType, io: "input" | "output", edit?: typeof abridge): Record<string, unknown> {
   const { $schema: _, ...json } = z.toJSONSchema(schema, {
     io,
     unrepresentable: "any",
@@ -11,6 +29,7 @@ export function jsonSchema(schema: z.ZodType, io: "input" | "output"): Record<st
       if (part.maximum === Number.MAX_SAFE_INTEGER) delete part.maximum;
       if (part.minimum === Number.MIN_SAFE_INTEGER) delete part.minimum;
       if (JSON.stringify(part.propertyNames) === '{"type":"string"}') delete part.propertyNames;
+      edit?.(part);
     },
   });
   return json;
@@ -24,7 +43,7 @@ export function builtInListings(): ToolListing[] {
     name,
     title,
     description,
-    inputSchema: { ...jsonSchema(input, "input"), type: "object" },
+    inputSchema: { ...portableSchema(jsonSchema(input, "input", abridge)), type: "object" },
     annotations,
     _meta: meta,
   }));

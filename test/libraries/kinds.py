@@ -83,6 +83,11 @@ async def later(value: int) -> int:
     return value + 1
 
 
+class Lazy:
+    def __await__(self):
+        raise RuntimeError("There is no scheduler.")
+
+
 def count(stop: int):
     yield from range(stop)
 

@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
+import { z } from "zod";
 import { download, succeed } from "../python/support.ts";
 import { startProduct } from "../support/product.ts";
 
@@ -166,6 +168,39 @@ describe("arguments", () => {
       product.call("read_csv", { ...nulls, filepath_or_buffer: join(examples, "sales.csv"), ...more });
     expect((await read()).preview).toMatch(/^\| {2}\| region \|/);
     expect((await read({ pass_none: ["header"] })).preview).toMatch(/^\| {2}\| 0 \|/);
+  });
+
+  test("every parameter has a type, and a strict client can still pass any value", async () => {
+    const parameters = tools.flatMap(({ inputSchema }) => Object.values(inputSchema.properties));
+    expect(parameters.filter(({ type, anyOf }) => !type && !anyOf)).toEqual([]);
+
+    const client = new Client({ name: "strict", version: "1" });
+    const requestInit = { headers: { authorization: `Bearer ${product.key}` } };
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL("/mcp?schemas=strict", product.url), { requestInit }),
+    );
+    const listed = (await client.listTools()).tools;
+    async function call(name, given) {
+      const { inputSchema } = listed.find((tool) => tool.name === name);
+      const args = { ...Object.fromEntries(inputSchema.required.map((key) => [key, null])), ...given };
+      z.fromJSONSchema(inputSchema).parse(args);
+      return (await client.callTool({ name, arguments: args })).structuredContent;
+    }
+    const table = await call("pandas_DataFrame", { data: '{"a": [1, 2]}', dtype: "float" });
+    const sum = await call("call_object_method", {
+      object_id: table.object_id,
+      method: "a.sum",
+      kwargs: '{"min_count": 3}',
+    });
+    expect(sum.data).toBe("NaN");
+    const anything = await call("positional", { first: '"1"', second: "1", third: "[[null]]" });
+    expect(anything.data.slice(0, 3)).toEqual(["1", 1, [[null]]]);
+    expect((await call("echo", { value: "[1]" })).data).toEqual(["[1]", 1]);
+    await client.close();
+  });
+
+  test("an object that can be awaited, but is no coroutine, is kept", async () => {
+    expect((await product.call("Lazy")).object_type).toBe("Lazy");
   });
 
   test("every name in a schema is one that clients take", async () => {

@@ -100,6 +100,8 @@ test("--python, --no-installs, --no-stan and --gpu", async () => {
   const client = await other.mcp();
   const { prompts } = await client.listPrompts();
   expect(client.getInstructions()).toContain("execute_python");
-  expect(client.getInstructions() + JSON.stringify(prompts)).not.toMatch(/\bstan\b/i);
+  const prompt = await client.getPrompt({ name: "analyse_upload" });
+  const words = JSON.stringify([client.getInstructions(), prompts, prompt, (await client.listTools()).tools]);
+  expect(words.match(/\bstan(_|\b)|log_lik|run_id|_runs?\b|report|\bsample\b|evaluat/gi)).toBeNull();
   expect((await other.call("check_model", { stan_code: "model {}" })).hint).toContain("--no-stan");
 });

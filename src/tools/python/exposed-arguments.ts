@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { FermiacError } from "../../protocol/errors.ts";
 import type { FunctionTool } from "../../protocol/objects.ts";
+import { portableSchema } from "../schemas/portable.ts";
 
 /** A client with strict schemas sends `null` for all that it leaves out, so `None` is asked for by name. */
 const PASS_NONE = "pass_none";
@@ -16,7 +17,8 @@ export function listedSchema({ inputSchema, hasDefaults }: FunctionTool) {
   const passNone = { type: "array", items: { type: "string" }, description: "Arguments to set to None" };
   const common = { ...(hasDefaults && { [PASS_NONE]: passNone }), workspace: { type: "string" } };
   const added = Object.entries(common).filter(([name]) => !(name in inputSchema.properties));
-  return { ...inputSchema, properties: { ...inputSchema.properties, ...Object.fromEntries(added) } };
+  const properties = { ...inputSchema.properties, ...Object.fromEntries(added) };
+  return { ...portableSchema({ ...inputSchema, properties }), type: inputSchema.type };
 }
 
 function parsedIfJson(value: unknown, type: unknown): unknown {

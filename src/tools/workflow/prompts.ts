@@ -40,13 +40,15 @@ function analyseUpload(hasStan: boolean): Prompt {
 5. Call check_predictions and check_priors. Revise the model for each misfit or conflict that matters to my question.
 6. Call compare_runs on the models, with a simpler one among them. If they are indistinguishable, keep the simpler.
 7. Call effects for how the response changes with each column that I ask about. Call get_run with expressions for contrasts, and predict for new cases.
-8. Call write_report with the runs. Give the answer first, in plain words with level names and 90% intervals, then the plots as ![caption](plot_url), what the model assumes, and any misfit that remains.`
+8. Call write_report with the runs. Give the answer first, in plain words with level names and 90% intervals, then the plots as ![caption](plot_url), what the model assumes, and any misfit that remains.
+
+End with the answer in a few sentences, and the report_url.`
     : `2. Call execute_python: load_dataset gives the table. Plot it, fit what suits my question, and check the fit.
-3. Call write_report. Give the answer first, in plain words with its uncertainty, then the plots as ![caption](url), and what the analysis assumes.`;
+3. Give the answer first, in plain words with its uncertainty, then the links to the plots, and what the analysis assumes.`;
   return {
     name: "analyse_upload",
     title: "Analyse my upload",
-    description: "Takes a table from upload to a checked answer and a report.",
+    description: `Takes a table from upload to a checked answer${hasStan ? " and a report" : ""}.`,
     arguments: [
       {
         name: "dataset",
@@ -61,9 +63,7 @@ function analyseUpload(hasStan: boolean): Prompt {
     }) => `Analyse ${dataset ? `the dataset ${dataset}` : "my data"} ${hasStan ? "with a Bayesian model in Stan" : "in Python"}. ${question ? `My question: ${question}` : "First ask me what I want to know."}
 
 1. ${dataset ? "Call" : "Use upload_dataset for an attached file or a small table, or give me upload_page from get_upload_instructions. Then call"} get_data_summary. Tell me about missing values or surprises, and drop no row without asking.
-${steps}
-
-End with the answer in a few sentences, and the report_url.`,
+${steps}`,
   };
 }
 

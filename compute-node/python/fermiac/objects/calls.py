@@ -1,10 +1,10 @@
 """Calls for the tools. An object's handle is a variable of the workspace, and nothing else holds it."""
 
-import inspect
 import io
 import json
 import os
 import pathlib
+from collections.abc import Coroutine
 from typing import Any
 from weakref import WeakSet
 
@@ -52,7 +52,9 @@ class Calls:
         parameters = parameters_of(target)
         try:
             value = parameters.call(name, owner, args, kwargs, self._look_up)
-            value = wait_for(value) if inspect.isawaitable(value) else value
+            # Not every awaitable is a result to wait for: a lazy table may be one, for the sake of another scheduler.
+            is_pending = isinstance(value, Coroutine) or hasattr(type(value), "_asyncio_future_blocking")
+            value = wait_for(value) if is_pending else value
         except TypeError as exception:
             advice = {"hint": HOW_TO_SEND_A_TUPLE} if is_unhashable_list_error(exception) else {}
             return failed(explain(exception), signature=parameters.describe(name), **advice)
