@@ -4,16 +4,19 @@ import { defineQuestion, defineTask } from "./tasks.ts";
 
 export const DEFAULT_WORKSPACE = "default";
 
+export const callSchema = z.object({
+  name: z.string(),
+  objectId: z.string().nullable(),
+  args: z.array(z.unknown()),
+  kwargs: z.record(z.string(), z.unknown()),
+  /** In a replay, the id that its result had. */
+  resultId: z.string().optional(),
+});
+
 const requestSchema = z.discriminatedUnion("op", [
   z.object({ op: z.literal("execute"), code: z.string(), autoImport: z.boolean() }),
   z.object({ op: z.literal("analyze"), code: z.string() }),
-  z.object({
-    op: z.literal("call"),
-    name: z.string(),
-    objectId: z.string().nullable(),
-    args: z.array(z.unknown()),
-    kwargs: z.record(z.string(), z.unknown()),
-  }),
+  callSchema.extend({ op: z.literal("call") }),
   z.object({ op: z.literal("inspect"), library: z.string(), query: z.string().optional() }),
   z.object({ op: z.literal("release"), objectIds: z.array(z.string()) }),
   /** Stores a dict, or a JSON file, as Stan data. */
@@ -49,6 +52,8 @@ const workspaceResultSchema = z.object({
   kernel: z.string().nullable(),
   /** Set if the kernel ended during the request, to the reason. */
   lost: z.string().optional(),
+  /** The objects that a replay made again. */
+  restored: z.array(z.string()).optional(),
 });
 export type WorkspaceResult = z.infer<typeof workspaceResultSchema>;
 

@@ -49,7 +49,7 @@ export const UNSEEN = [
       const icon = await call("folium.Icon", [], { color: "green" });
       await method(await call("folium.Marker", [[45.3, -121.7]], { tooltip: "The lodge", icon }), "add_to", [map]);
       await method(map, "save", ["map.html"]);
-      return (await method(await call("open", ["map.html"]), "read")).includes("The lodge");
+      return method(await method(await call("open", ["map.html"]), "read"), "__contains__", ["The lodge"]);
     },
   },
   {

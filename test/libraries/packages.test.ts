@@ -103,5 +103,8 @@ test("--python, --no-installs, --no-stan and --gpu", async () => {
   const prompt = await client.getPrompt({ name: "analyse_upload" });
   const words = JSON.stringify([client.getInstructions(), prompts, prompt, (await client.listTools()).tools]);
   expect(words.match(/\bstan(_|\b)|log_lik|run_id|_runs?\b|report|\bsample\b|evaluat/gi)).toBeNull();
+  expect((await other.call("execute_python", { code: "load_dataset('any')" })).message).toContain(
+    "load_dataset needs pandas and pyarrow, and pandas cannot be imported",
+  );
   expect((await other.call("check_model", { stan_code: "model {}" })).hint).toContain("--no-stan");
 });

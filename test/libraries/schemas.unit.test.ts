@@ -32,10 +32,12 @@ test("keywords that some client refuses are rewritten, and nothing valid is lost
     fixed: { type: "integer", enum: [3] },
     pair: { items: { anyOf: [{ type: "integer" }, { type: "string" }] } },
     positive: { minimum: 0 },
-    table: { anyOf: [{ additionalProperties: true }, { items: {} }] },
+    table: { anyOf: [{ additionalProperties: {} }, { items: {} }] },
   });
   const everything = JSON.stringify([ODD, builtInListings()]);
-  expect(everything).not.toMatch(/"(oneOf|const|prefixItems|propertyNames|exclusiveM\w+|\$ref)":/);
+  expect(everything).not.toMatch(
+    /"(oneOf|const|prefixItems|propertyNames|exclusiveM\w+|\$ref)":|"additionalProperties":(true|false)/,
+  );
   const validator = z.fromJSONSchema(sent(ODD));
   fc.assert(
     fc.property(fc.jsonValue(), (anything) => validator.safeParse({ anything }).success),

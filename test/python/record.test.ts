@@ -29,6 +29,16 @@ for cell in notebook.cells:
         assert shell.run_cell(cell.source).success or "raises-exception" in tags, cell.source
 `;
 
+async function rerun(text) {
+  writeFileSync(join(folder, "n.ipynb"), text);
+  const env = { HOME: folder, MPLBACKEND: "agg", FERMIAC_TOKEN: product.key };
+  const { stdout } = await promisify(execFile)(join(environmentPrefix, "bin/python"), ["-c", RERUN], {
+    cwd: folder,
+    env,
+  });
+  return stdout;
+}
+
 test("cells outlive a restart, and run again only when asked", async () => {
   await succeed(product, "old = 1");
   await succeed(product, "total = np.arange(4).sum(); open('runs.txt', 'a').write('x'); print('é')", {
@@ -62,13 +72,7 @@ test("the notebook has every cell with its outputs, and reruns elsewhere", async
   expect(cells[4].outputs.at(-1).data["image/png"]).toMatch(/^iVBOR/);
   expect(cells[7].outputs).toMatchObject([{ data: { "text/plain": "(7, False, 'xx')" } }]);
 
-  writeFileSync(join(folder, "n.ipynb"), text);
-  const env = { HOME: folder, MPLBACKEND: "agg", FERMIAC_TOKEN: product.key };
-  const { stdout } = await promisify(execFile)(join(environmentPrefix, "bin/python"), ["-c", RERUN], {
-    cwd: folder,
-    env,
-  });
-  expect(stdout).toContain("sum 8.5");
+  expect(await rerun(text)).toContain("sum 8.5");
 });
 
 test("a replay stops at a cell that now fails, and keeps what came before", async () => {
@@ -81,6 +85,28 @@ test("a replay stops at a cell that now fails, and keeps what came before", asyn
   });
   expect((await succeed(product, "a, 'b' in globals()", { workspace: "w" })).result).toBe("(1, False)");
   expect((await replay("absent")).code).toBe("workspace_not_found");
+});
+
+test("the objects that cells use come back in a replay, and in the notebook", async () => {
+  const workspace = "objects";
+  const make = async (name, ...args) =>
+    (await product.call("call_function", { function: name, args, workspace })).object_id;
+  const method = (object_id, name, ...args) => product.call("call_object_method", { object_id, method: name, args });
+  const unused = await make("collections.deque");
+  const inner = await make("collections.deque", [{ $tuple: [1, null] }]);
+  const outer = await make("collections.deque", [inner]);
+  await succeed(product, `before = len(${outer}[0])`, { workspace });
+  await method(inner, "append", 'a"\n');
+  await succeed(product, `seen = before, list(${outer}[0]); print(seen)`, { workspace });
+
+  const seen = `(1, [(1, None), 'a"\\n'])`;
+  expect(await replay(workspace)).toMatchObject({ status: "ok", replayed: 2 });
+  expect((await succeed(product, "seen", { workspace })).result).toBe(seen);
+  expect((await method(inner, "__len__")).data).toBe(2);
+  expect((await method(unused, "__len__")).code).toBe("object_reset");
+  expect((await product.call("list_objects", { workspace })).objects).toHaveLength(2);
+
+  expect(await rerun(await download((await product.call("export_notebook", { workspace })).url))).toContain(seen);
 });
 
 test("a reset cancels the calls that are queued", async () => {

@@ -39,6 +39,8 @@ test.each([
     "title: Counts; x axis: x; y axis: y\n- bar; x: a, b; y: 3, 4.5",
     "plotly",
   ],
+  ["px.imshow(np.eye(4))", "heatmap '0'; z (4 by 4): 16 values, from 0 to 1", "heatmap"],
+  ["go.Figure(go.Sankey(link=dict(source=[0], target=[1], value=[8])))", "link.value: 8", "sankey"],
   ["go.Figure(go.Scatter(y=np.arange(100.0), name='rise'))", "scatter 'rise'; y: 100 values, from 0 to 99", "rise"],
   [
     "from IPython.display import HTML, SVG, Markdown\nHTML('<h1>Title</h1><p>a <b>b</b></p><script>c</script>')",

@@ -6,6 +6,7 @@ import { newFileKey } from "../../../src/protocol/names.ts";
 import { pythonSourceFolder } from "../folders.ts";
 import type { ComputeNode, Job } from "../service.ts";
 import { type Cell, type CellOutput, type CellRecord, openRecord } from "./record.ts";
+import { isCall, sourceOf, withNeededCalls } from "./recorded-calls.ts";
 import { workspaceFolders } from "./workspace-folders.ts";
 
 const METADATA = {
@@ -15,8 +16,10 @@ const METADATA = {
 /** With these, `jupyter execute` and nbconvert go past a cell that raised, and leave out one that never ended. */
 const TAGS = { succeeded: [], raised: ["raises-exception"], stopped: ["skip-execution"] };
 const USES_HELPERS = /\b(load_dataset|save_dataset|load_run)\b/;
-/** Nothing may come before these in their cell. */
-const MUST_BE_FIRST = /^\s*%%|\b__future__\b/;
+/** Nothing may come before these in their cell: a cell magic, pasted code that is indented or has prompts, a future. */
+const MUST_BE_FIRST = /^\s*%%|^\n*[ \t]|^>>> |\b__future__\b/;
+
+const helpersIn = (file: string) => readFileSync(join(pythonSourceFolder, "fermiac/cells", file), "utf8");
 
 const markdownCell = (source: string) => ({ cell_type: "markdown", metadata: {}, source });
 const codeCell = (source: string) => ({ cell_type: "code", metadata: {}, source, execution_count: null, outputs: [] });
@@ -49,24 +52,31 @@ async function* notebookCells(record: CellRecord, cells: Cell[], origin: string)
   const note = noteOnDropped(record);
   if (note) yield markdownCell(note);
   if (cells.some(({ code }) => USES_HELPERS.test(code))) {
-    const helpers = readFileSync(join(pythonSourceFolder, "fermiac/cells/remote_helpers.py"), "utf8");
-    yield codeCell(helpers.replace('"http://127.0.0.1:8765"', () => JSON.stringify(origin)));
+    yield codeCell(helpersIn("remote_helpers.py").replace('"http://127.0.0.1:8765"', () => JSON.stringify(origin)));
   }
+  const steps = withNeededCalls(cells, await record.calls());
+  if (steps.some(isCall)) yield codeCell(helpersIn("call_helpers.py"));
   const ids = new Set(cells.map(({ id }) => id));
   await using outputs = record.outputs();
   let next = await outputs.next();
-  for (const [position, cell] of cells.entries()) {
+  let count = 0;
+  for (const cell of steps) {
+    if (isCall(cell)) {
+      yield codeCell(sourceOf(cell));
+      continue;
+    }
+    count += 1;
     while (!next.done && !ids.has(next.value.id)) next = await outputs.next();
     ids.delete(cell.id);
-    if (cell.followsReset && position > 0) yield markdownCell("*The variables were cleared here.*");
+    if (cell.followsReset && count > 1) yield markdownCell("*The variables were cleared here.*");
     // A cell that is left out of a rerun still made its imports, and later cells count on them.
     const importsApart = cell.imports.length > 0 && (cell.outcome === "stopped" || MUST_BE_FIRST.test(cell.code));
     if (importsApart) yield codeCell(cell.imports.join("\n"));
     yield {
       ...codeCell([...(importsApart ? [] : cell.imports), cell.code].join("\n")),
       metadata: { tags: TAGS[cell.outcome] },
-      execution_count: position + 1,
-      outputs: next.value?.id === cell.id ? outputsOf(next.value, cell, position + 1) : [],
+      execution_count: count,
+      outputs: next.value?.id === cell.id ? outputsOf(next.value, cell, count) : [],
     };
   }
 }

@@ -1,12 +1,13 @@
-// The cells that a workspace has run. Outputs are kept apart from code, so that large ones never push code out.
+// The cells that a workspace has run. Outputs and library calls are kept apart, so that they never push code out.
 import { join } from "node:path";
 import { z } from "zod";
 import { FermiacError } from "../../../src/protocol/errors.ts";
 import type { Reply } from "../../../src/protocol/replies.ts";
+import { callEntrySchema, handlesOf, type LibraryCall } from "./recorded-calls.ts";
 import { RotatingLog } from "./rotating-log.ts";
 
 /** Each log holds between this and twice this of its latest entries. */
-const RECORD_BYTES = { cells: 8 * 1024 * 1024, outputs: 16 * 1024 * 1024 };
+const RECORD_BYTES = { cells: 8 * 1024 * 1024, outputs: 16 * 1024 * 1024, calls: 4 * 1024 * 1024 };
 
 const startSchema = z.object({
   event: z.literal("start"),
@@ -14,6 +15,8 @@ const startSchema = z.object({
   code: z.string(),
   autoImport: z.boolean(),
   timeoutSeconds: z.number(),
+  /** When it began, which places it among the library calls. */
+  at: z.number().default(0),
 });
 /** `raised` is an exception of the code's own. `stopped` is a time-out, a cancel or the kernel's end. */
 const endSchema = z.object({
@@ -46,6 +49,9 @@ export interface Cell extends CellStart, Omit<z.infer<typeof endSchema>, "event"
   followsFailure: boolean;
 }
 
+/** It never goes back while the node runs, and tells apart two events of one millisecond. */
+const now = (): number => performance.timeOrigin + performance.now();
+
 const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
 export type CellRecord = ReturnType<typeof openRecord>;
@@ -54,6 +60,7 @@ export type CellRecord = ReturnType<typeof openRecord>;
 export function openRecord(folder: string, onFailure: (error: unknown) => void = () => {}, bytes = RECORD_BYTES) {
   const events = new RotatingLog(join(folder, "cells.jsonl"), eventSchema, bytes.cells);
   const outputs = new RotatingLog(join(folder, "outputs.jsonl"), outputSchema, bytes.outputs);
+  const calls = new RotatingLog(join(folder, "calls.jsonl"), callEntrySchema, bytes.calls);
 
   function append<Entry>(log: RotatingLog<Entry>, entry: Entry): void {
     try {
@@ -89,7 +96,13 @@ export function openRecord(folder: string, onFailure: (error: unknown) => void =
   }
 
   return {
-    start: (cell: CellStart): void => append(events, { event: "start", ...cell }),
+    start: (cell: Omit<CellStart, "at">): void => append(events, { event: "start", ...cell, at: now() }),
+
+    /** Keeps a call that succeeded, if it made or used a handle. */
+    addCall({ name, objectId, args, kwargs }: Omit<LibraryCall, "at">, { result }: Reply): void {
+      const call = { name, objectId, args, kwargs, resultId: textOf(result.object_id), at: now() };
+      if (result.status === "ok" && handlesOf(call).length > 0) append(calls, call);
+    },
 
     end(id: string, { result, images }: Reply, wasStopped: boolean): void {
       const outcome = wasStopped ? "stopped" : result.status === "ok" ? "succeeded" : "raised";
@@ -102,6 +115,7 @@ export function openRecord(folder: string, onFailure: (error: unknown) => void =
     note: (event: "reset" | "replay"): void => append(events, { event }),
 
     cells: async (): Promise<Cell[]> => (await read()).cells,
+    calls: (): Promise<LibraryCall[]> => Array.fromAsync(calls.entries()),
     outputs: (): AsyncGenerator<CellOutput> => outputs.entries(),
     dropped: () => ({ cells: events.hasDropped, outputs: outputs.hasDropped }),
 
@@ -116,6 +130,7 @@ export function openRecord(folder: string, onFailure: (error: unknown) => void =
     close(): void {
       events.close();
       outputs.close();
+      calls.close();
     },
   };
 }

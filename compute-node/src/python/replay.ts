@@ -1,37 +1,47 @@
 import { cutText } from "../../../src/protocol/limits.ts";
-import type { Result } from "../../../src/protocol/replies.ts";
+import type { PythonRequest, WorkspaceResult } from "../../../src/protocol/python.ts";
 import type { Job } from "../service.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Cell } from "./record.ts";
+import { isCall, type LibraryCall, sourceOf } from "./recorded-calls.ts";
 
 const SHOWN_CODE = 2000;
-const HANDLES_NOTE = " This cell uses a handle, and objects made by library tools are not replayed.";
 const FAILURES_NOTE =
   "Cells that had failed were skipped, so whatever they set before failing is not set now. Check the variables and files of the cells after them.";
 
-/** Runs the cells in order, and stops at one that fails: the rest could go on to wrong results without it. */
+/** Runs the steps in order, and stops at one that fails: the rest could go on to wrong results without it. */
 export async function replay(
-  cells: Cell[],
+  steps: (Cell | LibraryCall)[],
   job: Job,
-  run: (cell: Cell) => Promise<Attempt>,
-): Promise<{ result: Result; lost?: string }> {
-  for (const [replayed, cell] of cells.entries()) {
-    const place = `cell ${replayed + 1} of ${cells.length}`;
+  send: (request: PythonRequest, timeoutSeconds?: number) => Promise<Attempt>,
+): Promise<Omit<WorkspaceResult, "kernel">> {
+  const cells = steps.filter((step): step is Cell => !isCall(step));
+  const restored: string[] = [];
+  let replayed = 0;
+  for (const step of steps) {
+    const place = isCall(step) ? `the call of ${step.name}` : `cell ${replayed + 1} of ${cells.length}`;
     job.progress({ stage: "replaying", message: `Running ${place} again`, fraction: replayed / cells.length });
-    using attempt = await run(cell);
+    using attempt = await (isCall(step)
+      ? send({ op: "call", ...step })
+      : send({ op: "execute", code: step.code, autoImport: step.autoImport }, step.timeoutSeconds));
     const failure = attempt.stop ?? attempt.done.error;
-    if (!failure) continue;
-    const result = {
-      status: "error",
-      code: attempt.stop?.code ?? "replay_failed",
-      message: `The replay stopped at ${place}: ${failure.message}`,
-      hint: `The cells before it ran. export_notebook has the rest, to run by hand.${/\bobj_[0-9a-f]{16}\b/.test(cell.code) ? HANDLES_NOTE : ""}`,
-      replayed,
-      failed_code: cutText(cell.code, SHOWN_CODE),
-    };
-    return { result, lost: attempt.death?.message };
+    if (failure) {
+      const result = {
+        status: "error",
+        code: attempt.stop?.code ?? "replay_failed",
+        message: `The replay stopped at ${place}: ${failure.message}`,
+        hint: "The cells before it ran. export_notebook has the rest, to run by hand.",
+        replayed,
+        failed_code: cutText(isCall(step) ? sourceOf(step) : step.code, SHOWN_CODE),
+      };
+      return { result, restored, lost: attempt.death?.message };
+    }
+    if (!isCall(step)) replayed += 1;
+    else if (step.resultId) restored.push(step.resultId);
   }
-  const message = `The variables were cleared, and ${cells.length === 1 ? "1 cell" : `${cells.length} cells`} ran again.`;
+  const ran = cells.length === 1 ? "1 cell" : `${cells.length} cells`;
+  const objects = restored.length > 0 ? " The objects that they use are back, under the same ids." : "";
+  const message = `The variables were cleared, and ${ran} ran again.${objects}`;
   const warning = cells.some(({ followsFailure }) => followsFailure) ? FAILURES_NOTE : undefined;
-  return { result: { status: "ok", message, replayed: cells.length, warning } };
+  return { result: { status: "ok", message, replayed, warning }, restored };
 }

@@ -20,6 +20,7 @@ import { removeFolder } from "./file-handlers.ts";
 import { type Kernel, kernelDied } from "./kernel.ts";
 import { answerKernel, type Stores } from "./questions.ts";
 import { type CellRecord, openRecord } from "./record.ts";
+import { withNeededCalls } from "./recorded-calls.ts";
 import { replay } from "./replay.ts";
 import { resultOf } from "./results.ts";
 import type { Spares } from "./spares.ts";
@@ -182,11 +183,11 @@ export class Workspace {
   }
 
   async #replay(job: Job, reset: AbortSignal): Promise<WorkspaceResult> {
-    const cells = await this.#record.cellsToReplay();
+    const steps = withNeededCalls(await this.#record.cellsToReplay(), await this.#record.calls());
     await this.#reset();
     this.#record.note("replay");
-    const outcome = await replay(cells, job, ({ code, autoImport, timeoutSeconds }) =>
-      this.#send({ op: "execute", code, autoImport }, job, reset, { timeoutSeconds, output: "none" }),
+    const outcome = await replay(steps, job, (request, timeoutSeconds = this.#node.settings.limits.runtimeSeconds) =>
+      this.#send(request, job, reset, { timeoutSeconds, output: "none" }),
     );
     return { ...outcome, kernel: this.#session?.stateId ?? null };
   }
@@ -223,6 +224,7 @@ export class Workspace {
       outcome,
     );
     if (cell) this.#record.end(cell.id, reply, outcome.stop !== undefined);
+    if (request.op === "call") this.#record.addCall(request, reply);
     return { ...reply, kernel: this.#session?.stateId ?? null, lost: outcome.death?.message };
   }
 }

@@ -53,6 +53,13 @@ export function addHandle(
   );
 }
 
+/** Makes handles live again, other than those that their user released, and returns how many. */
+export function restoreHandles(sql: SqlStorage, user: string, workspace: string, ids: string[]): number {
+  const update = `UPDATE handles SET fate = 'live', changed_at = ? WHERE user = ? AND workspace = ?
+                  AND fate IN ('reset', 'lost') AND id IN (SELECT value FROM json_each(?)) RETURNING id`;
+  return sql.exec(update, Date.now(), user, workspace, JSON.stringify(ids)).toArray().length;
+}
+
 /** Ends the given handles of a workspace, or all of them, and returns how many were live. */
 export function endHandles(
   sql: SqlStorage,

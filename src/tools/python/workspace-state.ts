@@ -1,6 +1,6 @@
 // Keeps track of which workspaces still have their variables and objects, and tells users of those that lost them.
 import { type HubServices, onJobEnd } from "../../hub/services.ts";
-import { addHandle, endHandles } from "../../hub/tables/handles.ts";
+import { addHandle, endHandles, restoreHandles } from "../../hub/tables/handles.ts";
 import type { JobRecord } from "../../hub/tables/jobs.ts";
 import {
   findWorkspace,
@@ -54,7 +54,7 @@ function applyResult(
   sql: SqlStorage,
   before: WorkspaceRow,
   { op, resets }: { op: string; resets: boolean },
-  { kernel, lost, result }: WorkspaceResult,
+  { kernel, lost, result, restored }: WorkspaceResult,
 ): { row: WorkspaceRow; loss?: string } {
   let row = before;
   if (resets) row = endVariables(sql, row, "reset");
@@ -63,6 +63,7 @@ function applyResult(
   if (!makesState(op)) return { row };
   const loss = lost ?? row.lost ?? undefined;
   if (lost) return { row: endVariables(sql, row, "lost"), loss };
+  if (restored) row = { ...row, handles: row.handles + restoreHandles(sql, row.user, row.name, restored) };
   return { row: addReturnedHandle(sql, { ...row, live: 1, kernel, lost: null }, op, result), loss };
 }
 

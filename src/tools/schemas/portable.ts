@@ -60,20 +60,17 @@ export function portableSchema(given: Schema): Schema {
   if (anyOf) return { ...schema, anyOf: anyOf.map((choice) => typed(choice, true)) };
   if (type === "array") return { ...schema, items: portableSchema(items) };
   if (type !== "object") return schema;
-  const hasTypedOthers = typeof others === "object" && !isUntyped(others);
+  const isOpen = others ?? !properties;
   return {
     ...schema,
     properties: properties && mapValues(properties, (property, name) => typed(property, required.includes(name))),
-    // A client that makes schemas strict closes an object unless it says outright that it is open.
-    additionalProperties: hasTypedOthers
-      ? portableSchema(others)
-      : others
-        ? true
-        : (others ?? (!properties || undefined)),
+    // Google's SDK fails on a boolean here. OpenAI's closes an object unless it says outright that it is open.
+    additionalProperties: isOpen ? portableSchema(typeof others === "object" ? others : {}) : undefined,
   };
 }
 
 function typed(given: Schema, mayBeNull: boolean): Schema {
   const schema = portableSchema(given);
-  return isUntyped(schema) ? { type: mayBeNull ? [...ANY_TYPE, "null"] : ANY_TYPE, items: {}, ...schema } : schema;
+  if (!isUntyped(schema)) return schema;
+  return { type: mayBeNull ? [...ANY_TYPE, "null"] : ANY_TYPE, items: {}, additionalProperties: {}, ...schema };
 }

@@ -11,6 +11,8 @@ FERMIAC_URL = os.environ.get("FERMIAC_URL", "http://127.0.0.1:8765")
 
 
 def _request(method: str, path: str, body: bytes | None = None) -> bytes:
+    if "FERMIAC_TOKEN" not in os.environ:
+        raise RuntimeError(f'This asks {FERMIAC_URL}. Set os.environ["FERMIAC_TOKEN"] to your key, and run it again.')
     headers = {"authorization": f"Bearer {os.environ['FERMIAC_TOKEN']}", "user-agent": "fermiac-notebook"}
     with urllib.request.urlopen(urllib.request.Request(FERMIAC_URL + path, body, headers, method=method)) as response:
         return bytes(response.read())

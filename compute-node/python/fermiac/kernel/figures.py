@@ -22,6 +22,10 @@ class Gallery:
         self.left_out = 0
         self._drawn: WeakSet[Any] = WeakSet()
 
+    @property
+    def has_room(self) -> bool:
+        return len(self.images) < MOST_FIGURES
+
     def clear(self) -> None:
         self.images, self.displays, self.left_out = [], [], 0
 
@@ -82,7 +86,7 @@ class Gallery:
         return bool(figure.stale) or figure not in self._drawn
 
     def _draw(self, figure: Any) -> None:
-        if len(self.images) >= MOST_FIGURES:
+        if not self.has_room:
             self.left_out += 1
             return
         png = io.BytesIO()
@@ -94,7 +98,7 @@ class Gallery:
     def add_image(self, image: bytes | str) -> bool:
         content = base64.b64decode(image) if isinstance(image, str) else image
         suffix = image_suffix(content)
-        if suffix and len(self.images) < MOST_FIGURES:
+        if suffix and self.has_room:
             self.images.append((f"figure-{len(self.images) + 1}.{suffix}", content))
         elif suffix:
             self.left_out += 1

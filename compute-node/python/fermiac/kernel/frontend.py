@@ -12,6 +12,7 @@ from fermiac.kernel.channel import Channel
 from fermiac.kernel.figures import gallery
 from fermiac.kernel.markup_text import text_of_markup
 from fermiac.kernel.plotly_text import describe_figure
+from fermiac.kernel.svg import png_of_svg
 
 # A repr that tells nothing of the value, such as `<Styler object at 0x…>` or `alt.Chart(...)`.
 PLACEHOLDER = re.compile(r"<.*>|[\w.]+\(\.\.\.\)")
@@ -39,9 +40,11 @@ def _bundle_of(value: Any) -> Json:
 
 
 def _present(bundle: Json) -> str | None:
-    """The text of a bundle's richest form. HTML and SVG get a link too."""
+    """The text of a bundle's richest form. HTML and SVG get a link too, and SVG an image."""
     if svg := bundle.get("image/svg+xml"):
         gallery.add_display("svg", svg)
+        if gallery.has_room and (png := png_of_svg(svg.encode(errors="replace"))):
+            gallery.add_image(png)
         return svg if len(svg) <= SHORT_SVG else f"An SVG drawing, linked in displays.\n{text_of_markup(svg)}".strip()
     if html := bundle.get("text/html"):
         gallery.add_display("html", f'<!doctype html>\n<meta charset="utf-8">\n{html}')

@@ -20,6 +20,7 @@ from fermiac.kernel.interrupts import Interrupts, stop_pools
 from fermiac.kernel.outbox import Outbox
 from fermiac.kernel.previews import fit_in_reply
 from fermiac.kernel.streams import flush_streams, open_streams, unbuffered
+from fermiac.kernel.svg import png_of_svg
 from fermiac.kernel.written import WrittenFiles
 from fermiac.libraries import packages
 from fermiac.libraries.sources import Sources
@@ -31,6 +32,11 @@ MOST_FILES = 20
 # Code that writes more image files than this, or larger ones, is making data, not something to look at.
 MOST_SHOWN_FILES = 4
 LARGEST_SHOWN_FILE = 20_000_000
+SHOWN_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg")
+
+
+def _image_in(path: Path) -> bytes | None:
+    return png_of_svg(path.read_bytes()) if path.suffix.lower() == ".svg" else path.read_bytes()
 
 
 class Server:
@@ -112,11 +118,11 @@ class Server:
             return failed(explain(exception))
 
     def _read_image_files(self, files: list[str]) -> list[bytes]:
-        paths = [Path(self._outbox.root, file) for file in files if file.lower().endswith((".png", ".jpg", ".jpeg"))]
+        paths = [Path(self._outbox.root, file) for file in files if file.lower().endswith(SHOWN_SUFFIXES)]
         with suppress(OSError):
             if len(paths) <= MOST_SHOWN_FILES:
-                contents = [path.read_bytes() for path in paths if path.stat().st_size <= LARGEST_SHOWN_FILE]
-                return [content for content in contents if image_suffix(content)]
+                images = [_image_in(path) for path in paths if path.stat().st_size <= LARGEST_SHOWN_FILE]
+                return [image for image in images if image and image_suffix(image)]
         return []
 
     def _store_figures(self, files: list[str]) -> Json:
@@ -144,7 +150,9 @@ class Server:
             case "analyze":
                 return {"fields": self._runner.analyze(request["code"])}
             case "call":
-                return self._calls.call(request["name"], request["objectId"], request["args"], request["kwargs"])
+                return self._calls.call(
+                    request["name"], request["objectId"], request["args"], request["kwargs"], request.get("resultId")
+                )
             case "release":
                 return self._calls.release(request["objectIds"])
             case "stan_data":

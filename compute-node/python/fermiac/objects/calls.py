@@ -34,7 +34,8 @@ class Calls:
     def find_library(self, name: str) -> Any:
         return names.find(name, self._workspace, self._sources.scripts, modules_first=True)
 
-    def call(self, name: str, object_id: str | None, args: list[Any], kwargs: Json) -> Json:
+    def call(self, name: str, object_id: str | None, args: list[Any], kwargs: Json, result_id: str | None) -> Json:
+        """A replay gives `result_id`, to keep the result under the id that it had."""
         owner = self._look_up(object_id) if object_id else None
         if object_id:
             target = names.find_attribute(owner, type(owner).__name__, name)
@@ -47,7 +48,7 @@ class Calls:
                     f"{name} is a {type(target).__name__}, which cannot be called.",
                     "Read it without arguments.",
                 )
-            return {"fields": self._present(target)}
+            return {"fields": self._present(self._restore(target, result_id))}
 
         parameters = parameters_of(target)
         try:
@@ -64,7 +65,7 @@ class Calls:
             value.peek()
         # pyplot's functions build one figure over several calls.
         keeps_figures = getattr(target, "__module__", None) == "matplotlib.pyplot"
-        return {"fields": self._present(value, kind), "keeps_figures": keeps_figures}
+        return {"fields": self._present(self._restore(value, result_id), kind), "keeps_figures": keeps_figures}
 
     def release(self, object_ids: list[str]) -> Json:
         for object_id in object_ids:
@@ -77,6 +78,11 @@ class Calls:
                 "object_lost", f"{object_id} is no longer a variable of its workspace.", "Create the object again."
             )
         return self._workspace[object_id]
+
+    def _restore(self, value: object, object_id: str | None) -> object:
+        if object_id:
+            self._workspace[object_id], self._ids[id(value)] = value, object_id
+        return value
 
     def _known_id(self, value: object) -> str | None:
         object_id = self._ids.get(id(value))
