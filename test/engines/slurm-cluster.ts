@@ -48,7 +48,7 @@ SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
-MinJobAge=0
+MinJobAge=3600
 MessageTimeout=60
 NodeName=worker NodeHostname=${host} NodeAddr=127.0.0.1 CPUs=4
 PartitionName=other Nodes=worker Default=YES

@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { run, succeed } from "../python/support.ts";
-import { environmentPrefix, startProduct, temporaryFolder } from "../support/product.ts";
+import { runPython, startProduct, temporaryFolder } from "../support/product.ts";
 import { buildIndex } from "./index.ts";
 
 const folder = temporaryFolder();
@@ -87,7 +86,7 @@ test("packages outlast a restart, even one in the middle of a change", async () 
 
 test("--python, --no-installs, --no-stan and --gpu", async () => {
   const own = join(folder, "own");
-  execFileSync(join(environmentPrefix, "bin/python"), ["-m", "venv", "--without-pip", own]);
+  await runPython(["-m", "venv", "--without-pip", own]);
   writeFileSync(join(own, "lib/python3.12/site-packages/in_house.py"), "def double(n): return 2 * n\n");
   const other = await startProduct({ args: ["--python", own, "--no-installs", "--no-stan", "--gpu"], env });
   onTestFinished(() => other.stop());

@@ -92,7 +92,7 @@ test("serve adds a script, and a package that it installs, to a workspace in use
 test("a library that fails to load does not stop the others", async () => {
   write("raising.py", "raise KeyError('no such setting')\n");
   const product = await start("raising", "seaborn", "missing.py", "PIL");
-  expect(product.output()).toMatch(/no such setting/);
+  await expect.poll(product.output).toMatch(/no such setting/);
   expect(await toolNames(await product.mcp())).toEqual(expect.arrayContaining(["seaborn_histplot", "PIL_new"]));
   expect((await product.call("PIL_new", { mode: "L", size: [1, 1] })).object_type).toBe("Image");
 });

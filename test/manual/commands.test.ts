@@ -8,9 +8,9 @@ import { environmentPrefix, fermiacArguments, startProduct, temporaryFolder } fr
 
 const run = promisify(execFile);
 const root = join(import.meta.dirname, "../..");
-/** What `conda activate` does, for the compilers that CmdStan's own makefile needs. */
+/** What `conda activate` does, for the compilers that CmdStan's own makefile needs. Unoptimised, a build takes half as long. */
 const ACTIVATE =
-  'export CONDA_PREFIX=$0 PATH=$0/bin:$PATH; for each in $0/etc/conda/activate.d/*.sh; do . $each; done; "$@"';
+  'export CONDA_PREFIX=$0 PATH=$0/bin:$PATH; for each in $0/etc/conda/activate.d/*.sh; do . $each; done; CPPFLAGS+=" -O0" "$@"';
 
 const cwd = temporaryFolder();
 const read = (name: string) => readFileSync(join(cwd, name), "utf8");
@@ -72,8 +72,7 @@ test("the tutorial's download reruns with CmdStanPy alone", async () => {
   expect(read("compost-run/train.csv")).toContain("Pot,Compost,Light (h),Height (cm)");
   const python = [join(environmentPrefix, "bin/python"), join(cwd, "compost-run/rerun.py")];
   const { stdout } = await run("bash", ["-c", ACTIVATE, environmentPrefix, ...python], {
-    // `O` is CmdStan's level of optimisation, which would double the time of the build.
-    env: { PATH: "/usr/bin:/bin", O: "0" },
+    env: { PATH: "/usr/bin:/bin" },
   });
   const { mean, sd } = result("compost").param_summary.per_hour;
   expect(Math.abs(Number(stdout.match(/^per_hour\s+(\S+)/m)?.[1]) - mean)).toBeLessThan(0.2 * sd);
