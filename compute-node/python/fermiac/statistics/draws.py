@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import batched, islice
 
 import numpy as np
+import pyarrow
+import pyarrow.compute
 from numpy.typing import NDArray
 
 from fermiac.statistics.answers import RefusalError
@@ -15,6 +17,7 @@ type Lines = Iterable[bytes]
 
 # A double takes at most 24 characters and its comma.
 WIDEST_CELL = 32
+CELLS_PARSED_AT_ONCE = 50_000
 
 
 def cell_label(column: str) -> str:
@@ -40,6 +43,26 @@ class Draws:
 def content(lines: Lines) -> Iterator[bytes]:
     """The header, then the draws."""
     return (line for line in lines if not line.startswith(b"#") and not line.isspace())
+
+
+def _arrow_array(kind: pyarrow.DataType, length: int, *buffers: object) -> pyarrow.Array:
+    # `pyarrow.array` would load pandas, which takes a quarter of a second and 50 MB.
+    return pyarrow.Array.from_buffers(kind, length, [None, *map(pyarrow.py_buffer, buffers)])
+
+
+def _parse(rows: Iterable[bytes], columns: list[int]) -> Iterator[Floats]:
+    """The rising `columns`, by draw, some rows at a time. Arrow parses doubles three times as fast as NumPy."""
+    width = columns[-1] + 1
+    starts = (row[: width * WIDEST_CELL].rstrip() for row in rows)
+    for batch in batched(starts, max(1, CELLS_PARSED_AT_ONCE // width)):
+        lines = _arrow_array(pyarrow.large_binary(), len(batch), np.cumsum([0, *map(len, batch)]), b"".join(batch))
+        cells = pyarrow.compute.split_pattern(lines, ",", max_splits=width)  # type: ignore[attr-defined]
+        offsets = np.from_dlpack(cells.offsets)
+        if np.diff(offsets).min() < width:
+            raise ValueError("A row of draws is shorter than its header.")
+        places = np.add.outer(offsets[:-1], columns)
+        chosen = cells.values.take(_arrow_array(pyarrow.int64(), places.size, places))
+        yield np.from_dlpack(chosen.cast(pyarrow.float64())).reshape(places.shape)
 
 
 class ChainFiles:
@@ -71,17 +94,14 @@ class ChainFiles:
 
     def read(self, columns: Iterable[int], every: int = 1) -> Draws:
         chosen = sorted(set(columns)) or [0]
-        reach = (chosen[-1] + 1) * WIDEST_CELL
         values = np.empty((0, 0, 0))
         for index, rows in enumerate([self._first, *(islice(content(lines), 1, None) for lines in self._others)]):
-            starts = (row[:reach] for row in islice(rows, 0, None, every))
-            first = next(starts, None)
-            if first is None:
+            batches = list(_parse(islice(rows, 0, None, every), chosen))
+            if not batches:
                 raise RefusalError("no_draws", f"Chain {index + 1} has no draws.", "Set iter_sampling to 1 or more.")
-            table = np.loadtxt(chain([first], starts), delimiter=",", usecols=chosen, ndmin=2, comments=None)
             if index == 0:
-                values = np.empty((len(chosen), self.n_chains, len(table)))
-            values[:, index, :] = table.T.reshape(len(chosen), values.shape[2])
+                values = np.empty((len(chosen), self.n_chains, sum(map(len, batches))))
+            np.concatenate(batches, out=values[:, index, :].T)
         return Draws(chosen, values)
 
 
