@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { withDrawnChoicesAsBranches } from "../../compute-node/src/stan/engines/stanli/drawn-choices.ts";
 import { liftedSource } from "../../compute-node/src/stan/engines/stanli/shortcuts.ts";
 import { stanliSource } from "../../compute-node/src/stan/engines/stanli/source.ts";
 import { parse } from "../../compute-node/src/stan/syntax/parse.ts";
@@ -39,4 +40,14 @@ test.each([
   ["target += weibull_lpdf(y | a, b) * 2;", false],
 ])("%s is computed in logs: %s", (model, expected) => {
   expect(Boolean(stanliSource(parse(`model { ${model} }`)).quick)).toBe(expected);
+});
+
+test.each([
+  ["int k = bernoulli_rng(0.5) ? 0 : poisson_rng(2);", true],
+  ["array[2] int k; for (n in 1:2) k[n] = bernoulli_rng(0.5) ? 0 : bernoulli_rng(0.2) ? 1 : 2;", true],
+  ["real r = a > 0 ? 0 : normal_rng(0, 1);", false],
+  ["int k = 1; k = bernoulli_rng(0.5) ? k : poisson_rng(2);", false],
+])("%s is written with if: %s", (generated, expected) => {
+  const { code } = withDrawnChoicesAsBranches(parse(`parameters { real a; } generated quantities { ${generated} }`));
+  expect(!code.includes("?")).toBe(expected);
 });

@@ -122,6 +122,12 @@ export const MODELS = {
     generated quantities { array[N] int g, h; vector[N] p, q;
       for (n in 1:N) { g[n] = ordered_logistic_rng(b * x[n], c); h[n] = ordered_probit_rng(b * x[n], c);
         p[n] = beta_proportion_rng(inv_logit(b), 5 * w[n]); q[n] = skew_normal_rng(b, w[n], x[n]); } }`,
+  "drawn choices": {
+    functions: "real wide_rng(real m, real p) { real t = bernoulli_rng(p) == 1 ? 3 * m : m; return normal_rng(t, 1); }",
+    code: `${AB} generated quantities { array[N] int k; vector[N] v; real u = normal_rng(a, 1) > 0 ? 1 : s;
+      for (n in 1:N) { k[n] = bernoulli_rng(inv_logit(a)) ? 0 : bernoulli_rng(0.3) ? n : poisson_log_rng(b * x[n]);
+        v[n] = wide_rng(b * x[n], inv_logit(a)); v[n] += bernoulli_rng(0.5) ? log_mix(0.3, a, b) : s; } }`,
+  },
   categories: `parameters { matrix[K, K] B; }
     model { for (n in 1:N) group[n] ~ categorical_logit(B * X[n]'); group ~ categorical(softmax(B[1]'));
       count[1:K] ~ multinomial(softmax(B[:, 2])); count[4:6] ~ multinomial_logit(B[:, 3]);

@@ -1,4 +1,5 @@
 // stanli interprets a program over precompiled Stan Math, so a new program needs no build.
+
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { createSandboxTemplate } from "../../../launchers/sandbox-template.ts";
@@ -7,6 +8,7 @@ import type { ComputeNode } from "../../../service.ts";
 import type { Engine } from "../engine.ts";
 import type { NodeToolchain } from "../toolchain/node-toolchain.ts";
 import { objectionToStanli } from "./admission.ts";
+import { withDrawnChoicesAsBranches } from "./drawn-choices.ts";
 import { createShortcuts } from "./shortcuts.ts";
 import { stanliSource } from "./source.ts";
 
@@ -23,13 +25,10 @@ export function createStanli(node: ComputeNode, { host, hostProgram }: NodeToolc
     compiles: false,
     objection: objectionToStanli,
     warm: template.warm,
-    load: async (program) => ({
-      template,
-      inputs: {},
-      source: stanliSource(program.tree),
-      cached: true,
-      locatesErrors: false,
-      shortcuts: createShortcuts(program),
-    }),
+    async load(program) {
+      const tree = withDrawnChoicesAsBranches(program.tree);
+      const [source, shortcuts] = [stanliSource(tree), createShortcuts({ ...program, tree })];
+      return { template, inputs: {}, source, cached: true, locatesErrors: false, shortcuts };
+    },
   };
 }
