@@ -12,8 +12,9 @@ extern "C" {
 
 int bs_major_version = 2, bs_minor_version = 7, bs_patch_version = 0;
 
-void* bs_model_construct(const char*, unsigned, char**) {
-  fermiac::current_chain->begin_sampler();
+/** In place of data, `nutpie_chain.py` passes the length of the warm-up. */
+void* bs_model_construct(const char* data, unsigned, char**) {
+  fermiac::current_chain->begin_sampler(std::stoul(data));
   return fermiac::current_chain;
 }
 /** nutpie refuses a model that lacks this text. With one chain, only one thread evaluates it. */

@@ -40,9 +40,10 @@ PyObject* driver() {
 }
 
 /** A list for each of `sampler_columns`, or None if the chain gave up at a divergence. */
-PyObject* sample(const Json& options, size_t dimension, size_t warmup, unsigned seed) {
+PyObject* sample(const Json& options, const Chain& chain, size_t warmup, unsigned seed) {
   PyObject* function = PyObject_GetAttrString(unless_raised(driver()), "sample");
-  PyObject* keywords = Py_BuildValue("{s:n,s:n,s:I}", "dimension", dimension, "warmup", warmup, "seed", seed);
+  PyObject* keywords = Py_BuildValue("{s:n,s:n,s:n,s:I}", "dimension", chain.dimension(), "families",
+                                     chain.family_count(), "warmup", warmup, "seed", seed);
   for (const auto& [name, value] : options.GetObject()) {
     PyObject* number = value.IsInt64() ? PyLong_FromLongLong(value.GetInt64())
                        : value.IsBool() ? PyBool_FromLong(value.GetBool())
@@ -69,6 +70,10 @@ double statistic_of(PyObject* statistics, size_t column, size_t draw) {
   return PyFloat_AsDouble(PyList_GetItem(PyList_GetItem(statistics, column), draw));
 }
 
+double log_density_of(const Chain& chain, PyObject* statistics, size_t draw) {
+  return statistic_of(statistics, 0, draw) - chain.log_jacobians[draw];
+}
+
 /**
  * Searches for another mode, since all chains can fall into one of several. It runs a few iterations from one more
  * start, and reports their last point if that is far from the chain's draws and has as high a density. A longer second
@@ -77,11 +82,11 @@ double statistic_of(PyObject* statistics, size_t column, size_t draw) {
 void scout(Program& program, const Numbers& start, unsigned seed, const Chain& chain, PyObject* statistics) {
   constexpr double far_sds = 8, density_slack = 5;
   if (!can_start_at(program, start)) return;
-  Chain brief(program, start, SIZE_MAX, 1, INFINITY);
+  Chain brief(program, start, 1, INFINITY);
   brief.reports_progress = false;
   current_chain = &brief;
   double lowest = INFINITY;
-  for (size_t draw = 0; draw < chain.draws.size(); ++draw) lowest = std::min(lowest, statistic_of(statistics, 0, draw));
+  for (size_t draw = 0; draw < chain.draws.size(); ++draw) lowest = std::min(lowest, log_density_of(chain, statistics, draw));
   const Moments moments(chain.draws);
   const Numbers& point = brief.last_point();
   for (const int is_second_look : {0, 1}) {
@@ -107,8 +112,8 @@ void write_draws(CsvWriter& csv, const Outputs& outputs, Chain& chain, PyObject*
   csv(comma_separated(Moments(chain.draws).variances));
   Numbers row, computed;
   for (size_t draw = 0; draw < chain.draws.size(); ++draw) {
-    row.clear();
-    for (size_t column = 0; column < sampler_columns.size(); ++column) row.push_back(statistic_of(statistics, column, draw));
+    row = {log_density_of(chain, statistics, draw)};
+    for (size_t column = 1; column < sampler_columns.size(); ++column) row.push_back(statistic_of(statistics, column, draw));
     outputs.compute(chain.draws[draw], true, true, computed);
     row.insert(row.end(), computed.begin(), computed.end());
     csv(row);
@@ -131,24 +136,29 @@ extern "C" [[gnu::visibility("default")]] void fermiac_run_nutpie(Program& progr
   const Json& settings = request["settings"];
   const unsigned seed = settings["seed"].GetUint(), id = settings["id"].GetUint();
   size_t warmup = settings["num_warmup"].GetUint();
+  const bool is_given = request["inits"][0].MemberCount() > 0;
   const auto spread = [&](unsigned from) {
     return spread_start(program.dimension(), settings["init"].GetDouble(), from, id, request["chains"].GetUint());
   };
   Numbers start;
-  if (request.HasMember("start") && can_start_at(program, start = numbers(request["start"]["point"]))) {
+  const bool resumes = request.HasMember("start") && can_start_at(program, start = numbers(request["start"]["point"]));
+  if (resumes) {
     warmup = request["start"]["warmup"].GetUint();
   } else {
     start = spread(seed);
-    const bool is_given = request["inits"][0].MemberCount() > 0;
     if (is_given || !can_start_at(program, start)) start = start_as_stan(program, outputs, request, log);
   }
   if (start.empty()) fail("sampler_broke", "nutpie needs a parameter that can vary.");
 
+  // The search for effects evaluates the program at the origin, which a caller may have given values to avoid.
+  const EffectLayout layout = is_given ? EffectLayout{} : find_effects(program);
+  if (!resumes) start = with_small_effects(program, layout, start);
+
   CsvWriter csv;
   csv.write_heading(settings);
-  Chain chain(program, start, warmup, settings["thin"].GetUint(), request["mostSteps"].GetDouble());
+  Chain chain(program, start, settings["thin"].GetUint(), request["mostSteps"].GetDouble(), layout);
   current_chain = &chain;
-  PyObject* statistics = sample(request["nutpie"], start.size(), warmup, derive_seed(seed, id));
+  PyObject* statistics = sample(request["nutpie"], chain, warmup, derive_seed(seed, id));
   if (statistics == Py_None) fail("diverged", "");
   write_draws(csv, outputs, chain, statistics, chain.seconds());
   if (request["scouts"].GetBool()) scout(program, spread(~seed), derive_seed(~seed, id), chain, statistics);

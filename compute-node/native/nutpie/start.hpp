@@ -1,6 +1,6 @@
 // Where a chain starts when the caller gives no values.
 #pragma once
-#include "../engine.hpp"
+#include "find-effects.hpp"
 
 namespace fermiac {
 
@@ -28,6 +28,17 @@ inline bool can_start_at(Program& program, const Numbers& point) try {
   return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
 } catch (const std::domain_error&) {
   return false;
+}
+
+/** An effect is the product of two coordinates. On a log scale that can start a chain so far out that it never returns. */
+inline Numbers with_small_effects(Program& program, const EffectLayout& layout, const Numbers& start) {
+  Numbers nearer = start;
+  for (const auto& [rows, groups] : layout.families) {
+    for (const Places& group : groups) {
+      for (size_t z : group) nearer[z] /= 10;
+    }
+  }
+  return nearer != start && can_start_at(program, nearer) ? nearer : start;
 }
 
 }  // namespace fermiac

@@ -30,7 +30,12 @@ class StanModel final : public stan::model::model_base {
   }
 
   double log_density(const double* at, double* gradient, bool jacobian) const {
-    const double value = noting_errors([&] { return program.log_density(at, gradient, jacobian); });
+    const double value = noting_errors([&] {
+      const double own = program.log_density(at, gradient, jacobian);
+      // Truncation far in a tail rounds to this, and Stan's sampler would accept it and never leave.
+      if (own == INFINITY) throw std::domain_error("The log density is +infinity.");
+      return own;
+    });
     if (has_started) return value;
     const bool is_smooth = std::all_of(gradient, gradient + num_params_r(), [](double x) { return std::isfinite(x); });
     if (!is_smooth) rejection = "Gradient evaluated at the initial value is not finite.";

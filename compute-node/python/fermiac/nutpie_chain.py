@@ -18,6 +18,12 @@ WATCH_MS = 20
 CHEAP_LOW_RANK = 60
 TRIAL = {"num_tune": 80, "num_draws": 0, "maxdepth": 6}
 MOST_DIAGONAL_STEPS = 26
+# Non-centred effects are standardised afresh after each pilot: see `native/nutpie/effects.hpp`.
+PILOT = {"num_tune": 30, "num_draws": 0, "maxdepth": 5}
+FEWEST_PILOTS, MOST_PILOTS = 2, 8
+# Up to this many dimensions, standardised effects keep the diagonal metric only if they are close to independent.
+AFFORDABLE_LOW_RANK = 200
+MOST_INDEPENDENT_STEPS = 12
 SCOUT = {"num_tune": 40, "num_draws": 0, "maxdepth": 4}
 SECOND_LOOK = {"num_tune": 100, "num_draws": 0, "maxdepth": 7}
 
@@ -30,7 +36,7 @@ def _run(
     settings = nutpie.PyNutsSettings.LowRank(seed) if is_low_rank else nutpie.PyNutsSettings.Diag(seed)
     for name, value in {"num_chains": 1, **options}.items():
         setattr(settings, name, value)
-    model = nutpie.StanModel(nutpie.StanLibrary(library), {}, {}, {}, seed)
+    model = nutpie.StanModel(nutpie.StanLibrary(library), {}, {}, {}, seed, str(options["num_tune"]))
     divergence_counts = {"0"}
     template = "{% for chain in chains %}{{ chain.divergences }}{% endfor %}"
     progress = nutpie.ProgressType.template_callback(WATCH_MS, template, 1, divergence_counts.add)
@@ -48,10 +54,44 @@ def _run(
             return {name: batch.column(name).to_pylist() for name in STATISTICS}
 
 
+def _second_half_mean(values: list[float]) -> float:
+    half = values[len(values) // 2 :]
+    return sum(half) / len(half)
+
+
+def _pilot(library: str, seed: int, dimension: int) -> float:
+    """Runs pilots until one no longer climbs, and returns that one's steps for each iteration."""
+    for count in range(1, MOST_PILOTS + 1):
+        columns = _run(library, seed + count, False, {**PILOT})
+        assert columns
+        rise = _second_half_mean(columns["logp"]) - _second_half_mean(columns["logp"][:4])
+        # Within the posterior, the log density has a standard deviation near sqrt(dimension / 2).
+        if count >= FEWEST_PILOTS and rise < 2 * (dimension / 2) ** 0.5:
+            break
+    print(f"Standardised the non-centred effects after {count} pilot runs")
+    return _second_half_mean(columns["n_steps"])
+
+
+def _prepare(library: str, seed: int, dimension: int, families: int, warmup: int) -> tuple[bool, int]:
+    """Runs the start of the warm-up. Returns whether the rest needs the low-rank metric, and how long the rest is."""
+    if families and warmup >= 2 * FEWEST_PILOTS * PILOT["num_tune"]:
+        steps = _pilot(library, seed, dimension)
+        # Families that share an intercept are correlated in a way that short trajectories do not show.
+        is_dependent = families > 1 or steps > MOST_INDEPENDENT_STEPS
+        is_low_rank = is_dependent if dimension <= AFFORDABLE_LOW_RANK else steps > MOST_DIAGONAL_STEPS
+        return is_low_rank, warmup - FEWEST_PILOTS * PILOT["num_tune"]
+    if dimension <= CHEAP_LOW_RANK or warmup <= 2 * TRIAL["num_tune"]:
+        return True, warmup
+    trial = _run(library, seed + 1, False, {**TRIAL})
+    assert trial
+    return _second_half_mean(trial["n_steps"]) > MOST_DIAGONAL_STEPS, warmup - TRIAL["num_tune"]
+
+
 def sample(
     library: str,
     *,
     dimension: int,
+    families: int,
     seed: int,
     warmup: int,
     thin: int,
@@ -60,12 +100,8 @@ def sample(
     **options: float,
 ) -> list[list[float]] | None:
     """The `STATISTICS` of each kept draw, or None if it stopped. `options` has nutpie's own names."""
-    if is_low_rank is None and dimension > CHEAP_LOW_RANK and warmup > 2 * TRIAL["num_tune"]:
-        trial = _run(library, seed + 1, False, {**TRIAL})
-        steps = trial["n_steps"][TRIAL["num_tune"] // 2 :] if trial else []
-        is_low_rank = sum(steps) > MOST_DIAGONAL_STEPS * len(steps)
-        warmup -= TRIAL["num_tune"]
-    is_low_rank = is_low_rank is not False
+    if is_low_rank is None:
+        is_low_rank, warmup = _prepare(library, seed, dimension, families, warmup)
     print(f"nutpie {nutpie.__version__}, {'low-rank' if is_low_rank else 'diagonal'} metric, {dimension} dimensions")
     columns = _run(library, seed, is_low_rank, {"num_tune": warmup, **options}, stops_at_divergence)
     # Checked again, so that whether the chain stops does not depend on when it was looked at.
