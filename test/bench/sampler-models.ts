@@ -1,4 +1,4 @@
-// Models with simulated data, for `samplers.bench.ts`. The samplers' settings were not tuned on them.
+// Models with simulated data, for `samplers.bench.ts`. The samplers were tuned on those in `TUNED_ON`, and on no others.
 import { createRandom } from "../stan/fixtures.ts";
 
 const list = (length, item) => Array.from({ length }, (_, at) => item(at));
@@ -112,7 +112,7 @@ model { a ~ normal(0, 5); b ~ normal(0, 1); c ~ normal(0, 5); d ~ normal(0, 1);
   },
 };
 
-const HIERARCHICAL = {
+const TUNED_ON = {
   classrooms: {
     code: `data { int N; int J; array[N] int g; vector[N] x; vector[N] y; }
 parameters { real a; real b; real<lower=0> tau; vector[J] z; real<lower=0> sigma; }
@@ -172,6 +172,77 @@ model { mu ~ normal(0, 1); tau ~ cauchy(0, 0.5); z ~ std_normal(); y ~ normal(mu
   },
 };
 
+const HIERARCHICAL = {
+  orchards: {
+    code: `data { int N; int J; array[N] int<lower=1, upper=J> orchard; vector[N] rain; vector[N] yield; }
+parameters { real grand; real slope; vector[J] level; real<lower=0> between; real<lower=0> within; }
+model { grand ~ normal(40, 20); slope ~ normal(0, 1); between ~ exponential(0.1); within ~ exponential(0.1);
+  level ~ normal(grand, between); yield ~ normal(level[orchard] + slope * rain, within); }`,
+    data(random) {
+      const { normal } = random;
+      const level = list(28, () => normal(30, 6));
+      const [orchard, rain] = [list(560, () => pick(random, 28)), list(560, () => normal(70, 15))];
+      return { N: 560, J: 28, orchard, rain, yield: rain.map((mm, n) => normal(level[orchard[n] - 1] + 0.2 * mm, 5)) };
+    },
+  },
+  infants: {
+    code: `data { int N; int N_1; array[N] int J_1; vector[N] age; vector[N] Y; }
+parameters { real Intercept; real b; real<lower=0> sigma; vector<lower=0>[2] sd_1; matrix[2, N_1] z_1; cholesky_factor_corr[2] L_1; }
+transformed parameters { matrix[N_1, 2] r_1 = transpose(diag_pre_multiply(sd_1, L_1) * z_1); }
+model { vector[N] mu = Intercept + b * (age - mean(age));
+  for (n in 1:N) mu[n] += r_1[J_1[n], 1] + r_1[J_1[n], 2] * age[n];
+  target += normal_lpdf(Y | mu, sigma) + student_t_lpdf(Intercept | 3, 7, 2.5) + student_t_lpdf(sigma | 3, 0, 2.5);
+  target += student_t_lpdf(sd_1 | 3, 0, 2.5) + lkj_corr_cholesky_lpdf(L_1 | 1) + std_normal_lpdf(to_vector(z_1)); }`,
+    data(random) {
+      const { normal, uniform } = random;
+      const own = list(40, () => normal()).map((size) => [3.5 + 0.5 * size, normal(0.6 + 0.04 * size, 0.08)]);
+      const [J_1, age] = [list(300, () => pick(random, 40)), list(300, () => 12 * uniform())];
+      return { N: 300, N_1: 40, J_1, age, Y: age.map((months, n) => normal(dot(own[J_1[n] - 1], [1, months]), 0.35)) };
+    },
+  },
+  tastings: {
+    code: `data { int N; int judges; int wines; array[N] int judge; array[N] int wine; vector[N] score; }
+parameters { real mu; real<lower=0> sigma; real<lower=0> sd_judge; real<lower=0> sd_wine;
+  vector<multiplier=sd_judge>[judges] leniency; vector<multiplier=sd_wine>[wines] quality; }
+model { mu ~ normal(12, 5); sigma ~ normal(0, 3); sd_judge ~ normal(0, 3); sd_wine ~ normal(0, 3);
+  leniency ~ normal(0, sd_judge); quality ~ normal(0, sd_wine); score ~ normal(mu + leniency[judge] + quality[wine], sigma); }`,
+    data(random) {
+      const { normal } = random;
+      const [leniency, quality] = [list(14, () => normal(0, 1)), list(45, () => normal(14, 1.6))];
+      const [judge, wine] = [list(420, () => pick(random, 14)), list(420, () => pick(random, 45))];
+      const score = judge.map((j, n) => normal(leniency[j - 1] + quality[wine[n] - 1], 1.8));
+      return { N: 420, judges: 14, wines: 45, judge, wine, score };
+    },
+  },
+  turnout: {
+    code: `data { int N; int D; array[N] int district; matrix[N, 2] X; array[N] int<lower=0, upper=1> voted; }
+parameters { real alpha; vector[2] beta; real<lower=0> scale; vector[D] eta; }
+transformed parameters { vector[D] local_alpha = alpha + scale * eta; }
+model { alpha ~ student_t(4, 0, 2.5); beta ~ normal(0, 1); scale ~ cauchy(0, 1); eta ~ normal(0, 1);
+  voted ~ bernoulli_logit_glm(X, local_alpha[district], beta); }`,
+    data(random) {
+      const { normal, flip } = random;
+      const [local, district] = [list(30, () => normal(-1.2, 0.6)), list(1000, () => pick(random, 30))];
+      const X = list(1000, () => [normal(4.8, 1.6), flip(0.35)]);
+      const voted = X.map((x, n) => flip(logistic(local[district[n] - 1] + dot(x, [0.3, 0.6]))));
+      return { N: 1000, D: 30, district, X, voted };
+    },
+  },
+  claims: {
+    code: `data { int N; int R; array[N] int region; vector[N] years; vector[N] urban; array[N] int claims; }
+parameters { real mu; real b; real<lower=0> tau; array[R] real log_rate; }
+model { mu ~ normal(0, 3); b ~ normal(0, 1); tau ~ normal(0, 1); for (r in 1:R) log_rate[r] ~ normal(mu, tau);
+  for (n in 1:N) claims[n] ~ poisson(years[n] * exp(log_rate[region[n]] + b * urban[n])); }`,
+    data(random) {
+      const { normal, uniform, flip, poisson } = random;
+      const [rate, region] = [list(20, () => normal(-0.3, 0.45)), list(450, () => pick(random, 20))];
+      const [years, urban] = [list(450, () => 1 + 7 * uniform()), list(450, () => flip(0.5))];
+      const claims = years.map((t, n) => poisson(t * Math.exp(rate[region[n] - 1] + 0.25 * urban[n])));
+      return { N: 450, R: 20, region, years, urban, claims };
+    },
+  },
+};
+
 const withData = (group, models) =>
   Object.entries(models).map(([name, { code, data }], at) => ({
     name,
@@ -180,7 +251,11 @@ const withData = (group, models) =>
     data: data(createRandom(101 + at)),
   }));
 
-export const MODELS = [...withData("flat", FLAT), ...withData("hierarchical", HIERARCHICAL)];
+export const MODELS = [
+  ...withData("flat", FLAT),
+  ...withData("tuned", TUNED_ON),
+  ...withData("hierarchical", HIERARCHICAL),
+];
 
 /** Rows in 50 groups, with so many continuous predictors, as a program and the rows of its table. */
 export function largeModel(family, rows, predictors) {

@@ -26,7 +26,7 @@ const LARGE_SIZES = [
     [family, 100_000, 0],
   ]),
 ];
-const LEAST_GAIN = { flat: 4, hierarchical: 2.5 };
+const LEAST_GAIN = { flat: 4, tuned: 2.5, hierarchical: 2.5 };
 
 const isChosen = (variable, name) => process.env[variable]?.split(",").includes(name) ?? true;
 const seconds = (value) => `${value.toFixed(2)} s`;
@@ -77,7 +77,7 @@ export default async function (bench) {
   }
 
   async function rates() {
-    const gains = { flat: [], hierarchical: [] };
+    const gains = { flat: [], tuned: [], hierarchical: [] };
     for (const model of models) {
       const [own, stan] = [await auto(model), await fit(model, { sampler: "stan" })];
       gains[model.group].push(rate(own) / rate(stan));
