@@ -35,6 +35,9 @@ test("each fault gets its remedy", () => {
   expect(after("diverged").settings.adapt_delta).toBeGreaterThan(first.settings.adapt_delta);
   expect(after(finished("too_short", 300)).settings.iter_sampling).toBeGreaterThan(config.iter_sampling);
   for (const result of ["stuck", "crashed", finished("stuck", 5)]) expect(after(result).sampler).toBe("stan");
+  const samplerAfter = (steps) =>
+    nextChoice(config, [{ ...first, result: { ...finished("diverged"), divergent_share: 0.02, steps } }]).sampler;
+  expect([10, 80].map(samplerAfter)).toEqual(["stan", "nutpie"]);
   const stranded = { ...first, result: { ...finished("stuck", 5), stranded: [1] }, endedAt: [[1], [9], [2]] };
   expect(nextChoice(config, [stranded]).startsAt).toEqual([[1], [2]]);
 });

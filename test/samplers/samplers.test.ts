@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { readCsv } from "../engines/support.ts";
-import { lineRow, makeRows, program, split, startWith } from "../stan/fixtures.ts";
-import { environmentPrefix } from "../support/product.ts";
+import { mean, readCsv } from "../engines/support.ts";
+import { createRandom, lineRow, makeRows, program, split, startWith } from "../stan/fixtures.ts";
+import { runPython } from "../support/product.ts";
 import { CENTRED_SCHOOLS, FUNNEL, TWO_MODES } from "./traps.ts";
 
 /** Its two means have a correlation of 0.999, and scales a thousand apart. */
@@ -21,6 +20,7 @@ afterAll(() => product.stop());
 const sample = (stan_code, config = {}, data = {}) => product.call("sample", { stan_code, data, config });
 const filesOf = (run) => globSync(join(run.samples_path, "samples/*.csv")).sort();
 const drawsOf = (run, name) => filesOf(run).flatMap((file) => readCsv(file).columns[name]);
+const momentsOf = (draws) => ({ mean: mean(draws), sd: Math.sqrt(mean(draws.map((x) => x * x)) - mean(draws) ** 2) });
 const flagsOf = (run) => run.sampler_diagnostics.flags.join(" ");
 
 describe("nutpie", () => {
@@ -33,7 +33,7 @@ describe("nutpie", () => {
       expect(run.param_summary.noise.sd).toBeCloseTo(Math.SQRT2, 0.7);
       expect(run.param_summary.s.mean).toBeCloseTo(Math.exp(0.125), 1);
       const script = "import sys, cmdstanpy; print(cmdstanpy.from_csv(sys.argv[1:]).stan_variable('b').shape)";
-      const printed = execFileSync(join(environmentPrefix, "bin/python"), ["-c", script, ...filesOf(run)]);
+      const printed = await runPython(["-c", script, ...filesOf(run)]);
       expect(String(printed).trim()).toBe("(4000,)");
     },
   );
@@ -65,6 +65,46 @@ describe("nutpie", () => {
     expect(readFileSync(filesOf(run)[0], "utf8")).not.toContain("log_lik");
     expect(readFileSync(run.logs_path, "utf8")).not.toContain("label");
   });
+});
+
+describe("non-centred effects", () => {
+  const { normal } = createRandom(3);
+  const groups = (count, effect) => Array.from({ length: count }, effect);
+  const MODELS = {
+    "three that are correlated": {
+      code: `data { array[10] vector[3] y; }
+parameters { vector[3] mu; vector<lower=0>[3] tau; cholesky_factor_corr[3] L; matrix[3, 10] z; }
+model { mu ~ normal(0, 5); tau ~ lognormal(0, 0.5); L ~ lkj_corr_cholesky(3); to_vector(z) ~ std_normal();
+  for (j in 1:10) { vector[3] own = mu + diag_pre_multiply(tau, L) * z[:, j]; y[j] ~ normal(cumulative_sum(own), 0.4); } }`,
+      data: { y: groups(10, () => normal()).map((x) => [x, normal(2 * x, 0.6), normal(x, 1)]) },
+      columns: ["lp__", "mu.2", "tau.1", "tau.3", "L.2.1", "L.3.1", "L.3.2", "z.3.4"],
+    },
+    // Half of these groups give their effect no gradient at the origin.
+    "successes with a multiplier": {
+      code: `data { array[8] int y; } parameters { real a; real<lower=0> tau; vector<offset=a, multiplier=tau>[8] u; }
+model { a ~ normal(0, 2); tau ~ lognormal(0, 0.5); u ~ normal(a, tau); y ~ binomial_logit(60, u); }`,
+      data: { y: [30, 12, 30, 51, 30, 44, 30, 19] },
+      columns: ["lp__", "a", "tau", "u.1", "u.4"],
+    },
+  };
+
+  test.each(Object.keys(MODELS))("%s: few steps give the posterior that Stan's sampler gives", async (name) => {
+    const { code, data, columns } = MODELS[name];
+    const [own, stan] = [await sample(code, {}, data), await sample(code, { adapt_delta: 0.9 }, data)];
+    expect(own).toMatchObject({ sampler: "nutpie", converged: true });
+    expect(mean(drawsOf(own, "n_leapfrog__"))).toBeLessThan(mean(drawsOf(stan, "n_leapfrog__")) / 2);
+    for (const column of columns) {
+      const [seen, wanted] = [own, stan].map((run) => momentsOf(drawsOf(run, column)));
+      expect(Math.abs(seen.mean - wanted.mean) / wanted.sd, column).toBeLessThan(0.2);
+      expect(seen.sd / wanted.sd, column).toBeCloseTo(1, 0.5);
+    }
+  });
+});
+
+test("Stan's sampler rejects a log density of +infinity", async () => {
+  const code = "parameters { real x; } model { x ~ std_normal(); target += x > 2.5 ? positive_infinity() : 0; }";
+  const run = await sample(code, { sampler: "stan" });
+  expect(Math.max(...drawsOf(run, "x"))).toBeLessThanOrEqual(2.5);
 });
 
 describe("auto", () => {
@@ -117,7 +157,7 @@ data { int N; array[N] real y; } parameters { real mu; } model { target += reduc
   // Threads on CmdStan need a header of their own, which takes a minute to build.
   const engines = process.env.THREADED_CMDSTAN ? ["stanli", "cmdstan"] : ["stanli"];
 
-  test.each(engines)("reduce_sum on two threads is right, and repeats, on %s", { timeout: 400_000 }, async (engine) => {
+  test.each(engines)("reduce_sum on two threads is right, and repeats, on %s", async (engine) => {
     const fit = () => sample(code, { engine, chains: 1, threads_per_chain: 2 }, { N: y.length, y });
     const [run, again] = [await fit(), await fit()];
     expect(run.param_summary.mu.mean).toBeCloseTo(2, 2);

@@ -19,7 +19,9 @@ def assess_chains(chains: Sequence[Lines], parameters: list[str], n_chains: int)
     files = ChainFiles(chains[:n_chains])
     declared = sorted((files.variables[name] for name in parameters if name in files.variables), key=len)
     cells = [column for columns in declared for column in columns]
-    run = NutsRun(files, files.read([*cells, *(files.variables[name][0] for name in SAMPLER_COLUMNS)]), cells, 0)
+    draws = files.read([*cells, *(files.variables[name][0] for name in (*SAMPLER_COLUMNS, "n_leapfrog__"))])
+    run = NutsRun(files, draws, cells, 0)
+    steps = float(draws.take(files.variables["n_leapfrog__"]).mean())
     outcome, disagreement = run.outcome(), None
     if outcome == "converged" and len(chains) > n_chains and run.columns:
         earlier = ChainFiles(chains[n_chains:]).read(run.columns).take(run.columns)
@@ -30,7 +32,7 @@ def assess_chains(chains: Sequence[Lines], parameters: list[str], n_chains: int)
                 f"{files.label(run.columns[cell])}. The posterior has a second mode or a narrow region that these "
                 "draws miss. Add an ordering or sign constraint, or write hierarchical effects in non-centred form."
             )
-    return Answer({"outcome": outcome, "disagreement": disagreement, **run.mixing()})
+    return Answer({"outcome": outcome, "disagreement": disagreement, "steps": steps, **run.mixing()})
 
 
 def assess_approximation(chains: Sequence[Lines]) -> Answer:

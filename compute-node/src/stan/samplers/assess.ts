@@ -11,6 +11,8 @@ const assessmentSchema = z.object({
   ess: z.number(),
   least_ess: z.number(),
   divergent_share: z.number(),
+  /** The mean length of a trajectory. */
+  steps: z.number(),
   /** The chains, from 0, that stayed where the posterior has next to no mass. */
   stranded: z.array(z.number()),
   /** How an earlier attempt contradicts this one. */

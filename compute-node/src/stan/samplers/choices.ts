@@ -18,6 +18,8 @@ const [NUTPIE_LAST_DELTA, STAN_LAST_DELTA] = [0.995, 0.99];
 const LEAST_LAST_DELTA = 0.99;
 /** Up to this share of draws, still smaller steps are likely to be enough, and nutpie's cost a fraction of Stan's. */
 const FEW_DIVERGENCES = 0.005;
+/** Where nutpie needs more steps than this for a draw, Stan's diagonal metric would be at the greatest depth for minutes. */
+const MANY_STEPS = 50;
 /** An attempt runs at most this many times longer than was asked. */
 const LONGEST = 8;
 /** Chains that would have to run this many times longer have some other fault than their length. */
@@ -110,7 +112,9 @@ export function nextChoice(config: StanConfig, history: PastAttempt[]): Choice |
   switch (result.outcome) {
     case "diverged":
       // Stan's sampler could not use `startsAt`, and its own starts might strand a chain again.
-      return startsAt || result.divergent_share <= FEW_DIVERGENCES
+      return startsAt ||
+        result.divergent_share <= FEW_DIVERGENCES ||
+        (sampler === "nutpie" && result.steps > MANY_STEPS)
         ? choose("nutpie", NUTPIE_LAST_DELTA, Math.min(times, 4 * length))
         : choose("stan", STAN_LAST_DELTA, Math.min(times, 2 * length));
     case "stuck": {
