@@ -54,6 +54,12 @@ def _run(
             return {name: batch.column(name).to_pylist() for name in STATISTICS}
 
 
+def _run_briefly(library: str, seed: int, options: dict[str, int]) -> dict[str, list[float]]:
+    columns = _run(library, seed, False, {**options})
+    assert columns, "only a run that stops at a divergence has none"
+    return columns
+
+
 def _second_half_mean(values: list[float]) -> float:
     half = values[len(values) // 2 :]
     return sum(half) / len(half)
@@ -62,8 +68,7 @@ def _second_half_mean(values: list[float]) -> float:
 def _pilot(library: str, seed: int, dimension: int) -> float:
     """Runs pilots until one no longer climbs, and returns that one's steps for each iteration."""
     for count in range(1, MOST_PILOTS + 1):
-        columns = _run(library, seed + count, False, {**PILOT})
-        assert columns
+        columns = _run_briefly(library, seed + count, PILOT)
         rise = _second_half_mean(columns["logp"]) - _second_half_mean(columns["logp"][:4])
         # Within the posterior, the log density has a standard deviation near sqrt(dimension / 2).
         if count >= FEWEST_PILOTS and rise < 2 * (dimension / 2) ** 0.5:
@@ -82,8 +87,7 @@ def _prepare(library: str, seed: int, dimension: int, families: int, warmup: int
         return is_low_rank, warmup - FEWEST_PILOTS * PILOT["num_tune"]
     if dimension <= CHEAP_LOW_RANK or warmup <= 2 * TRIAL["num_tune"]:
         return True, warmup
-    trial = _run(library, seed + 1, False, {**TRIAL})
-    assert trial
+    trial = _run_briefly(library, seed + 1, TRIAL)
     return _second_half_mean(trial["n_steps"]) > MOST_DIAGONAL_STEPS, warmup - TRIAL["num_tune"]
 
 
@@ -116,5 +120,4 @@ def sample(
 
 def scout(library: str, seed: int, is_second_look: bool) -> float:
     """Runs a very short chain in search of another mode, and returns the log density that it reaches."""
-    columns = _run(library, seed, False, {**(SECOND_LOOK if is_second_look else SCOUT)})
-    return columns["logp"][-1] if columns else float("-inf")
+    return _run_briefly(library, seed, SECOND_LOOK if is_second_look else SCOUT)["logp"][-1]
