@@ -40,12 +40,12 @@ async function examine(options: DoctorOptions): Promise<void> {
     }
   }
 
-  if (!options.url) {
-    await report("port", () => checks.checkPort(host, port, "--port", stateDir));
-    const uploadPort = options.uploadPort ?? (options.port === undefined ? DEFAULT_UPLOAD_PORT : 0);
-    if (uploadPort) await report("upload port", () => checks.checkPort(host, uploadPort, "--upload-port", stateDir));
-  }
   const instance = findInstance(stateDir);
+  if (!options.url && !instance) {
+    await report("port", () => checks.checkPort(host, port, "--port"));
+    const uploadPort = options.uploadPort ?? (options.port === undefined ? DEFAULT_UPLOAD_PORT : 0);
+    if (uploadPort) await report("upload port", () => checks.checkPort(host, uploadPort, "--upload-port"));
+  }
   const url = options.url ?? instance?.url;
   if (!url || !(await report("Worker", () => checks.checkWorker(url)))) return;
   await report("nodes", () => checks.checkNodes(url));

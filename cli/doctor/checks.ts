@@ -10,7 +10,6 @@ import { computeEnvironment, isComplete, isUsable } from "../bootstrap/environme
 import { SECOND_STAGE_BYTES } from "../bootstrap/install.js";
 import { FermiacClient } from "../client/client.ts";
 import { claimPort } from "../local/ports.ts";
-import { findInstance } from "../local/state.ts";
 
 const GB = 1024 ** 3;
 const ANSWER_MS = 10_000;
@@ -58,8 +57,7 @@ export async function checkProgram(settings: NodeSettings, ...command: [string, 
   );
 }
 
-export async function checkPort(host: string, port: number, flag: string, stateDir: string): Promise<string> {
-  if (findInstance(stateDir)) return "Fermiac is running";
+export async function checkPort(host: string, port: number, flag: string): Promise<string> {
   return `${await claimPort(host, port, flag)} is free`;
 }
 

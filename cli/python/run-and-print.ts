@@ -21,7 +21,7 @@ export async function runAndPrint(client: FermiacClient, args: object, signal: A
   for (const link of [result.figures, result.displays ?? [], result.files].flat()) console.log(link);
   if (result.status === "error" && result.code !== "python_error") console.error(result.message);
   if (result.workspace_note && "workspace" in args && args.workspace) console.error(result.workspace_note);
-  if (result.state_lost) console.error(result.state_lost_reason);
+  if (result.state_lost && result.state_lost_reason !== result.message) console.error(result.state_lost_reason);
   if (result.result_url) console.error(`The whole value: ${result.result_url}`);
   for (const name of ["stdout", "stderr"]) {
     if (result[`${name}_url`]) console.error(`A copy of ${name}: ${result[`${name}_url`]}`);

@@ -68,11 +68,12 @@ export async function requireStorage(hub: Services, user: string, bytes = 0): Pr
   const limit = loadAccount(hub.sql, user).limits.storage_bytes;
   if (limit === null) return;
   await measureStorage(hub, user);
-  const needed = storageOf(hub.sql, user).storage_bytes + bytes;
-  if (needed <= limit) return;
+  const held = storageOf(hub.sql, user).storage_bytes;
+  if (held + bytes <= limit) return;
+  const more = held > limit ? "" : `, and this needs at least ${formatBytes(bytes)} more`;
   throw new FermiacError(
     "storage_limit",
-    `Your storage limit is ${formatBytes(limit)}, and this needs at least ${formatBytes(needed)} in all.`,
+    `Your storage limit is ${formatBytes(limit)}. You hold ${formatBytes(held)}${more}.`,
     "Delete runs, reports, uploads or workspace files, with delete_data or on your home page, or ask the operator for more.",
   );
 }

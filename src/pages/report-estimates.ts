@@ -1,4 +1,4 @@
-// A run's summary as charts and a table. Every cell that the run kept is shown, and the rest are named.
+// A run's summary as charts and a table. Every cell that the run kept is in the table, and the rest are named.
 import { html } from "hono/html";
 import type { RunRecord } from "../protocol/runs.ts";
 import type { Summary } from "../protocol/statistics.ts";
@@ -11,6 +11,8 @@ type Cell = Summary["param_summary"][string];
 const MOST_ROWS_UNFOLDED = 25;
 
 const variableOf = (cell: string): string => cell.replace(/\W.*/, "");
+
+const isReplicate = (variable: string): boolean => variable.endsWith("_rep");
 
 function labelOf({ label, inputs = {} }: Cell): string | undefined {
   const given = Object.entries(inputs).map(([column, value]) => `${column} ${value}`);
@@ -31,6 +33,7 @@ export function estimates({ statistics, withheld, dims = {}, config }: RunRecord
   const indexNames = new Map(Object.entries(dims));
   // Charts of like height share a row.
   const charts = [...Map.groupBy(cells.flatMap(intervalOf), ({ name }) => variableOf(name))]
+    .filter(([variable]) => !isReplicate(variable))
     .toSorted(([, a], [, b]) => a.length - b.length)
     .map(([variable, shown]) => {
       const by = indexNames.get(variable)?.filter(Boolean).join(", ");
@@ -50,8 +53,9 @@ export function estimates({ statistics, withheld, dims = {}, config }: RunRecord
       omitted,
       ([variable, count]) => `${variable} (${count} of ${sizeOf(variable)})`,
     ),
+    "Only in the table, because they are replicates of the data": [...variables.keys()].filter(isReplicate),
     "Not drawn, because they are not finite": cells.flatMap((cell) => (intervalOf(cell).length > 0 ? [] : cell[0])),
-    "Left out because they depend on labels that the run did not see": withheld,
+    "Left out because they are computed for the held-out rows": withheld,
   };
   const meaning =
     config.method === "optimize" ? "Point estimates, with no uncertainty." : "Medians and central 90% intervals.";
