@@ -10,6 +10,7 @@ import { childrenOf, processTree, signalProcess } from "../sandbox/process-tree.
 import type { Exit, Sandboxed } from "../sandbox/sandbox.ts";
 import { userPython } from "../sandbox/user-python.ts";
 import type { ComputeNode } from "../service.ts";
+import { warmUpDelayMs } from "../stan/warm-up.ts";
 import { type Done, type KernelMessage, readMessages } from "./messages.ts";
 import { OutputPipe } from "./output.ts";
 import { userProcessesOf } from "./user-processes.ts";
@@ -63,13 +64,16 @@ export class Kernel {
     this.scriptFolders = mounts.scriptFolders;
     // bubblewrap and its init stand above the parent that forks kernels.
     this.#depth = node.settings.sandbox ? 2 : 0;
+    const launch = userPython(node.settings, "fermiac.kernel", {
+      scriptFolders: mounts.scriptFolders,
+      packages: packagesFolder(node.folders, mounts.user),
+      readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],
+    });
+    const plotsDelaySeconds = Math.max(0, warmUpDelayMs(node.settings) / 1000 - process.uptime());
     this.#process = node.sandbox.start(
       {
-        ...userPython(node.settings, "fermiac.kernel", {
-          scriptFolders: mounts.scriptFolders,
-          packages: packagesFolder(node.folders, mounts.user),
-          readable: [node.folders.runs(mounts.user), mounts.overlays, inbox],
-        }),
+        ...launch,
+        env: { ...launch.env, FERMIAC_PLOTS_DELAY: String(plotsDelaySeconds) },
         cwd: mounts.workspace,
         workspace: mounts.workspace,
       },

@@ -16,16 +16,25 @@ from fermiac.kernel.channel import CHANNEL_FD
 from fermiac.kernel.figures import warm_up
 from fermiac.kernel.server import RESET_SIGNAL, Server
 
-PRELOADED = ("numpy", "numpy.random", "pandas", "matplotlib.pyplot")
+FOR_DATA = ("numpy", "numpy.random", "pandas")
+FOR_PLOTS = ("matplotlib.pyplot",)
+
+
+def is_call_waiting(within_seconds: float = 0) -> bool:
+    """The node sends an empty line when one is."""
+    return bool(select.select([CHANNEL_FD], [], [], within_seconds)[0])
 
 
 def preload(steps: list[Callable[[], object]], is_wanted: Callable[[], object]) -> None:
+    # Imports make many objects and little garbage.
+    gc.disable()
     while steps and not is_wanted():
         # The operator's own environment may lack any of them.
         with suppress(Exception):
             steps.pop(0)()
     # The collector would otherwise write to, and so copy, every page that the fork shares.
     gc.freeze()
+    gc.enable()
 
 
 def run_kernel(steps: list[Callable[[], object]]) -> int:
@@ -47,11 +56,13 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.set_inheritable(CHANNEL_FD, False)
     sys.argv = [""]
-    steps: list[Callable[[], object]] = [*(partial(importlib.import_module, name) for name in PRELOADED), warm_up]
-    if os.environ.get("FERMIAC_WARM_UP") == "0":
-        steps.clear()
-    # The node sends an empty line when a call is waiting.
-    preload(steps, lambda: select.select([CHANNEL_FD], [], [], 0)[0])
+    steps: list[Callable[[], object]] = []
+    if os.environ.get("FERMIAC_WARM_UP") != "0":
+        steps += [partial(importlib.import_module, name) for name in FOR_DATA]
+        preload(steps, is_call_waiting)
+        steps += [*(partial(importlib.import_module, name) for name in FOR_PLOTS), warm_up]
+        is_call_waiting(float(os.environ.pop("FERMIAC_PLOTS_DELAY", 0)))
+    preload(steps, is_call_waiting)
     while True:
         status = run_kernel(steps)
         if RESET_SIGNAL not in signal.sigpending():

@@ -1,6 +1,7 @@
 """Reads one library or script from standard input, and prints the tools that it offers."""
 
 import ast
+import gc
 import importlib
 import json
 import os
@@ -66,6 +67,8 @@ def main() -> None:
     # What the module prints as it is imported must not mix with the answer.
     answer = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    # Imports make many objects and little garbage, and this process ends soon.
+    gc.disable()
     request = json.load(sys.stdin)
     sys.argv = [request.get("path", "")]
     try:
