@@ -1,8 +1,7 @@
 // The node's HTTPS side: bytes to and from R2, and questions for the Hub. Each is retried until its signal aborts.
 import { createWriteStream } from "node:fs";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import https from "node:https";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -67,7 +66,10 @@ function isWorthRetrying({ error, attemptNumber }: RetryContext): boolean {
 export type HubClient = ReturnType<typeof createHubClient>;
 
 export function createHubClient(url: string, headers: Record<string, string>, stopping: AbortSignal) {
-  const transport = url.startsWith("https:") ? https : http;
+  // An import statement would also load the module's lazy exports, and with them all of undici.
+  const transport = url.startsWith("https:")
+    ? process.getBuiltinModule("node:https")
+    : process.getBuiltinModule("node:http");
 
   function request<Value>(
     method: string,
