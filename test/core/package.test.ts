@@ -1,6 +1,6 @@
 // The tarball that `npm pack` makes, installed outside the checkout.
 import { execFile } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
@@ -21,6 +21,8 @@ test("the server reports the package's version", () => expect(PRODUCT.version).t
 test("the installed command runs Python and fits a model, and the installed client is typed", async () => {
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), '{"type": "module"}');
+  // With the checkout's versions, a new release of some package cannot fail the test.
+  copyFileSync(join(packageRoot, "package-lock.json"), join(project, "package-lock.json"));
   const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", folder], packageRoot)).trim();
   await run("npm", ["install", "--ignore-scripts", "--prefer-offline", "--no-audit", join(folder, tarball)]);
 

@@ -8,9 +8,9 @@ import { environmentPrefix, fermiacArguments, startProduct, temporaryFolder } fr
 
 const run = promisify(execFile);
 const root = join(import.meta.dirname, "../..");
-/** What `conda activate` does, for the compilers that CmdStan's own makefile needs. Unoptimised, a build takes half as long. */
+/** What `conda activate` does, for the compilers that CmdStan's own makefile needs. */
 const ACTIVATE =
-  'export CONDA_PREFIX=$0 PATH=$0/bin:$PATH; for each in $0/etc/conda/activate.d/*.sh; do . $each; done; CPPFLAGS+=" -O0" "$@"';
+  'export CONDA_PREFIX=$0 PATH=$0/bin:$PATH; for each in $0/etc/conda/activate.d/*.sh; do . $each; done; "$@"';
 
 const cwd = temporaryFolder();
 const read = (name: string) => readFileSync(join(cwd, name), "utf8");
