@@ -38,8 +38,8 @@ test("links each name to the declaration that is in scope", () => {
 test("follows a ~ into the program's own functions", () => {
   const tree = parse(CODE);
   expect(functionsReachedFrom(tree.blocks.model).map(({ name }) => name)).toEqual(["mine_lpmf", "twice"]);
-  const [{ form, truncation, parts }] = findAll(tree, "increment");
-  expect([form, truncation.lower, truncation.upper.value]).toEqual(["~", undefined, 5]);
+  const [{ form, parts }] = findAll(tree, "increment");
+  expect([form, parts.length, parts[1].value]).toEqual(["~", 2, 5]);
   expect(textOf(CODE, parts[0])).toBe("k[i] ~ mine({{m}}, (m, b[2:]))");
 });
 

@@ -43,23 +43,22 @@ export interface RunRequest extends SummaryRequest, FitRequest {
   tracesPath?: string;
 }
 
+const fitArguments = ({ method, parameters, maxTreedepth = STAN_TUNING.max_treedepth }: FitRequest) => ({
+  method,
+  parameters,
+  max_treedepth: maxTreedepth,
+});
+
 /** Numbers from Stan CSV files, which may lie anywhere that the daemon can read. */
 export function createStatistics(workers: StatisticsWorkers) {
   return {
     /** Call it when a run begins, so that the user's worker is ready by the time the draws are. */
     warm: workers.warm,
 
-    ofRun({ user, files, signal, tracesPath, ...request }: RunRequest): Promise<RunStatistics> {
-      const { report, summaryBytes, favoured, method, parameters, maxTreedepth, loo } = request;
-      const args = {
-        report,
-        summary_bytes: summaryBytes,
-        favoured,
-        method,
-        parameters,
-        max_treedepth: maxTreedepth ?? STAN_TUNING.max_treedepth,
-        loo: loo && { rows: loo.rows, entries: loo.entries },
-      };
+    ofRun(request: RunRequest): Promise<RunStatistics> {
+      const { user, files, signal, tracesPath, report, summaryBytes, favoured, loo } = request;
+      const summary = { report, summary_bytes: summaryBytes, favoured };
+      const args = { ...fitArguments(request), ...summary, loo: loo && { rows: loo.rows, entries: loo.entries } };
       const saveAs = { rows: loo?.path, traces: tracesPath };
       return workers.call(
         { user, files, signal, name: "statistics.run.describe_run", args, saveAs, answer: loo?.answer },
@@ -69,14 +68,8 @@ export function createStatistics(workers: StatisticsWorkers) {
 
     /** Diagnoses a fit, and writes one draw in `keepEvery` to `keptPath` as a Stan CSV. */
     ofFold({ keepEvery, keptPath, ...request }: FitRequest & { keepEvery: number; keptPath: string }) {
-      const { method, parameters, maxTreedepth, ...draws } = request;
-      const args = {
-        method,
-        parameters,
-        max_treedepth: maxTreedepth ?? STAN_TUNING.max_treedepth,
-        keep_every: keepEvery,
-      };
-      const call = { ...draws, name: "statistics.run.describe_fold", args, saveAs: { draws: keptPath } };
+      const args = { ...fitArguments(request), keep_every: keepEvery };
+      const call = { ...request, name: "statistics.run.describe_fold", args, saveAs: { draws: keptPath } };
       return workers.call(call, diagnosticsSchema);
     },
 

@@ -53,8 +53,8 @@ function parseOperand(cursor: Cursor): Expression {
   for (;;) {
     if (cursor.take("[")) value = node({ kind: "index", parts: [value, ...cursor.list("]", parseRange)] });
     else if (cursor.take("'")) value = node({ kind: "operator", symbol: "'", parts: [value] });
-    else if (/^\.\d+$/.test(cursor.peek()?.text ?? ""))
-      value = node({ kind: "member", index: Number(cursor.next().text.slice(1)), parts: [value] });
+    else if (/^\.\d+$/.test(cursor.peek()?.text ?? "") && cursor.next())
+      value = node({ kind: "member", parts: [value] });
     else break;
   }
   if (!cursor.sees("^", ".^")) return value;

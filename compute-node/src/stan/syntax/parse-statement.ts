@@ -1,5 +1,5 @@
 import type { Cursor } from "./cursor.ts";
-import { parseExpression, parseOptional, parseRange } from "./parse-expression.ts";
+import { parseExpression, parseRange } from "./parse-expression.ts";
 import { expressionsOfType, parseDimensions, parseType, parseUnsizedType, seesType } from "./parse-type.ts";
 import {
   type Expression,
@@ -40,17 +40,13 @@ function parseDistribution(cursor: Cursor, variate: Expression): StatementBody {
   const parts = [variate, ...cursor.list(")", parseExpression)];
   const position = { start: variate.start, end: cursor.peek(-1)?.end ?? 0, line: variate.line };
   const density: Expression = { kind: "call", name: `${text}_lpdf`, nameStart, parts, ...position };
-  if (!cursor.take("T")) return { kind: "increment", form: "~", parts: [density] };
-  cursor.expect("[");
-  const [lower, upper] = cursor.list("]", parseOptional);
-  const ends = [lower, upper].filter((end) => end !== undefined);
-  return { kind: "increment", form: "~", parts: [density, ...ends], truncation: { lower, upper } };
+  const ends = cursor.take("T") ? parseDimensions(cursor).filter((end) => end !== undefined) : [];
+  return { kind: "increment", form: "~", parts: [density, ...ends] };
 }
 
 /** A statement that ends in `;`. */
 function parseSimple(cursor: Cursor): StatementBody {
-  if (cursor.take("break")) return { kind: "jump", keyword: "break" };
-  if (cursor.take("continue")) return { kind: "jump", keyword: "continue" };
+  if (cursor.take("break", "continue")) return { kind: "jump" };
   if (cursor.take("return")) return { kind: "return", value: cursor.sees(";") ? undefined : parseExpression(cursor) };
   if (seesType(cursor)) return parseDeclaration(cursor);
   const left = parseExpression(cursor);

@@ -103,22 +103,17 @@ export type ExpressionBody =
   | { kind: "row"; parts: Expression[] }
   | { kind: "tuple"; parts: Expression[] }
   /** `pair.1` */
-  | { kind: "member"; index: number; parts: Expression[] };
+  | { kind: "member"; parts: Expression[] };
 
 /** Its span takes in any parentheses around it. */
 export type Expression = ExpressionBody & Position;
 
 export type StatementBody =
   /** `parts` are the type's sizes and constraints, in the order of the text. */
-  | {
-      kind: "declare";
-      type: Type;
-      parts: Expression[];
-      variables: Variable[];
-    }
+  | { kind: "declare"; type: Type; parts: Expression[]; variables: Variable[] }
   | { kind: "assign"; target: Expression; symbol: string; value: Expression }
   /** For `y ~ d(a) T[l, u]`, `parts` are the call `d_lpdf(y, a)`, whether or not `d` is discrete, and then `l` and `u`. */
-  | { kind: "increment"; form: "~" | "target" | "jacobian"; parts: Expression[]; truncation?: Truncation }
+  | { kind: "increment"; form: "~" | "target" | "jacobian"; parts: Expression[] }
   /** A call made for its effect, which includes `print`, `reject` and `fatal_error`. */
   | { kind: "effect"; call: Expression }
   | { kind: "if"; condition: Expression; branches: Statement[] }
@@ -127,14 +122,10 @@ export type StatementBody =
   /** Also a lone `;`, and a `profile`. */
   | { kind: "block"; body: Statement[] }
   | { kind: "return"; value?: Expression }
-  | { kind: "jump"; keyword: "break" | "continue" };
+  /** `break` or `continue` */
+  | { kind: "jump" };
 
 export type Statement = StatementBody & Position;
-
-export interface Truncation {
-  lower?: Expression;
-  upper?: Expression;
-}
 
 export type Node = Expression | Statement | FunctionDefinition;
 export type NodeOf<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;

@@ -12,7 +12,7 @@ const CHAINS = 2;
  * The attempts to make on a fold. The first has two chains that start where the whole fit's ended, and only the draws
  * that its efficiency says are needed. If that does not converge, the second uses the caller's config.
  */
-export function attemptsFor(asked: StanConfig, fold: number, fit: Fit, whole: RunStatistics): Attempt[] {
+export function attemptsFor(asked: StanConfig, fold: number, fit: Fit, whole: RunStatistics): [Attempt, Attempt?] {
   const config = { ...asked, seed: (asked.seed + fold) % 2 ** 32 };
   const ess = Math.min(Number(whole.ess_bulk_min), Number(whole.ess_tail_min));
   if (!whole.converged || fit.adaptations.length < CHAINS || !(ess > 0)) return [{ config }];

@@ -25,19 +25,10 @@ export interface FoldsRequest extends Pick<FoldRequest, "isForecast" | "troubleL
   savedFolder: string;
   signal: AbortSignal;
   open(fold: number): Promise<Pick<FoldRequest, "scoring" | "heldOut">>;
-  attempts(fold: number): Attempt[];
+  attempts(fold: number): [Attempt, Attempt?];
 }
 
 export const keptDrawsPath = (savedFolder: string, fold: number): string => join(savedFolder, `${fold}.csv`);
-
-async function tryAttempts(
-  stan: StanServices,
-  request: Omit<FoldRequest, "attempt">,
-  [attempt, ...others]: Attempt[],
-): Promise<FoldScore> {
-  const scored = await scoreFold(stan, { ...request, attempt: attempt as Attempt });
-  return scored.converged === false && others.length > 0 ? tryAttempts(stan, request, others) : scored;
-}
 
 async function withCheckpoint(path: string, work: () => Promise<FoldOutcome>): Promise<FoldOutcome> {
   const saved = await readFile(path)
@@ -70,7 +61,9 @@ export async function runFolds(stan: StanServices, job: Job, request: FoldsReque
       signal.throwIfAborted();
       const places = { keptDraws: keptDrawsPath(savedFolder, fold), troubleLog };
       const foldRequest = { ...(await request.open(fold)), ...places, job: foldJob, isForecast, known };
-      return await tryAttempts(stan, foldRequest, request.attempts(fold));
+      const [first, second] = request.attempts(fold);
+      const scored = await scoreFold(stan, { ...foldRequest, attempt: first });
+      return scored.converged === false && second ? await scoreFold(stan, { ...foldRequest, attempt: second }) : scored;
     } catch (error) {
       if (!signal.aborted && error instanceof FermiacError && FOLD_ERRORS.includes(error.code))
         return { error: error.toResult() };

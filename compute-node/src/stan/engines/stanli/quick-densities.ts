@@ -36,7 +36,7 @@ function overloadsOf(name: string): string[] {
  */
 function termOf(visit: Visit): NodeOf<"call">[] {
   const { node } = visit;
-  const call = node.kind === "increment" && !node.truncation ? node.parts[0] : undefined;
+  const call = node.kind === "increment" && node.parts.length === 1 ? node.parts[0] : undefined;
   if (node.kind !== "increment" || call?.kind !== "call" || !Object.hasOwn(FORMULAS, call.name)) return [];
   if (node.form === "~") return ancestorsOf(visit).every(({ kind }) => kind === "block") ? [call] : [];
   // One row at a time gains nothing, and is slower to load.
