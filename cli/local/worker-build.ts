@@ -9,14 +9,17 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
+import { utimes } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { cacheFolder, packageRoot } from "../bootstrap/paths.js";
 
 const wranglerConfig = join(packageRoot, "wrangler.toml");
+const UNUSED_MS = 7 * 24 * 3600 * 1000;
 
 export const wranglerProgram = (): string =>
   join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
@@ -61,11 +64,25 @@ async function build(folder: string): Promise<void> {
   );
 }
 
+/** A running Worker has its bundle in memory, and a build that is wanted again takes seconds to make. */
+export function removeUnusedBuilds(buildsFolder: string): void {
+  for (const name of readdirSync(buildsFolder)) {
+    const path = join(buildsFolder, name);
+    const usedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Date.now() - usedAt > UNUSED_MS) rmSync(path, { recursive: true, force: true });
+  }
+}
+
 /** The folder that holds the bundle, and `options.json`: what wrangler.toml says, as Miniflare takes it. */
 export async function ensureWorkerBuild(): Promise<string> {
   const folder = join(cacheFolder, "workers", sourceHash());
-  if (existsSync(folder)) return folder;
+  if (existsSync(folder)) {
+    // A read-only cache refuses the mark, and nothing is removed from it either.
+    await utimes(folder, new Date(), new Date()).catch(() => {});
+    return folder;
+  }
   mkdirSync(dirname(folder), { recursive: true });
+  removeUnusedBuilds(dirname(folder));
   const partial = mkdtempSync(`${folder}-`);
   try {
     await build(partial);

@@ -20,6 +20,8 @@ export interface OpenedLink {
   expires: number;
   /** In milliseconds since 1970. It is 0 for a link of release 0.1.0. */
   madeAt: number;
+  /** The user whom it was made for, where the subject does not tell. */
+  holder?: string;
 }
 
 /** Signed, expiring links. A token made for one `purpose` opens nothing of another. */
@@ -27,9 +29,10 @@ function createSigner(secret: string, lastExpiry: number) {
   const signature = (purpose: string, body: string) =>
     createHmac("sha256", secret).update(`${purpose}.${body}`).digest().subarray(0, 18).toString("base64url");
 
-  function sign(purpose: string, subject: string, lifetimeSeconds = LINK_LIFETIME_SECONDS): string {
+  function sign(purpose: string, subject: string, lifetimeSeconds = LINK_LIFETIME_SECONDS, holder?: string): string {
     const expires = Math.min(Math.floor(Date.now() / 1000) + lifetimeSeconds, lastExpiry);
-    const body = Buffer.from(`${expires.toString(36)}.${Date.now().toString(36)}:${subject}`).toString("base64url");
+    const head = `${expires.toString(36)}.${Date.now().toString(36)}${holder ? `/${holder}` : ""}`;
+    const body = Buffer.from(`${head}:${subject}`).toString("base64url");
     return `${body}.${signature(purpose, body)}`;
   }
 
@@ -41,10 +44,8 @@ function createSigner(secret: string, lastExpiry: number) {
     }
     const text: string = Buffer.from(body, "base64url").toString();
     const colon = text.indexOf(":");
-    const [expires = 0, madeAt = 0] = text
-      .slice(0, colon)
-      .split(".")
-      .map((time) => Number.parseInt(time, 36));
+    const [times = "", holder] = text.slice(0, colon).split("/");
+    const [expires = 0, madeAt = 0] = times.split(".").map((time) => Number.parseInt(time, 36));
     if (expires < Date.now() / 1000) {
       throw new FermiacError(
         "link_expired",
@@ -52,7 +53,7 @@ function createSigner(secret: string, lastExpiry: number) {
         "Ask for a fresh one; get_run renews a run's links, and search a report's.",
       );
     }
-    return { subject: text.slice(colon + 1), expires, madeAt };
+    return { subject: text.slice(colon + 1), expires, madeAt, holder };
   }
 
   return {
@@ -60,8 +61,9 @@ function createSigner(secret: string, lastExpiry: number) {
     open,
     /** The subject that was signed. */
     verify: (purpose: string, token: string): string => open(purpose, token).subject,
-    /** The path of a link to one R2 object. */
-    file: (key: string): string => `/files/${sign("file", key)}/${lastSegment(key)}`,
+    /** The path of a link to one R2 object. Name its `holder` if the object may be another user's, or the operator's. */
+    file: (key: string, holder?: string): string =>
+      `/files/${sign("file", key, LINK_LIFETIME_SECONDS, holder)}/${lastSegment(key)}`,
     /** The path of a link to a zip. `contents` is a prefix that ends in a slash, then any other keys, one on each line. */
     archive: (contents: string): string =>
       `/archives/${sign("archive", contents)}/${encodeURIComponent(archiveName(contents))}.zip`,

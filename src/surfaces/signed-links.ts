@@ -14,7 +14,8 @@ const STORAGE_LINKS = ["file", "archive"];
  */
 export async function openSignedLink(c: Context<App>, purpose: string): Promise<OpenedLink> {
   const link = createLinks(c.env.LINK_SECRET).open(purpose, c.req.param("token") ?? "");
-  const user = STORAGE_LINKS.includes(purpose) ? userOfKey(link.subject) : link.subject.split("/", 1)[0];
+  const owner = STORAGE_LINKS.includes(purpose) ? userOfKey(link.subject) : link.subject.split("/", 1)[0];
+  const user = link.holder ?? owner;
   const revokedAt = user && (await authOf(c.env).lastRevocation(user));
   if (!revokedAt || link.madeAt > Date.parse(revokedAt)) return link;
   throw new FermiacError(

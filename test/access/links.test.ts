@@ -104,6 +104,7 @@ test("revoking a key ends the links that its user had, and no others", async () 
   for (const key of [`${own}a.csv`, plot]) await bucket.put(key, CONTENT);
   const linksOfUser = () => [
     ...[links.file(`${own}a.csv`), links.file(plot), links.archive(own), links.history("leaver", "any")],
+    links.file(`${FOLDER}draws.csv`, "leaver"),
     `/upload/${links.sign("upload", "leaver/0123/")}`,
     `/workspace-upload/${links.sign("workspace-upload", "leaver/default/")}`,
   ];

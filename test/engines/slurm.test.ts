@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { lineRow, makeRows, program, toCsv } from "../stan/fixtures.ts";
 import { commandOf, eventually, startProduct } from "../support/product.ts";
 import { hasSlurm, startSlurm } from "./slurm-cluster.ts";
 
@@ -37,6 +38,17 @@ describe.skipIf(!hasSlurm && !process.env.CI)("Slurm (needs slurmctld, slurmd, s
     expect(run.param_summary.mu.mean).toBeCloseTo(3, 0);
     expect(await slurm.jobs()).toMatchObject(Array(4).fill({ partition: "fits", account: "lab", time: "10:00" }));
     await eventually(() => steps().length === 0);
+  });
+
+  test("the chains of each fold are jobs too", async () => {
+    const before = (await slurm.jobs()).length;
+    const { dataset } = await product.call("upload_dataset", { name: "line", csv: toCsv(makeRows(40, 3, lineRow)) });
+    const [validation, config] = [{ folds: 2 }, { chains: 1, sampler: "stan", seed: 1 }];
+    const run = await product.call("fit_and_evaluate", { stan_code: program(), dataset, validation, config });
+    expect(run.validation.folds).toMatchObject([{ n_test: 20 }, { n_test: 20 }]);
+    // The true model's is 0.73.
+    expect(run.nlpd).toBeCloseTo(0.73, 0);
+    expect(await slurm.jobs()).toHaveLength(before + 3);
   });
 
   test("a cancel leaves no job and no process", async () => {

@@ -253,6 +253,8 @@ describe("arguments", () => {
     expect((await product.call("echo", { count: 2 ** 60 })).message).toContain("decimal string");
     expect((await product.call("echo", { count: "1152921504606846977" })).data[1]).toBe("1152921504606846977");
     expect((await fn("math.isqrt", 2 ** 60)).message).toContain("TypeError");
+    expect((await fn("math.log2", 2 ** 60)).warning).toContain("$int");
+    expect((await fn("operator.mod", { $int: "1152921504606846977" }, 10)).data).toBe(7);
     expect((await product.call("rate", { level: 1, ids: [1, 2 ** 60] })).message).toContain("decimal string");
     expect((await product.call("rate", { level: 1, weight: 2 ** 60 })).data).toEqual(["LOW", null, 2 ** 60]);
   });

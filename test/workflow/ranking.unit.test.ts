@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { thresholdFor } from "../../compute-node/src/workflow/conclusion.ts";
 import { rank } from "../../compute-node/src/workflow/ranking.ts";
 import { differByConstant } from "../../compute-node/src/workflow/same-posterior.ts";
 
@@ -15,6 +16,16 @@ test("a difference counts only beyond two paired standard errors and the Monte C
   expect(standings(contender(steady), contender(base))[1]).toMatchObject({ diff: 4, diff_se: 0, verdict: "worse" });
   expect(standings(contender(steady, 1), contender(base, 1))[1]?.verdict).toBe("indistinguishable");
   expect(standings(contender([1]), contender([9]))[1]).toMatchObject({ diff_se: null, verdict: "indistinguishable" });
+});
+
+test("LOO calls no run worse on under 100 rows", () => {
+  const verdictOn = (rows) =>
+    rank(
+      [contender(Array(rows).fill(1)), contender(Array(rows).fill(9))],
+      "lower",
+      thresholdFor({}, "loo", rows),
+    )[1][1];
+  expect([99, 100].map(verdictOn)).toMatchObject([{ verdict: "indistinguishable" }, { verdict: "worse" }]);
 });
 
 test("what all runs find hard alike changes no difference", async () => {

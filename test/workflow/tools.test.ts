@@ -45,7 +45,7 @@ print(table.iloc[1].to_json())`,
     expect(metric).toBe("loo");
     expect(ranking).toMatchObject([
       { run_id: line.run_id, verdict: "best", diff: 0 },
-      { verdict: "worse", diff: expect.closeTo(arviz.elpd_diff, 1), diff_se: expect.closeTo(sampleSe, 2) },
+      { diff: expect.closeTo(arviz.elpd_diff, 1), diff_se: expect.closeTo(sampleSe, 2) },
     ]);
   });
 

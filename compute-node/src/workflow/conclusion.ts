@@ -12,7 +12,7 @@ const FEWEST_LOO_ROWS = 100;
 
 /** `run` is any of those compared, and `rows` is how many each has scores for. */
 export function thresholdFor({ validation, responses }: Run, metric: Metric, rows: number): Threshold {
-  if (metric === "loo") return { standardErrors: rows < FEWEST_LOO_ROWS ? 4 : 2, least: LEAST_ELPD };
+  if (metric === "loo") return { standardErrors: 2, least: rows < FEWEST_LOO_ROWS ? Infinity : LEAST_ELPD };
   if (!validation) return { standardErrors: 2, least: 0 };
   return { standardErrors: twoStandardErrors(validation.n_units), least: LEAST_ELPD / (rows * responses.length) };
 }
@@ -23,18 +23,21 @@ export function conclusion([best, ...others]: RankedRun[], run: Run, metric: Met
   const measure = validation ? `NLPD over ${describeValidation(validation)}` : "held-out NLPD";
   const lead = `${best?.run_id} has the ${metric === "nlpd" ? `lowest ${measure}` : "highest LOO ELPD"}`;
   const tied = others.filter(({ verdict }) => verdict === "indistinguishable");
-  const { least } = thresholdFor(run, metric, rows);
+  const hasTooFewRows = metric === "loo" && rows < FEWEST_LOO_ROWS;
+  const least = hasTooFewRows ? LEAST_ELPD : thresholdFor(run, metric, rows).least;
   const timeColumn = (validation ?? statistics.loo)?.time_column;
+  const tiedIds = tied.map(({ run_id }) => run_id).join(", ");
   const sentences = [
     tied.length === 0
       ? `${lead}, by more than two paired standard errors.`
-      : `${lead}, but the data cannot tell it from ${tied.map(({ run_id }) => run_id).join(", ")}. Prefer the simplest of them.`,
+      : `${lead}, but ${hasTooFewRows ? "LOO" : "the data"} cannot tell it from ${tiedIds}.`,
+    tied.length > 0 && !hasTooFewRows && "Prefer the simplest of them.",
     validation && `Differences are paired over ${validation.n_units} ${UNITS[validation.scheme]}.`,
     tied.some(({ diff }) => Math.abs(diff) < least) &&
       `A difference under ${LEAST_ELPD} in ${validation ? "total log density" : "ELPD"} is too little to tell.`,
-    metric === "loo" &&
-      rows < FEWEST_LOO_ROWS &&
-      `Under ${FEWEST_LOO_ROWS} rows (here ${rows}) are too few to tell by the usual two standard errors, so it takes four.`,
+    hasTooFewRows &&
+      `Under ${FEWEST_LOO_ROWS} rows (here ${rows}) is too little to tell, since diff_se is then often far too small. ` +
+        "That is no sign that the models are equally good: weigh diff, and check each model's predictions.",
     statistics.loo?.by_group &&
       "Entries for groups cannot be checked to total 1: make sure that they keep their constants.",
     timeColumn && timeOrderWarning(timeColumn, validation ? "a random fold" : "LOO"),

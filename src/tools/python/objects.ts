@@ -30,6 +30,7 @@ export const callOutput = z.object({
   preview: z.unknown().optional(),
   available_methods: z.array(z.string()).optional().describe("With the first object of each type"),
   url: z.string().optional().describe("A link to bytes, a file, or a value too large for a result"),
+  warning: z.string().optional(),
 });
 
 const ENDINGS: Record<Exclude<HandleState, "live">, [code: string, how: string]> = {
@@ -78,6 +79,16 @@ function collectIds(value: unknown, ids: Set<string>): Set<string> {
   return ids;
 }
 
+const isPastExact = (value: unknown): boolean =>
+  typeof value === "number"
+    ? Math.abs(value) > Number.MAX_SAFE_INTEGER
+    : typeof value === "object" && value !== null && Object.values(value).some(isPastExact);
+
+/** A client may have rounded such a number before it sent it, so no reading of the request could make it exact. */
+const ROUNDING_WARNING =
+  "A number of 2^53 or more was passed as a float, which keeps about 16 digits. " +
+  'Send an exact integer as {"$int": "12345678901234567890"}.';
+
 function checkHandleLimit({ hub, user }: Call): void {
   const held = liveWorkspaces(hub.sql, user).reduce((sum, { handles }) => sum + handles, 0);
   if (held < LIMITS.handlesPerUser) return;
@@ -93,7 +104,7 @@ interface FunctionCall {
   workspace?: string;
 }
 
-export function callInWorkspace(
+export async function callInWorkspace(
   call: Call,
   { name, objectId, args, kwargs, ...given }: FunctionCall,
   among?: string[],
@@ -101,9 +112,10 @@ export function callInWorkspace(
   const ids = collectIds([args, kwargs], new Set(objectId === undefined ? [] : [objectId]));
   const workspace = workspaceOfObjects(call, [...ids], given.workspace);
   checkHandleLimit(call);
-  return submitToWorkspace(
+  const reply = await submitToWorkspace(
     call,
     { workspace, request: { op: "call", name, objectId: objectId ?? null, args, kwargs } },
     among,
   );
+  return isPastExact([args, kwargs]) ? { ...reply, result: { ...reply.result, warning: ROUNDING_WARNING } } : reply;
 }

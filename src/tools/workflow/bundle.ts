@@ -126,7 +126,7 @@ export const bundleOperation = defineOperation({
     };
     const files = chosen.map(({ object, path }) => ({
       path,
-      url: origin + hub.links.file(object.key),
+      url: origin + hub.links.file(object.key, user),
       bytes: object.size,
     }));
     return { result: { texts, files } satisfies Bundle };

@@ -13,6 +13,7 @@ from fermiac.objects import tuples
 from fermiac.objects.hints import brief_signature, convert, hint_of, keep_numbers, signature_of
 
 OBJECT_ID = re.compile(r"obj_[0-9a-f]{16}")
+INTEGER_KEY = "$int"
 
 
 def is_object_id(value: object) -> bool:
@@ -64,6 +65,8 @@ class Parameters:
                 return tuples.as_existing_key([with_objects(item) for item in value], holders)
             if isinstance(value, dict) and isinstance(items := value.get(tuples.TUPLE_KEY), list) and len(value) == 1:
                 return tuple(map(with_objects, items))
+            if isinstance(value, dict) and len(value) == 1 and isinstance(digits := value.get(INTEGER_KEY), str):
+                return int(digits)
             if isinstance(value, dict):
                 return {
                     tuples.as_existing_number(with_objects(key), holders): with_objects(item)

@@ -8,6 +8,7 @@ import { badData, locateIn } from "./checks.ts";
 import { type Coder, daysOf } from "./codes.ts";
 import { isTestName } from "./feeds.ts";
 import { NEW_LEVELS_HINT } from "./from-columns.ts";
+import { notFinite } from "./stan-data.ts";
 
 const NOT_FINITE = /^([+-]?)(?:inf|infinity)$|^nan$/i;
 
@@ -65,7 +66,7 @@ export function readGiven(declaration: Declaration, json: unknown, { coder, isSt
     if (coder && (typeof item === "string" || typeof item === "number")) return codeOf(item, coder);
     if (typeof item === "number") return item;
     if (typeof item === "string" && isDate && !Number.isNaN(daysOf(item))) return daysOf(item);
-    if (typeof item === "string" && NOT_FINITE.test(item)) return Number(item.replace(/inf.*/i, "Infinity"));
+    if (typeof item === "string" && NOT_FINITE.test(item)) return notFinite(item);
     const hint =
       item === null
         ? "Stan takes no missing values: leave the row out."

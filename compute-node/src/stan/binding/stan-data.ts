@@ -17,6 +17,9 @@ export const numbersIn =
 
 const spell = (value: number): number | string => (Number.isFinite(value) ? value : String(value).replace("inity", ""));
 
+/** The value of "Inf", "-infinity", "NaN" or any other spelling that Stan's JSON takes. */
+export const notFinite = (text: string): number => Number(text.replace(/inf.*/i, "Infinity"));
+
 function nest(dims: number[], values: Float64Array, from: number, count: number): unknown[] {
   const [length = 0, ...inner] = dims;
   const stride = dims.reduce((product, size) => product * size, 1);

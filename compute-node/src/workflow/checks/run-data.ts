@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RUN_ASSETS } from "../../../../src/protocol/runs.ts";
+import { notFinite } from "../../stan/binding/stan-data.ts";
 import type { Numbers } from "../../stan/syntax/formulas.ts";
 
 export interface RunData {
@@ -17,7 +18,7 @@ function toNumbers(value: unknown): Numbers | undefined {
   for (; Array.isArray(inner); inner = inner[0]) dims.push(inner.length);
   if (typeof inner === "object") return undefined;
   const cells = dims.length === 1 ? (value as unknown[]) : [value].flat(dims.length);
-  const values = Float64Array.from(cells, (cell) => Number(typeof cell === "string" ? `${cell}inity` : cell));
+  const values = Float64Array.from(cells, (cell) => (typeof cell === "string" ? notFinite(cell) : Number(cell)));
   return { dims, values, isInt: values.every(Number.isInteger) };
 }
 
