@@ -1214,6 +1214,7 @@ export interface Tools {
       preview?: unknown;
       available_methods?: string[];
       url?: string;
+      warning?: string;
     };
   };
   call_object_method: {
@@ -1239,6 +1240,7 @@ export interface Tools {
       preview?: unknown;
       available_methods?: string[];
       url?: string;
+      warning?: string;
     };
   };
   list_objects: {

@@ -110,6 +110,11 @@ describe("rows that are not data", () => {
     expect((await read(file, { keep_rows: [2] })).rows).toBe(61);
   });
 
+  test("are found among gains and losses, whose sum is small", async () => {
+    const file = lines("k,a,b / p,1.25,-3.5 / q,-2.5,2.25 / r,3.75,4.1 / s,-2.1,-1.6 / Gesamt,0.4,1.25");
+    expect((await read(file)).rows).toBe(4);
+  });
+
   test("stay if they are said to be data", async () => {
     expect((await read(lines(`tree,x,y / ${ROWS} / Total,69.1,193`), { keep_rows: [7] })).rows).toBe(6);
   });
@@ -118,6 +123,8 @@ describe("rows that are not data", () => {
     "x,y / 1,10 / 2,20 / 3,30",
     "x,y / 1,1 / 2,1 / 3,2 / 4,3 / 5,5 / 6,8",
     "a,y / -1,5 / 1,7 / -1,4 / 1,9 / 0,6",
+    "k,a,b,c,d / poor,1,1,1,1 / average,2,4,2,4 / good,5,5,5,5 / poor,2,1,2,1 / good,5,4,5,4 / average,3,3,3,3",
+    "dose,y / 24.25,0.9 / 24.25,0.8 / 48.5,0.7 / 48.5,0.8 / 48.5,0.6 / 97,0.5 / 97,0.4 / 97,0.5 / 194,0.2",
     "k,y / Total,4 / b,9 / c,2",
   ])("are not found where there are none: %s", async (file) =>
     expect((await read(lines(file))).rows).toBe(file.split(" / ").length - 1),
@@ -126,14 +133,37 @@ describe("rows that are not data", () => {
 
 test.each([
   ["a,1.5,2 / b,2.5,3 / c,0.5,9", /no header/, { header: 0 }, { column_1: ["a", "b", "c"], column_3: [2, 3, 9] }],
+  [
+    "k,y / a,12.5 / b,40.25 / c,9.75 / d,20.5 / Median,16.5",
+    /totals or averages/,
+    { drop_rows: [6] },
+    { k: [..."abcd"] },
+  ],
   ["x,y / kg,m / 1,2 / 3,4", /units/, { drop_rows: [2] }, { x: [1, 3] }],
-  ["x,y / 1,2 / x,y / 3,4 / 5 / 6,9", /repeated on line 3/, { drop_rows: [3, 5] }, { y: [2, 4, 9] }],
-  ['x,y / 1,2 / "3,4 / 5,7', /quoted field on line 3/, { drop_rows: [3] }, { y: [2, 7] }],
+  ["x,y / 1,2 / x,y / 3,4 / 5 / 6,9", /repeated on line 3/, { drop_rows: [3], keep_rows: [5] }, { y: [2, 4, null, 9] }],
+  [
+    "k,y / a,1 / Smith, J,2 / c,9",
+    /3 fields on line 3/,
+    { keep_rows: [3] },
+    { k: ["a", "Smith, J", "c"], y: [1, 2, 9] },
+  ],
+  ["a,b,y / u,v,1 / u,v, w,2 / u,v,9", /4 fields/, { keep_rows: [3] }, { b: ["v", "v, w", "v"], y: [1, 2, 9] }],
+  ["x,y / 3,4,redone / 1,2 / 5,9", /3 fields/, { keep_rows: [2] }, { y: [4, 2, 9], column_3: ["redone", null, null] }],
+  ["k,x,y / a,1,2 / b,3,7 / An old oak by the river, north,5,1", /4 fields/, { keep_rows: [4] }, { y: [2, 7, 1] }],
+  ["k,x,y / a,1,2 / Second site / b,3,7 / c,9,1", /1 field/, { drop_rows: [3] }, { y: [2, 7, 1] }],
+  ['x,y / 1,2 / "3,4 / 5,7', /quoted field on line 3/, { keep_rows: [3] }, { x: [1, 3, 5], y: [2, 4, 7] }],
   ["x  y / 1.5  2 /  2.5 3", /spaces/, { delimiter: " " }, { x: [1.5, 2.5], y: [2, 3] }],
   ["y / 1,5 / 2,5", /2 fields/, { delimiter: ";" }, { y: [1.5, 2.5] }],
   ["d,y / 01/02/2024,1 / 03/02/2024,5", /day or the month/, { dates: "dmy" }, { d: ["2024-02-01", "2024-02-03"] }],
 ])("%s is refused, and then read as suggested", async (file, cause, suggestion, cells) => {
   expect(await settle(lines(file), cause, suggestion)).toMatchObject(cells);
+});
+
+test("nothing is suggested for a row of data whose fields cannot be placed", async () => {
+  for (const row of ["u,v,w,2", "u,v,w,x"]) {
+    const error = await read(lines(`a,b,y / u,v,1 / ${row} / u,v,9`)).catch((thrown) => thrown);
+    expect([error.code, error.details]).toEqual(["invalid_table", {}]);
+  }
 });
 
 test("another encoding is suggested, never guessed", async () => {
@@ -184,7 +214,7 @@ test("no text becomes a formula in a spreadsheet", async () => {
 });
 
 describe("a workbook", () => {
-  /** A cell is a number, a text, or `[attributes, content]`. Styles 1 and 2 show a date and a duration. */
+  /** A cell is a number, a text, or `[attributes, content]`. Styles 1 to 4 show a date, a duration and two codes. */
   function workbook(sheets, after = "") {
     const cell = (value) => {
       if (Array.isArray(value)) return `<c ${value[0]}>${value[1]}</c>`;
@@ -196,7 +226,8 @@ describe("a workbook", () => {
     const files = {
       "xl/workbook.xml": `<workbook>${each((name) => `<sheet name="${name}" r:id="${name}"/>`)}</workbook>`,
       "xl/_rels/workbook.xml.rels": `<R><Relationship Type="/styles" Target="/xl/s.xml"/>${each((name) => `<Relationship Id="${name}" Target="${name}.xml"/>`)}</R>`,
-      "xl/s.xml": '<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs></s>',
+      "xl/s.xml": `<s><numFmts><numFmt numFmtId="164" formatCode="0000"/><numFmt numFmtId="165" formatCode="000\\-00"/></numFmts>
+        <cellXfs>${[0, 14, 46, 164, 165].map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></s>`,
       ...Object.fromEntries(names.map((name) => [`xl/${name}.xml`, `<w>${rowsOf(sheets[name])}${after}</w>`])),
     };
     return zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])));
@@ -218,6 +249,12 @@ describe("a workbook", () => {
       day: ["2024-01-31", "2024-01-31"],
       took: [40, 2],
     });
+  });
+
+  test("gives codes as their format shows them, unless the first release stored it", async () => {
+    const rows = [["id", "zip"], ...[7, 123456].map((id) => [3, 4].map((style) => [`s="${style}"`, `<v>${id}</v>`]))];
+    expect((await read(workbook({ A: rows }))).cells).toEqual({ id: ["0007", "123456"], zip: ["000-07", "1234-56"] });
+    expect((await read(workbook({ A: rows }), { isFrozen: true })).cells.zip).toEqual([7, 123456]);
   });
 
   test("keeps a cell whose text is an equals sign", async () => {

@@ -172,6 +172,24 @@ describe("an honest feature", () => {
     expect(await sealedNames(rising.map((_, at) => rising[(at * 37) % 96]).map(({ t, y }) => ({ t, y })))).toEqual([]);
   });
 
+  test("may be a factor of an experiment, however far it moves the response", async () => {
+    const arms = makeRows(20, 1, ({ uniform }, at) => ({
+      arm: "ab"[Math.floor(at / 10)],
+      y: Math.floor(at / 10) + uniform(),
+    }));
+    const sweeps = makeRows(200, 1, ({ normal }, at) => ({ volts: 0.4 * (at % 5), y: 4 * (at % 5) + normal(0, 0.2) }));
+    for (const rows of [arms, sweeps]) expect(await sealedNames(rows)).toEqual([]);
+  });
+
+  test("may be sorted, beside a sorted class", async () => {
+    const rows = makeRows(120, 1, (_, at) => ({
+      early: Number(at % 50 < 20),
+      late: Number(at >= 85),
+      y: Number(at >= 50),
+    }));
+    expect(await sealedNames(rows)).toEqual([]);
+  });
+
   test("may have an effect that dwarfs the noise", async () => {
     for (let seed = 1; seed <= 15; seed++) {
       const count = [12, 30, 60, 200, 500][seed % 5];

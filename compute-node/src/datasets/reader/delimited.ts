@@ -74,14 +74,16 @@ async function* linesOf(path: string, { encoding }: Rules): AsyncGenerator<Buffe
 }
 
 async function* batchesOf(path: string, dialect: Dialect, rules: Rules): AsyncGenerator<Batch> {
-  const split = createSplitter(dialect, new Set(rules.drop_rows));
+  const split = createSplitter(dialect, new Set([...(rules.drop_rows ?? []), ...(rules.keep_rows ?? [])]));
   let [line, rest]: [number, Buffer] = [1, Buffer.alloc(0)];
   function* take(bytes: Buffer, { isLast }: { isLast: boolean }): Generator<Batch> {
     const { batch, nextLine, used, brokenLine } = split({ bytes, line, isLast });
     [line, rest] = [nextLine, bytes.subarray(used)];
     if (brokenLine) {
       const message = `A quoted field on line ${line} is not closed properly.`;
-      throw badTable(message, 'Close it and double any " inside it, or leave the line out.', { drop_rows: [line] });
+      throw badTable(message, 'Close it and double any " inside it, or read the line without that quote.', {
+        keep_rows: [line],
+      });
     }
     yield batch;
   }

@@ -10,6 +10,7 @@ const LONGEST_NAME = 200;
 const HEADER_BYTES = 200 * 1024;
 const SAMPLE = { rows: 200, cells: 100_000 };
 const MOST_TITLE_ROWS = 10;
+const TYPED_ROWS = 7;
 /** Spreadsheets may pad a header with thousands of empty fields. */
 const MOST_UNNAMED_LAST = 20;
 
@@ -18,6 +19,10 @@ export interface Layout {
   names: string[];
   /** The fewest fields that a row may have. */
   width: number;
+  /** The most, not counting empty ones at its end. */
+  mostFields: number;
+  /** For each column up to `width`, whether the first rows mostly have numbers in it. */
+  holdsNumbers: boolean[];
   /** Data starts after this line. */
   headerLine: number;
   remarks: string[];
@@ -83,6 +88,15 @@ function unnamedEnd(header: Row, rows: Row[], source: Source, rules: Rules): "fi
   return isCounted || (!firsts.some(isNumber) && new Set(firsts).size === firsts.length) ? "first" : "last";
 }
 
+function layoutOf(names: string[], width: number, data: Row[]): Omit<Layout, "headerLine" | "remarks"> {
+  const even = data.filter(({ cells }) => cells.length >= width && cells.length <= names.length).slice(0, TYPED_ROWS);
+  const holdsNumbers = Array.from({ length: Math.min(width, MOST_COLUMNS) }, (_, at) => {
+    const filled = even.map(({ cells }) => cells[at] ?? "").filter(isFilled);
+    return filled.filter(isNumber).length * 2 > filled.length;
+  });
+  return { names, width, mostFields: names.length, holdsNumbers };
+}
+
 async function readHeader(source: Source, rules: Rules): Promise<Layout> {
   const rows = await sampleOf(source, rules);
   const header = rules.header ? rows[0] : findHeader(withoutTitles(rows));
@@ -101,8 +115,7 @@ async function readHeader(source: Source, rules: Rules): Promise<Layout> {
     const first = rows.find((row) => !isComment(row) && (filledCount(row) > 1 || row.cells.some(isNumber))) ?? header;
     const width = Math.min(first.cells.length, widest);
     return {
-      names: Array(width).fill(""),
-      width,
+      ...layoutOf(Array(width).fill(""), width, rows.slice(rows.indexOf(first))),
       headerLine: first.line - 1,
       remarks: leftOut("The data start", first),
     };
@@ -121,17 +134,15 @@ async function readHeader(source: Source, rules: Rules): Promise<Layout> {
   const end = unnamedEnd(header, below, source, rules);
   const remarks = leftOut("The header is", header);
   if (end) remarks.push(`The header has one field fewer than the rows, so their ${end} field has no name.`);
-  return {
-    names: end === "first" ? ["", ...names] : end === "last" ? [...names, ""] : names,
-    width: extentOf(header) + (end ? 1 : 0),
-    headerLine: header.line,
-    remarks,
-  };
+  const all = end === "first" ? ["", ...names] : end === "last" ? [...names, ""] : names;
+  return { ...layoutOf(all, extentOf(header) + (end ? 1 : 0), below), headerLine: header.line, remarks };
 }
 
 export async function findLayout(source: Source, rules: Rules): Promise<Layout> {
   const names = source.schema?.map(({ name }) => name);
-  const layout = names ? { names, width: names.length, headerLine: 0, remarks: [] } : await readHeader(source, rules);
+  const layout = names
+    ? { ...layoutOf(names, names.length, []), headerLine: 0, remarks: [] }
+    : await readHeader(source, rules);
   if (layout.width > MOST_COLUMNS || layout.names.length > MOST_COLUMNS + MOST_UNNAMED_LAST) {
     throw badTable(
       `The table has ${layout.names.length} columns, over the limit of ${MOST_COLUMNS}.`,

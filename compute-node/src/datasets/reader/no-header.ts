@@ -27,12 +27,11 @@ function isTypical(value: number, others: number[]): boolean {
 }
 
 export function looksLikeData({ cells }: Row, below: Row[]): boolean {
-  const columns = cells.map((head, at) => {
-    const filled = below.map((row) => row.cells[at]).filter((cell) => sortOf(cell) !== "missing");
-    const values = filled.filter((cell) => sortOf(cell) !== "word");
-    return { at, head, sort: sortOf(head), filled, holdsValues: values.length * 2 > filled.length };
-  });
-  if (columns.some(({ sort, holdsValues }) => sort === "word" && holdsValues)) return false;
+  const filledAt = (at: number) => below.map((row) => row.cells[at]).filter((cell) => sortOf(cell) !== "missing");
+  const holdsValues = (filled: (Cell | undefined)[]) =>
+    filled.filter((cell) => sortOf(cell) !== "word").length * 2 > filled.length;
+  if (cells.some((head, at) => sortOf(head) === "word" && holdsValues(filledAt(at)))) return false;
+  const columns = cells.map((head, at) => ({ at, head, sort: sortOf(head), filled: filledAt(at) }));
   const words = columns.filter(({ sort }) => sort === "word");
   const recurring = words.filter(({ head, filled }) => filled.includes(head));
   const values = columns.filter(({ sort }) => sort !== "word" && sort !== "missing");

@@ -12,6 +12,7 @@ import { KIND } from "./cells.ts";
 import type { ColumnReader } from "./column-reader.ts";
 import { describeTable } from "./describe.ts";
 import { findLayout, nameColumns } from "./layout.ts";
+import { withSpareColumn } from "./misfits.ts";
 import { areCodes, decidePlans, heldOutPlan } from "./notations.ts";
 import { dataRows, type RowFindings } from "./rows.ts";
 import { badTable, placeOf, quote, type Rules, type Source } from "./source.ts";
@@ -65,7 +66,7 @@ async function* firstOf<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> 
 async function read(request: ReadRequest): Promise<void> {
   const { path, format, folder, rules, like } = request;
   const source = await openSource(request);
-  const layout = await findLayout(source, rules);
+  const layout = await withSpareColumn(await findLayout(source, rules), source, rules);
   const columns = nameColumns(spelledLike(layout.names, like));
   const unknown = like ? undefined : rules.text?.find((name) => !columns.some((column) => column.name === name));
   if (unknown !== undefined) {
@@ -81,7 +82,7 @@ async function read(request: ReadRequest): Promise<void> {
 
   async function pass(plans: Plans, isSample = false) {
     const found: RowFindings = { blanks: 0, comments: [], notes: [], lastLine: 0 };
-    const rows = dataRows(source, layout, { dropped, isKept }, found);
+    const rows = dataRows(source, layout, { dropped, isKept, mended: keptLines }, found);
     const planned = columns.map(({ name }, at) => ({ name, plan: plans[at] ?? null }));
     return { ...(await writeCells(isSample ? firstOf(rows) : rows, planned, store)), found };
   }

@@ -1,10 +1,9 @@
 // Which rows below the header are data.
-import { KIND, kindOf, type Scanned, tidy } from "./cells.ts";
+import { KIND, kindOf, type Scanned } from "./cells.ts";
 import { extentOf, isFilled, isNumber, type Layout } from "./layout.ts";
-import { type Batch, badTable, type Cell, placeOf, type Row, rowOf, type Source } from "./source.ts";
+import { fitted, MOST_MISFITS, refuseMisfits, repeatsHeader } from "./misfits.ts";
+import { type Batch, batchOf, type Cell, type Row, rowOf, type Source } from "./source.ts";
 
-/** The most rows that one refusal suggests for `drop_rows`. */
-const MOST_MISFITS = 1000;
 const MOST_NOTES = 30;
 /** "Source: …", a footnote, or a sentence. */
 const PROSE = /^\s*([#*]|[^:]*\p{L}: |(\S+\s+){5})/u;
@@ -21,6 +20,8 @@ export interface RowChoice {
   dropped: ReadonlySet<number>;
   /** Never taken for notes. */
   isKept(line: number): boolean;
+  /** Read although their fields are too many. */
+  mended: ReadonlySet<number>;
 }
 
 /** What a reading of all the rows came across. */
@@ -41,40 +42,14 @@ function isNote({ cells }: Row, followsBlank: boolean, firstRow: Row): boolean {
   return followsBlank ? isProse || lacksValues : isProse && (isLone || cells.length !== firstRow.cells.length);
 }
 
-const repeatsHeader = ({ cells }: Row, names: string[]): boolean =>
-  names.every((name, at) => tidy(String(cells[at] ?? "")) === name) && !names.every(isNumber);
-
-function refuseMisfits(misfits: Row[], rows: number, { names, width, headerLine }: Layout, source: Source): never {
-  const [row] = misfits as [Row];
-  const fields = row.cells.length < width ? row.cells.length : extentOf(row);
-  const others =
-    misfits.length > 1 ? ` So it is with ${placeOf(source, ...misfits.slice(1).map(({ line }) => line))}.` : "";
-  const message = repeatsHeader(row, names)
-    ? `The header is repeated on ${placeOf(source, row.line)}.`
-    : `There ${fields === 1 ? "is 1 field" : `are ${fields} fields`} on ${placeOf(source, row.line)}, but ${headerLine ? "the header" : "the first row"} has ${width}.`;
-  if (rows === 0 || misfits.length > Math.max(rows, 2)) {
-    // Most rows agree with each other, so the fault is in the header or the separator.
-    const isNames = !row.cells.some(isNumber) && fields > width;
-    const hasDecimals = source.delimiter === "," && width === 1 && fields === 2;
-    const hint = "Name the header's line or the separator, or quote each field that holds the separator.";
-    const fix = hasDecimals ? { delimiter: ";" } : { header: isNames ? row.line : headerLine };
-    throw badTable(message, hint, hasDecimals || isNames || fields === width + 1 ? fix : undefined);
-  }
-  throw badTable(
-    message + others,
-    "Leave such lines out, or give each one field a column and quote any field that holds the separator.",
-    misfits.length < MOST_MISFITS ? { drop_rows: misfits.map(({ line }) => line) } : undefined,
-  );
-}
-
 /** Fills in `found` as it goes, and refuses rows that do not fit the header. */
 export async function* dataRows(
   source: Source,
   layout: Layout,
-  { dropped, isKept }: RowChoice,
+  { dropped, isKept, mended }: RowChoice,
   found: RowFindings,
 ): AsyncGenerator<DataRows> {
-  const { names, width, headerLine } = layout;
+  const { names, width, mostFields, headerLine } = layout;
   const scanned: Scanned = { value: 0.5, decimals: 0, endsInZero: false };
   const misfits: Row[] = [];
   /** Rows that are notes unless data follow them. */
@@ -90,13 +65,24 @@ export async function* dataRows(
     suspects = [];
   }
 
+  /** A row with a number for each column of numbers is data, however long its label. One number may be a note's year. */
+  function hasAllNumbers(row: Row): boolean {
+    const cells = fitted(row, layout, source) ?? [];
+    const wanted = layout.holdsNumbers.flatMap((isNumbers, at) => (isNumbers ? [cells[at] ?? ""] : []));
+    return wanted.length > 1 && wanted.every(isNumber);
+  }
+
   /** Whether a row is data. It is the slow path, for the few rows that `endsPlainly` cannot settle. */
   function isData(row: Row): boolean {
     const isShort = row.cells.length < width && !isKept(row.line);
-    const fits = !isShort && extentOf(row) <= names.length && (width === 1 || !repeatsHeader(row, names));
+    const fits = !isShort && extentOf(row) <= mostFields && (width === 1 || !repeatsHeader(row, names));
     const followsBlank = suspects.length > 0 || (blanks > 0 && found.blanks * 2 < count);
     const mayBeNote =
-      !isKept(row.line) && firstRow && !repeatsHeader(row, names) && isNote(row, followsBlank, firstRow);
+      !isKept(row.line) &&
+      firstRow &&
+      !repeatsHeader(row, names) &&
+      isNote(row, followsBlank, firstRow) &&
+      !hasAllNumbers(row);
     if (!mayBeNote || suspects.length === MOST_NOTES) clearSuspects();
     if (mayBeNote || !fits) suspects.push({ row, fits });
     if (!mayBeNote) clearSuspects();
@@ -104,7 +90,7 @@ export async function* dataRows(
   }
 
   for await (const batch of source.batches()) {
-    const rows: DataRows = { batch, firsts: [], ends: [], lines: [] };
+    let rows: DataRows = { batch, firsts: [], ends: [], lines: [] };
     const give = (first: number, end: number, line: number) => {
       rows.firsts.push(first);
       rows.ends.push(end);
@@ -116,7 +102,7 @@ export async function* dataRows(
       const end = batch.firsts[at + 1] as number;
       found.lastLine = line;
       if (line <= headerLine || (dropped.size > 0 && dropped.has(line))) continue;
-      const isEven = end - first >= width && end - first <= names.length;
+      const isEven = end - first >= width && end - first <= mostFields;
       const isPlain =
         source.schema ||
         (firstRow && isEven && blanks === 0 && suspects.length === 0 && endsPlainly(batch, first, layout, scanned));
@@ -124,6 +110,15 @@ export async function* dataRows(
         const row = rowOf(batch, at);
         if (!row.cells.some(isFilled)) {
           blanks++;
+          continue;
+        }
+        const cells = mended.has(line) && extentOf(row) > mostFields ? fitted(row, layout, source) : undefined;
+        if (cells) {
+          clearSuspects();
+          if (rows.lines.length > 0) yield rows;
+          yield { batch: batchOf(cells, [0, cells.length], [line]), firsts: [0], ends: [cells.length], lines: [line] };
+          rows = { batch, firsts: [], ends: [], lines: [] };
+          count++;
           continue;
         }
         if (!isData(row)) continue;

@@ -98,8 +98,8 @@ const pastSpaces = (bytes: Buffer, start: number): number => {
   return at;
 };
 
-/** A broken quote on one of the `skipped` lines gives an empty row, so that such a line can be left out. */
-export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = new Set()) {
+/** On the `lenient` lines, a quote that is not closed properly holds nothing together. */
+export function createSplitter(dialect: Dialect, lenient: ReadonlySet<number> = new Set()) {
   const [delimiter, endsAtCr] = [dialect.delimiter.charCodeAt(0), dialect.endsAtCr];
   /** The start and end of each field. The start of a field that holds doubled quotes is stored as its complement. */
   let bounds = new Int32Array(0);
@@ -117,7 +117,7 @@ export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = 
       let at = delimiter === SPACE ? pastSpaces(bytes, used) : used;
       let wraps = 0;
       // A table pasted from a chat keeps its code fence.
-      let isBlank = bytes[at] === BACKTICK && bytes[at + 1] === BACKTICK && bytes[at + 2] === BACKTICK;
+      const isBlank = bytes[at] === BACKTICK && bytes[at + 1] === BACKTICK && bytes[at + 2] === BACKTICK;
       while (!isBlank) {
         const opening = bytes[at] === SPACE ? pastSpaces(bytes, at) : at;
         let start = at;
@@ -126,6 +126,7 @@ export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = 
           let closing = opening + 1;
           let isEscaped = false;
           let isOneField = true;
+          const wrapsBefore = wraps;
           for (; closing < bytes.length; closing++) {
             const code = bytes[closing];
             if (code === QUOTE) {
@@ -143,10 +144,12 @@ export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = 
             at = next;
           } else if (wraps > 0 || !isOneField) {
             // Text after a closing quote, as in "5" tall, is taken as it stands only if no field can have been swallowed.
-            isBlank = skipped.has(line);
-            if (isBlank) break;
-            brokenLine = line;
-            break rows;
+            if (!lenient.has(line)) {
+              brokenLine = line;
+              break rows;
+            }
+            if (wraps > wrapsBefore) start = opening + 1;
+            wraps = wrapsBefore;
           }
         }
         if (end < 0) end = at = endOfField(bytes, at, delimiter, endsAtCr);
@@ -155,7 +158,7 @@ export function createSplitter(dialect: Dialect, skipped: ReadonlySet<number> = 
         if (bytes[at] !== delimiter) break;
         at = delimiter === SPACE ? pastSpaces(bytes, at) : at + 1;
       }
-      if (isBlank) [at, wraps, count] = [endOfField(bytes, used, LF, endsAtCr), 0, firsts.at(-1) ?? 0];
+      if (isBlank) at = endOfField(bytes, used, LF, endsAtCr);
       lines.push(line);
       firsts.push(count);
       line += 1 + wraps;

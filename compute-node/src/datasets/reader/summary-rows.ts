@@ -1,14 +1,53 @@
 // Looks for rows of totals in a table that has been read, with the tests of totals.ts.
 import { readCells } from "../table.ts";
 import { KIND } from "./cells.ts";
+import type { ColumnReader } from "./column-reader.ts";
 import { count } from "./notations.ts";
-import { BITS, type Candidate, END_ROWS, type Summaries, subtotals, summariesAtEnd } from "./totals.ts";
+import { BITS, type Candidate, END_ROWS, LABEL_BITS, type Summaries, subtotals, summariesAtEnd } from "./totals.ts";
 import type { Pass } from "./write-cells.ts";
 
 /** Subtotals come from spreadsheets, so a larger table is searched only at its ends. */
 const MOST_SEARCHED_CELLS = 2_000_000;
 const MOST_COLUMNS = 40;
-const SUMMARY_WORD = /\b((sub)?totals?|sum|mean|average|avg|overall)\b/i;
+const SUMMARY_WORD = /\b((sub)?totals?|sum|mean|median|average|avg|overall)\b/i;
+
+interface Loaded {
+  reader: ColumnReader;
+  cells: Float64Array;
+  /** How many rows have each text. Empty unless all the rows were read. */
+  uses: Int32Array;
+  hasFewGaps: boolean;
+  hasFewWords: boolean;
+}
+
+function loaded(reader: ColumnReader, cells: Float64Array, rows: number): Loaded {
+  const uses = new Int32Array(cells.length === rows ? reader.texts.length : 0);
+  for (let at = 0; uses.length > 0 && at < rows; at++)
+    if ((cells[at] as number) >= 0) (uses[cells[at] as number] as number)++;
+  const hasFewGaps = count(reader, KIND.empty) <= Math.max(1, rows / 3);
+  return { reader, cells, uses, hasFewGaps, hasFewWords: count(reader, KIND.text) * 2 < rows };
+}
+
+function apartBitsOf({ reader, uses, hasFewGaps, hasFewWords }: Loaded, cell: number, rows: number): number {
+  if (Number.isNaN(cell)) return hasFewGaps ? LABEL_BITS.setApart : 0;
+  if (!reader.isText) return 0;
+  if (hasFewWords && reader.textKinds[cell] === KIND.text && (uses[cell] ?? 0) < 2)
+    return count(reader, KIND.text) === 1 ? LABEL_BITS.amongNumbers : LABEL_BITS.setApart;
+  return uses[cell] === 1 && uses.length <= 0.7 * rows ? LABEL_BITS.setApart : 0;
+}
+
+/** Whether two other rows have this row's value. */
+function isCommon(values: Float64Array, row: number): boolean {
+  const next = (after: number) => values.indexOf(values[row] as number, after + 1);
+  const second = next(next(-1));
+  return second >= 0 && next(second) >= 0;
+}
+
+function isMedian(values: Float64Array, row: number, tolerance: number): boolean {
+  const others = values.filter((value, at) => at !== row && Number.isFinite(value)).sort();
+  const median = ((others[(others.length - 1) >> 1] ?? NaN) + (others[others.length >> 1] ?? NaN)) / 2;
+  return Math.abs((values[row] as number) - median) <= tolerance;
+}
 
 /** The strongest case for rows of totals, if there is one. */
 export async function findSummaryRows(pass: Pass, isKept: (line: number) => boolean): Promise<Summaries | undefined> {
@@ -23,46 +62,48 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
   const moments = chosen.filter(({ reader }) => isNumbers(reader)).map(({ reader }) => reader.moments);
   if (moments.length === 0 || rows < 3) return undefined;
 
-  /** Reads `length` rows, and gives each by its place among them. */
-  async function load(first: number, length: number): Promise<(at: number) => Candidate> {
-    const columns: (Pick<(typeof chosen)[number], "reader"> & { cells: Float64Array; uses: Int32Array })[] = [];
-    for (const { reader, index } of chosen) {
-      const cells = await readCells(pass.store, index, first, length);
-      const uses = new Int32Array(length === rows ? reader.texts.length : 0);
-      if (uses.length > 0) for (const code of cells) if (code >= 0) (uses[code] as number)++;
-      columns.push({ reader, cells, uses });
-    }
-    return (at) => {
-      const line = lineOf(first + at);
-      const isCommon = (place: number) => {
-        const cells = columns[place]?.cells ?? new Float64Array();
-        return cells.filter((cell) => cell === cells[at]).length > 2;
+  /** Reads `length` rows, and gives each by its place among them. A word used over `mostUses` times names a level. */
+  async function load(first: number, length: number): Promise<(at: number, mostUses: number) => Candidate> {
+    const columns: Loaded[] = [];
+    for (const { reader, index } of chosen)
+      columns.push(loaded(reader, await readCells(pass.store, index, first, length), rows));
+    const numbers = columns
+      .slice(0, moments.length)
+      .map(({ reader, cells }) => (reader.plan.keeps ? cells.map((code) => reader.numbers[code] ?? NaN) : cells));
+    return (at, mostUses) => {
+      const row: Candidate = {
+        line: lineOf(first + at),
+        values: numbers.map((values) => values[at] as number),
+        apartBits: 0,
+        isNamed: false,
+        isCommon: (column) => isCommon(numbers[column] as Float64Array, at),
+        isMedian: (column, tolerance) => length === rows && isMedian(numbers[column] as Float64Array, at, tolerance),
       };
-      const row: Candidate = { line, values: [], isSetApart: false, isNamed: false, isCommon };
-      for (const [place, { reader, cells, uses }] of columns.entries()) {
-        const cell = cells[at] ?? NaN;
-        if (place < moments.length) row.values.push(reader.plan.keeps ? (reader.numbers[cell] ?? NaN) : cell);
-        const isGap = Number.isNaN(cell) && count(reader, KIND.empty) <= Math.max(1, rows / 3);
-        row.isSetApart ||= isGap;
-        if (!reader.isText || Number.isNaN(cell)) continue;
-        const isOnlyWord =
-          reader.textKinds[cell] === KIND.text && count(reader, KIND.text) * 2 < rows && (uses[cell] ?? 0) < 2;
-        const isOwnLabel = uses[cell] === 1 && uses.length <= 0.7 * rows;
-        row.isSetApart ||= isOnlyWord || isOwnLabel;
-        row.isNamed ||= SUMMARY_WORD.test(reader.texts[cell] ?? "") && (uses[cell] ?? 0) * 2 < rows;
+      if (isKept(row.line)) return row;
+      for (const column of columns) {
+        const cell = column.cells[at] as number;
+        row.apartBits = Math.max(row.apartBits, apartBitsOf(column, cell, rows));
+        row.isNamed ||=
+          column.reader.isText &&
+          (column.uses[cell] ?? 0) <= mostUses &&
+          SUMMARY_WORD.test(column.reader.texts[cell] ?? "");
       }
-      return isKept(line) ? { ...row, isSetApart: false, isNamed: false } : row;
+      return row;
     };
   }
 
   const depth = Math.min(END_ROWS, rows - 2);
   const whole = rows * chosen.length <= MOST_SEARCHED_CELLS ? await load(0, rows) : undefined;
   const [top, bottom] = whole
-    ? [whole, (at: number) => whole(rows - depth + at)]
+    ? [whole, (at: number, mostUses: number) => whole(rows - depth + at, mostUses)]
     : [await load(0, depth), await load(rows - depth, depth)];
-  const inwards = (rowAt: (at: number) => Candidate) => Array.from({ length: depth }, (_, at) => rowAt(at));
+  const inwards = (rowAt: typeof top) => Array.from({ length: depth }, (_, at) => rowAt(at, 1));
+  // Every subtotal may have the same label.
+  const mostUses = (rows - 1) / 2;
   const cases = [
-    ...(whole ? [subtotals(rows, whole), subtotals(rows, (at) => whole(rows - 1 - at))] : []),
+    ...(whole
+      ? [subtotals(rows, (at) => whole(at, mostUses)), subtotals(rows, (at) => whole(rows - 1 - at, mostUses))]
+      : []),
     summariesAtEnd(inwards(bottom).reverse(), moments),
     summariesAtEnd(inwards(top), moments),
   ]

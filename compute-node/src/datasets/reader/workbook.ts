@@ -51,10 +51,14 @@ function fillMerged({ rows, merges }: Sheet): string[] {
 function refuseUncalculated({ rows, uncalculated }: Sheet, { drop_rows, missing, isFrozen }: Rules): void {
   const lines = [...uncalculated.difference(new Set(drop_rows))];
   if (lines.length === 0 || isFrozen || missing?.includes(UNCALCULATED)) return;
+  // A row of totals has no numbers but its formulas. Any other row is data, and stays.
+  const areSummaries = lines.every((line) => !rows[line - 1]?.some((cell) => typeof cell === "number"));
   throw badTable(
     `The formulas on ${placeOf({ format: "xlsx" }, ...lines.slice(0, 10_000))} have no stored value, since no spreadsheet has calculated them.`,
     "Open the workbook in a spreadsheet and save it, or read it without those values.",
-    lines.length * 3 < rows.length && lines.length < 1000 ? { drop_rows: lines } : { missing: [UNCALCULATED] },
+    areSummaries && lines.length * 3 < rows.length && lines.length < 1000
+      ? { drop_rows: lines }
+      : { missing: [UNCALCULATED] },
   );
 }
 
@@ -71,16 +75,16 @@ function* batchesOf({ rows }: Sheet): Generator<Batch> {
   }
 }
 
-function sheetsOf(path: string): Sheet[] {
+function sheetsOf(path: string, { isFrozen }: Rules): Sheet[] {
   try {
-    return readWorkbook(path).filter(({ rows }) => rows.length > 0);
+    return readWorkbook(path, { padsCodes: !isFrozen }).filter(({ rows }) => rows.length > 0);
   } catch {
     throw badTable("The file is a zip archive, but not a readable .xlsx workbook.", "Save it again as .xlsx or CSV.");
   }
 }
 
 export function openWorkbook(path: string, rules: Rules): Source {
-  const sheets = sheetsOf(path);
+  const sheets = sheetsOf(path, rules);
   const sheet = chooseSheet(sheets, rules);
   if (!sheet) return { format: "xlsx", remarks: [], batches: () => [] };
   refuseUncalculated(sheet, rules);

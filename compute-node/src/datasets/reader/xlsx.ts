@@ -21,7 +21,8 @@ export interface Sheet {
 }
 
 type Attributes = Record<string, string | undefined>;
-type Shown = "date" | "time" | "duration" | undefined;
+/** `digits` is the pattern of a code, such as 0000 or 000-00. */
+type Shown = "date" | "time" | "duration" | { digits: string } | undefined;
 
 interface Visitor {
   open?(tag: string, attributes: () => Attributes): void;
@@ -94,6 +95,21 @@ function shownBy(id: number, code: string | undefined): Shown {
   return /[dy]/i.test(letters) ? "date" : /[hs]/i.test(letters) ? "time" : /m/i.test(letters) ? "date" : undefined;
 }
 
+/** The pattern of a format that pads whole numbers with zeros, as those of ids and postal codes do. */
+function paddingOf(code = ""): Shown {
+  const digits = code
+    .replace(/;.*|\[[^\]]*\]|[_*].|"[^"]*[^" -][^"]*"/g, "")
+    .replace(/["\\]/g, "")
+    .trim();
+  return /^0[0 -]*0$/.test(digits) ? { digits } : undefined;
+}
+
+function padded(value: number, digits: string): string {
+  const places = digits.replace(/[^0]/g, "").length;
+  const own = [...String(value).padStart(places, "0")];
+  return own.splice(0, own.length - places).join("") + digits.replace(/0/g, () => own.shift() ?? "");
+}
+
 /** The row and column, from 0, of a cell such as B7. */
 export function placeOfCell(name: string): [row: number, column: number] {
   let [at, column] = [0, 0];
@@ -115,6 +131,8 @@ function readSheet(xml: Uint8Array | undefined, sheet: Sheet, texts: string[], s
     if (type !== "n") return type === "e" ? "" : unescaped(text);
     const [value, shown] = [Number(text), styles[Number(style)]];
     if (!Number.isFinite(value)) return text;
+    if (typeof shown === "object")
+      return Number.isSafeInteger(value) && value >= 0 ? padded(value, shown.digits) : value;
     if (shown === "date" && value >= 0 && value < 3e6)
       return isoDate(value - epoch + Number(epoch > 25_000 && value < 60));
     if (shown === "time" && value >= 0 && value < 1)
@@ -150,7 +168,7 @@ function readSheet(xml: Uint8Array | undefined, sheet: Sheet, texts: string[], s
   return sheet;
 }
 
-export function readWorkbook(path: string): Sheet[] {
+export function readWorkbook(path: string, { padsCodes }: { padsCodes: boolean }): Sheet[] {
   const files = unzipSync(readFileSync(path), { filter: ({ name }) => /^xl\/.*\.(xml|rels)$/.test(name) });
   const workbook = files["xl/workbook.xml"];
   if (!workbook) throw new Error("The archive has no workbook.");
@@ -160,8 +178,9 @@ export function readWorkbook(path: string): Sheet[] {
   const codes = new Map(
     elements(partOfType("styles"), "numFmt", "numFmts").map((format) => [format.numFmtId, format.formatCode]),
   );
-  const styles = elements(partOfType("styles"), "xf", "cellXfs").map(({ numFmtId }) =>
-    shownBy(Number(numFmtId), codes.get(numFmtId)),
+  const styles = elements(partOfType("styles"), "xf", "cellXfs").map(
+    ({ numFmtId }) =>
+      shownBy(Number(numFmtId), codes.get(numFmtId)) ?? (padsCodes ? paddingOf(codes.get(numFmtId)) : undefined),
   );
   const texts = sharedTexts(partOfType("sharedStrings"));
   // The serial number of 1970-01-01. Old Macs count from 1904.

@@ -1,13 +1,15 @@
 // Recognises columns that arithmetic ties to a response: with other columns (a total, a ratio), or across rows (a
 // difference, a rolling mean). Each is a linear relation, between values or their logs, that holds to within rounding.
 import { createRegression, type Fit, sdOf } from "./least-squares.ts";
-import { isIndex, roundingOf, sum } from "./numbers.ts";
+import { changesIn, isIndex, isLaidOut, roundingOf, sum } from "./numbers.ts";
 
 const ROWS = 200;
 const SPARE_ROWS = 8;
 const SHIFTS = { before: 30, after: 6 };
 /** A relation that leaves more than this share of the spread is not exact, however coarse the rounding. */
 const LOOSEST = 0.01;
+/** Shifts of a response that changes less often than this, as a sorted class does, add up to almost any other sorted column. */
+const FEWEST_CHANGES = 3;
 
 /** Values, with the standard deviation of their rounding error. */
 interface Rounded {
@@ -82,6 +84,7 @@ export const shifted = (values: Float64Array, by: number): Float64Array =>
 
 /** Whether a column, or its change from row to row, is a weighted sum of the responses of nearby rows or of their logs. */
 export function createWindowFinder(response: Float64Array): (column: Float64Array) => boolean {
+  if (changesIn(response).length < FEWEST_CHANGES) return () => false;
   const reach = Math.min(1, response.length / (3 * (SHIFTS.before + SHIFTS.after)));
   const [before, after] = [Math.floor(reach * SHIFTS.before), Math.floor(reach * SHIFTS.after)];
   const windows = [rounded(response), rounded(response, { isLog: true })]
@@ -111,6 +114,7 @@ export function createWindowFinder(response: Float64Array): (column: Float64Arra
   return (column) => {
     const { values, error } = rounded(column);
     const changes = { values: values.map((value, row) => value - (values[row - 1] ?? NaN)), error: error * Math.SQRT2 };
-    return windows.some((window) => fits({ values, error }, window) || fits(changes, window)) && !isIndex(column);
+    const isFitted = windows.some((window) => fits({ values, error }, window) || fits(changes, window));
+    return isFitted && !isIndex(column) && !isLaidOut(column);
   };
 }

@@ -1,9 +1,11 @@
 // Recognises a column that is a function of one series: rescaled, logged, rounded, ranked, binned or recoded.
 import {
   COINCIDENCE,
+  directionOf,
   distinctOf,
   gapsOf,
   isIndex,
+  isLaidOut,
   isRegular,
   logFactorial,
   logOrders,
@@ -115,6 +117,8 @@ export function createFunctionFinder(response: Series): (column: Series) => bool
   const isEvenlySpread = quantileOf(gaps, 0.1) > 0.3 * quantileOf(gaps, 0.5);
   const changes = gapsOf([...response.values]).filter(Boolean);
   const isShuffled = Math.abs(sum(changes.map(Math.sign))) < 0.4 * changes.length;
+  // Bins of a response that is sorted, or laid out itself, may be laid out too.
+  const hasFreeOrder = directionOf(response.values) === 0 && !isLaidOut(response.values);
   const responseRounding = roundingOf(response.values);
 
   function pointsOf(values: Float64Array, some = groups): Point[] {
@@ -142,6 +146,9 @@ export function createFunctionFinder(response: Series): (column: Series) => bool
     const turns = isText ? Infinity : countTurns(points);
     const stretches = stretchesOf(points);
     if (levels * 2.5 <= rows && stretches.length <= levels + 1) {
+      // Numbers that name bins either follow the response or are codes, which step evenly.
+      const areNames = isText || turns === 0 || new Set(gapsOf(distinctOf(values))).size === 1;
+      if (!areNames || (hasFreeOrder && isLaidOut(values))) return false;
       const logForms = logFactorial(turns === 0 ? 2 : levels) + (stretches.length - levels) * Math.log(rows);
       return isBeyondChance(logForms) && !areSeparated(stretches);
     }

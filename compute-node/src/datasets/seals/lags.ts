@@ -1,5 +1,5 @@
 // Recognises a column that repeats a response, from the training rows alone.
-import { COINCIDENCE, sum, tally } from "./numbers.ts";
+import { COINCIDENCE, logFactorial, sum, tally } from "./numbers.ts";
 
 const SHIFTS = { inGroups: 12, inFile: 400 };
 const SCREENED_ROWS = 100;
@@ -7,6 +7,24 @@ const SCREENED_ROWS = 100;
 export interface Lag {
   shift: number;
   within?: string;
+}
+
+/** How a column compares with the responses of other rows. `changes` counts the hits that differ from the hit before. */
+interface Agreement {
+  hits: number;
+  misses: number;
+  changes: number;
+}
+
+/** `chance` is that of one hit between unrelated columns. */
+function isBeyondChance({ hits, misses, changes }: Agreement, { shift, within }: Lag, chance: number): boolean {
+  const byHits = -Math.log(chance) * (hits - misses / 2);
+  if (Math.abs(shift) <= 1 && !within) return byHits > -Math.log(COINCIDENCE);
+  // Sorted columns agree over long stretches at some shift. Of a stretch, only its value and its place are evidence.
+  const places = logFactorial(hits) - logFactorial(changes) - logFactorial(hits - changes);
+  const byChanges = places - Math.log(chance) * changes;
+  // The longer the shift, the more were tried before it.
+  return Math.min(byHits, byChanges) > -Math.log(COINCIDENCE) + 2 * Math.log(Math.abs(shift));
 }
 
 const shiftsUpTo = (most: number): number[] => Array.from({ length: most }, (_, at) => [at + 1, -at - 1]).flat();
@@ -34,14 +52,16 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
     );
 
   /** How often the column equals the response of another row; it gives up after `mostMisses`. */
-  function compare(column: Float64Array, sourceOf: (row: number) => number, mostMisses = Infinity) {
-    let [hits, misses] = [0, 0];
+  function compare(column: Float64Array, sourceOf: (row: number) => number, mostMisses = Infinity): Agreement {
+    let [hits, misses, changes, last] = [0, 0, 0, NaN];
     for (let row = 0; row < column.length && misses <= mostMisses; row++) {
       const source = response[sourceOf(row)] ?? NaN;
-      if (column[row] === source) hits++;
-      else if (!Number.isNaN(source) && !Number.isNaN(column[row])) misses++;
+      if (column[row] === source) {
+        if (hits++ > 0 && source !== last) changes++;
+        last = source;
+      } else if (!Number.isNaN(source) && !Number.isNaN(column[row])) misses++;
     }
-    return { hits, misses };
+    return { hits, misses, changes };
   }
 
   /** Screens on rows that do not hold the commonest value, which would agree at any shift. */
@@ -72,24 +92,24 @@ export function createLagFinder(response: Float64Array, groupings: Map<string, F
     if (counts.size === 0) return undefined;
     const pairs = [...counts].reduce((total, [value, count]) => total + count * (responses.get(value) ?? 0), 0);
     const chance = pairs / (sum([...counts.values()]) * response.length);
-    const isBeyondChance = (hits: number) => chance ** hits < COINCIDENCE;
 
     const shift = likeliestShift(column, counts);
     const inFile = compare(column, (row) => row - shift);
-    let best =
-      inFile.misses === 0 && isBeyondChance(inFile.hits) ? { lag: { shift } as Lag, hits: inFile.hits } : undefined;
+    const isLikely = isBeyondChance(inFile, { shift }, chance);
+    let best = inFile.misses === 0 && isLikely ? { lag: { shift } as Lag, hits: inFile.hits } : undefined;
     if (best && shift === 0) return best.lag;
     arrangements ??= arrange();
     for (const { sources, ...lag } of arrangements) {
-      const { hits, misses } = compare(column, (row) => sources[row] ?? -1, 0);
+      const inGroups = compare(column, (row) => sources[row] ?? -1, 0);
+      const { hits, misses } = inGroups;
       const isBetter = !best || hits > best.hits || (hits === best.hits && !best.lag.within);
-      if (misses === 0 && isBeyondChance(hits) && isBetter) best = { lag, hits };
+      if (misses === 0 && isBetter && isBeyondChance(inGroups, lag, chance)) best = { lag, hits };
     }
     if (best) return best.lag;
 
     // Rows taken out for testing leave gaps, at which the copy no longer lines up.
     const agreement = (inFile.hits / (inFile.hits + inFile.misses) - chance) / (1 - chance);
-    const isMostly = agreement >= (chance < 0.1 ? 0.5 : 0.8) && isBeyondChance(inFile.hits - inFile.misses / 2);
+    const isMostly = agreement >= (chance < 0.1 ? 0.5 : 0.8) && isLikely;
     return shift !== 0 && isMostly ? { shift } : undefined;
   };
 }

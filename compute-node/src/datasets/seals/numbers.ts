@@ -72,3 +72,22 @@ export function isRegular(column: Float64Array): boolean {
 
 /** Whether the column counts the rows off, as time does. Any rising series is a function of it, and it of the series. */
 export const isIndex = (column: Float64Array): boolean => directionOf(column) !== 0 && isRegular(column);
+
+/** The rows whose value differs from the one before. */
+export const changesIn = (values: Float64Array): number[] =>
+  [...values.keys()].filter((row) => row > 0 && !Object.is(values[row], values[row - 1]));
+
+const LONGEST_CYCLE = 200;
+
+/**
+ * Whether the values go round in a cycle, or come in blocks of one size, as the factors of an experiment do. Such a column
+ * follows from the row's number, so it was set before the response was known.
+ */
+export function isLaidOut(column: Float64Array): boolean {
+  const [first, ...others] = [...changesIn(column), column.length];
+  if (others.length === 0) return false;
+  if (first > 1 && others.every((row, at) => row === (at + 2) * first)) return true;
+  for (let period = 2; period <= Math.min(LONGEST_CYCLE, column.length / 3); period++)
+    if (column.every((value, row) => row < period || value === column[row - period])) return true;
+  return false;
+}
