@@ -3,6 +3,8 @@ import random
 import re
 import string
 
+import pytest
+
 from fermiac.libraries.catalog import Catalog
 from fermiac.libraries.schemas import property_names, tool_of
 
@@ -76,6 +78,22 @@ def test_an_empty_all_an_alias_and_a_partial_deprecation_hide_nothing(tmp_path, 
     catalog = Catalog(importlib.import_module("press"), "press", is_script=False)
     assert [entry.name for entry in catalog.entries] == ["integrate", "load_book", "shelve", "old_integrate"]
     assert catalog.left_out["open"] == "another name for load_book"
+
+
+@pytest.mark.parametrize(
+    ("library", "wanted"),
+    [
+        ("PIL", "Image.open Image.new"),
+        ("networkx", "Graph shortest_path"),
+        ("statsmodels", "api.OLS formula.api.ols"),
+        ("plotly", "express.scatter express.line express.bar"),
+        ("sklearn", "linear_model.LogisticRegression ensemble.RandomForestClassifier model_selection.train_test_split"),
+        ("matplotlib", "pyplot.plot pyplot.subplots"),
+    ],
+)
+def test_a_popular_library_lists_what_its_tutorial_begins_with(library, wanted):
+    best = Catalog(importlib.import_module(library), library, is_script=False).entries[:20]
+    assert set(wanted.split()) <= {entry.path.removeprefix(f"{library}.") for entry in best}
 
 
 def test_property_names_are_ascii_and_distinct():
