@@ -4,7 +4,6 @@ import re
 import string
 
 import pytest
-
 from fermiac.libraries.catalog import Catalog
 from fermiac.libraries.schemas import property_names, tool_of
 
