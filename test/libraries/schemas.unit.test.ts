@@ -26,7 +26,7 @@ const ODD = portableSchema({
   required: ["anything"],
 });
 
-test("keywords that some client refuses are rewritten, and nothing valid is lost", () => {
+test("keywords that some client refuses are rewritten, and nothing valid is lost", async () => {
   expect(sent(ODD).properties).toMatchObject({
     choice: { anyOf: [{ type: "string", enum: ["a"] }, { type: "integer", enum: [1] }, { type: "null" }] },
     fixed: { type: "integer", enum: [3] },
@@ -39,7 +39,7 @@ test("keywords that some client refuses are rewritten, and nothing valid is lost
     /"(oneOf|const|prefixItems|propertyNames|exclusiveM\w+|\$ref)":|"additionalProperties":(true|false)/,
   );
   const validator = z.fromJSONSchema(sent(ODD));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), (anything) => validator.safeParse({ anything }).success),
     { seed: 1 },
   );
@@ -54,7 +54,7 @@ test("a strict schema is typed throughout, closed, and requires every property",
   }
 });
 
-test("any value arrives through a strict schema as it was meant", () => {
+test("any value arrives through a strict schema as it was meant", async () => {
   const validator = z.fromJSONSchema(sent(strictSchema(ODD)));
   const unwanted = { choice: null, fixed: null, pair: null, positive: null, table: null };
   const check = (value) => {
@@ -62,5 +62,5 @@ test("any value arrives through a strict schema as it was meant", () => {
     const given = validator.parse({ ...unwanted, anything: text, records: [{ inner: text }] });
     expect(fromStrict(given, ODD)).toEqual({ ...unwanted, anything: sent(value), records: [{ inner: sent(value) }] });
   };
-  fc.assert(fc.property(fc.jsonValue(), check), { seed: 1 });
+  await fc.assert(fc.property(fc.jsonValue(), check), { seed: 1 });
 });
