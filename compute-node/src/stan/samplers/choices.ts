@@ -97,7 +97,9 @@ export function nextChoice(config: StanConfig, history: PastAttempt[]): Choice |
     const chosen = lengthen({ ...usual, iter_warmup, adapt_delta: target }, Math.min(times, LONGEST));
     if (next === "stan") return { sampler: next, settings: chosen };
     const scouts = looksForModes(config) && history.every((each) => typeof each.result === "string");
-    return { sampler: next, settings: chosen, givesUpIf: ["stuck", "crashed"], startsAt: points, scouts };
+    // The last attempt's small steps can make its warm-up look stuck for a while.
+    const givesUpIf: EarlyStop[] = isLast ? ["crashed"] : ["stuck", "crashed"];
+    return { sampler: next, settings: chosen, givesUpIf, startsAt: points, scouts };
   }
 
   if (result === "diverged") return choose("nutpie", CAUTIOUS_DELTA);
