@@ -51,3 +51,15 @@ test.each([
   const { code } = withDrawnChoicesAsBranches(parse(`parameters { real a; } generated quantities { ${generated} }`));
   expect(!code.includes("?")).toBe(expected);
 });
+
+test.each([
+  ["mu + tau * z[g]", "mu + (tau * z)[g]"],
+  ["z[g] * s[2] - mu", "(s[2] * z)[g] - mu"],
+  ["mu + (tau) * (z[g])", "mu + ((tau) * z)[g]"],
+  ["mu / tau * z[g]", "mu / tau * z[g]"],
+  ["tau * z[g[1]]", "tau * z[g[1]]"],
+])("in fast mode, %s is %s", (written, wanted) => {
+  const code = `data { array[9] int g; vector[9] y; } parameters { real mu; real tau; vector[2] s; vector[3] z; }
+    model { y ~ normal(${written}, 1); }`;
+  expect(stanliSource(parse(code)).fast[0]).toContain(`normal(${wanted}, 1)`);
+});

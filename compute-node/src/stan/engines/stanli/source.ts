@@ -5,6 +5,7 @@ import { BLOCK_NAMES, type BlockName, type Tree } from "../../syntax/tree.ts";
 import { callsAny, findAll, functionsReachedFrom, type Roots, walk } from "../../syntax/walk.ts";
 import { missingFunctions } from "./missing-functions.ts";
 import { quickDensities } from "./quick-densities.ts";
+import { scaledEffectEdits } from "./scaled-effects.ts";
 import { sizeCheckEdits, sizeCheckHelpers } from "./size-checks.ts";
 
 /** When stanli cannot run a program's outputs, it drops them with a warning. The host looks for this last one. */
@@ -62,7 +63,7 @@ export function stanliSource(tree: Tree): object {
   const quick = quickDensities(model);
   // The plain build has checked the sizes by then. In fast mode the checks stop rows from folding, and load slowly.
   function unchecked({ edits, functions } = { edits: [] as Edit[], functions: "" }): string {
-    const bodies = bodiesOf(tree, edits);
+    const bodies = bodiesOf(tree, [...edits, ...scaledEffectEdits(tree)]);
     return assemble({ ...bodies, functions: functions + bodies.functions, "generated quantities": "" });
   }
   return {
