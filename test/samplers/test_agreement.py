@@ -9,7 +9,7 @@ def chain(random, centre=0.0, level=0.0, memory=0.0, draws=1000, divergences=0):
     x = random.normal(size=draws)
     for at in range(1, draws):
         x[at] = memory * x[at - 1] + np.sqrt(1 - memory**2) * x[at]
-    columns = dict.fromkeys(SAMPLER_COLUMNS, np.ones(draws))
+    columns = dict.fromkeys([*SAMPLER_COLUMNS, "n_leapfrog__"], np.ones(draws))
     columns |= {"lp__": level - x**2 / 2, "divergent__": np.arange(draws) < divergences}
     columns |= {"energy__": random.normal(size=draws), "x": centre + x}
     rows = np.column_stack(list(columns.values()))
