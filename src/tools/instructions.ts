@@ -31,6 +31,6 @@ ${callOrder(hasStan)
   .join("\n")}
 Never paste a dataset into a call${hasStan ? ": a model's own data block decides what is loaded" : ""}.
 
-Python: execute_python keeps variables and files between calls, imports np, pd, plt and the like for you, and has load_dataset(name)${hasStan ? ", load_run(run_id)" : ""} and save_dataset(name, df). upload_file brings in any file, such as a table to clean; list_files and search find earlier work. inspect_library and call_function reach any library; an object_id stands for its object in later calls.
+Python: execute_python keeps variables and files between calls, imports np, pd, plt and the like for you, and has load_dataset(name)${hasStan ? ", load_run(run_id)" : ""} and save_dataset(name, df). upload_file brings in any file, such as a table to clean; list_files finds earlier workspaces and their files. inspect_library and call_function reach any library; an object_id stands for its object in later calls.
 
 A result with status "running" is still at work: call wait_job(job_id), and do not repeat the call. An error's message names the cause, and its hint the next step.`;

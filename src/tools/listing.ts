@@ -3,7 +3,7 @@ import type { ToolListing } from "../protocol/replies.ts";
 import { portableSchema } from "./schemas/portable.ts";
 import { tools } from "./table.ts";
 
-/** Every request to a model carries the list, and a call that passes one of these limits is told of it. */
+/** Every request to a model carries the list, and a call that exceeds one of these limits is told so. */
 const UNLISTED_KEYWORDS = [
   "minLength",
   "maxLength",

@@ -6,6 +6,7 @@ import string
 import pytest
 from fermiac.libraries.catalog import Catalog
 from fermiac.libraries.schemas import property_names, tool_of
+from fermiac.objects.hints import signature_of
 
 FILES = {
     "__init__.py": "def test(): pass\n",
@@ -110,3 +111,14 @@ def test_property_names_are_ascii_and_distinct():
         spelled = list(property_names(names).values())
         assert len(set(spelled)) == len(names)
         assert all(re.fullmatch(r"\w{1,64}", name, re.ASCII) for name in spelled)
+
+
+def test_a_class_that_passes_its_arguments_on_has_the_signature_of_its_init():
+    class Network:
+        def __new__(cls, *args, backend=None, **kwargs):
+            return super().__new__(cls)
+
+        def __init__(self, edges=None, **attributes):
+            pass
+
+    assert str(signature_of(Network)) == "(edges=None, **attributes)"

@@ -40,8 +40,8 @@ export async function replay(
     else if (step.resultId) restored.push(step.resultId);
   }
   const ran = cells.length === 1 ? "1 cell" : `${cells.length} cells`;
-  const objects = restored.length > 0 ? " The objects that they use are back, under the same ids." : "";
-  const message = `The variables were cleared, and ${ran} ran again.${objects}`;
+  const objects = restored.length > 0 ? " Only the objects that they use are back, under the same ids." : "";
+  const message = `The variables and objects were cleared, and ${ran} ran again.${objects}`;
   const warning = cells.some(({ followsFailure }) => followsFailure) ? FAILURES_NOTE : undefined;
   return { result: { status: "ok", message, replayed, warning }, restored };
 }

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from types import SimpleNamespace, UnionType
+from types import MethodType, SimpleNamespace, UnionType
 from typing import TYPE_CHECKING, Any
 
 from fermiac.objects.plain import LARGEST_EXACT_INTEGER
@@ -17,12 +17,19 @@ if TYPE_CHECKING:
 
 ROUNDED = 0.5
 NUMBERS = (bool, int, float, complex)
+TAKES_ANYTHING = {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
     """The signature, or None if there is none, as for many C functions."""
     try:
-        return inspect.signature(function)
+        signature = inspect.signature(function)
+        kinds = {each.kind for each in signature.parameters.values()}
+        init = getattr(function, "__init__", None)
+        # A class whose `__new__` takes anything hands its arguments on to `__init__`.
+        if inspect.isclass(function) and inspect.isfunction(init) and kinds >= TAKES_ANYTHING:
+            return inspect.signature(MethodType(init, function))
+        return signature
     except (TypeError, ValueError):
         return None
 
