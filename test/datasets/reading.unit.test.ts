@@ -55,6 +55,14 @@ describe("codes", () => {
     expect(asCodes(await table.read("x")).texts).toEqual(["1.5", "1.50", "2.25"]);
   });
 
+  test.each([
+    ["250.0", "250.00"],
+    ["038.9", "38.9"],
+  ])("%s and %s stay apart", async (...codes) => {
+    const { cells } = await read(["g,y", ...[3, 14, 4, 15].map((y, at) => `${codes[at % 2]},${y}`)].join("\n"));
+    expect(cells.g).toEqual([...codes, ...codes]);
+  });
+
   test("keep their zeros", async () => {
     const table = await read(lines("id,v,y / 007,2.10,1 / 7,1.20,5 / 10,1.20,2"));
     expect(table.cells.id).toEqual(["007", "7", "10"]);
@@ -86,6 +94,7 @@ describe("rows that are not data", () => {
     `${ROWS} / Alle,,193`,
     `${ROWS} / Mittelwert,13.82,38.6`,
     `${ROWS} /  / Summe,69.1,193 / Mean,13.82,38.6`,
+    `${ROWS} / Mean,13.82,38.6 / Min,9.75,22 / Max,20.5,58 / n,5,5`,
     `Ensemble,69.1,193 / ${ROWS}`,
     `Moyenne,13.82,38.6 / ${ROWS}`,
     "ash,12.5,31 / elm,15.25,47 / A,27.75,78 / oak,9.75,22 / yew,20.5,58 / fir,11.1,35 / B,41.35,115 / All,69.1,193",
@@ -139,6 +148,8 @@ test.each([
     { drop_rows: [6] },
     { k: [..."abcd"] },
   ],
+  ["k,y / a,12.5 / b,40.25 / c,9.75 / Total,62.5 / d,20.5", /totals/, { drop_rows: [5] }, { k: [..."abcd"] }],
+  ["08:30,a / 09:15,b / 10:00,c", /no header/, { header: 0 }, { column_2: ["a", "b", "c"] }],
   ["x,y / kg,m / 1,2 / 3,4", /units/, { drop_rows: [2] }, { x: [1, 3] }],
   ["x,y / 1,2 / x,y / 3,4 / 5 / 6,9", /repeated on line 3/, { drop_rows: [3], keep_rows: [5] }, { y: [2, 4, null, 9] }],
   [
@@ -160,7 +171,7 @@ test.each([
 });
 
 test("nothing is suggested for a row of data whose fields cannot be placed", async () => {
-  for (const row of ["u,v,w,2", "u,v,w,x"]) {
+  for (const row of ["u,v,w,2", "u,v,w,x", "u,v,1,250"]) {
     const error = await read(lines(`a,b,y / u,v,1 / ${row} / u,v,9`)).catch((thrown) => thrown);
     expect([error.code, error.details]).toEqual(["invalid_table", {}]);
   }
@@ -186,6 +197,14 @@ test.each([
   [lines('d,y / 31-Jan-24,1 / "Feb 1, 2024 1:30 PM",5'), { d: ["2024-01-31", "2024-02-01T13:30:00"] }, /two digits/],
   [lines("d,y / 2024-01-31T23:30:00-01:00,1"), { d: ["2024-02-01T00:30:00"] }, /UTC/],
   [lines("d,y / 2024-02-28,1 / 2024-02-30,2"), { d: ["2024-02-28", "2024-02-30"] }, /row 2 holds "2024-02-30"/],
+  [lines('d,y / "Friday, January 5, 2024",1 / 2024-Feb-06,5'), { d: ["2024-01-05", "2024-02-06"] }, /^/],
+  [
+    lines("d,y / 16. 2. 2024,1 / 2024年3月5日,5 / 04/2024,2"),
+    { d: ["2024-02-16", "2024-03-05", "2024-04-01"] },
+    /day first/,
+  ],
+  [lines("d,y / Jan-24,1 / Feb-24,5"), { d: ["Jan-24", "Feb-24"] }, /do not follow time/],
+  [lines("k,y / a,<0.5 / b,1.2 / c,3"), { k: ["a", "b", "c"] }, /row 1 holds "<0.5"/],
 ])("an odd file is read, with a remark (%#)", async (file, cells, remark) => {
   expect(await read(file)).toMatchObject({ cells, said: expect.stringMatching(remark) });
 });

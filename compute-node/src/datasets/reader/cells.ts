@@ -18,6 +18,9 @@ const UNMARKED = /^[+-]?(\d+(e[+-]?\d+)?|inf(inity)?)$/i;
 const WITH_POINT = /^[+-]?((\d+\.\d*|\.\d+)(e[+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)$/i;
 const WITH_COMMA = /^[+-]?(\d*,\d+(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$/i;
 const SPACED_THOUSANDS = /^[+-]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$/;
+/** Such as P1234 or S-07. A column may have millions, so they skip the other tests. No month's name is so short. */
+const ID = /^[a-z]{1,2}[\d_-]/i;
+const IS_TIDY = /^[!-~]+$/;
 const LONGEST_NUMBER = 400;
 
 /** Full-width digits, the typographic minus, and spaces or apostrophes between thousands. */
@@ -31,7 +34,7 @@ function plainDigits(text: string): string {
 /** `text` is trimmed. */
 export function kindOf(text: string): Kind {
   if (text === "") return KIND.empty;
-  if (text.length > LONGEST_NUMBER) return KIND.text;
+  if (text.length > LONGEST_NUMBER || ID.test(text)) return KIND.text;
   const date = dateKindOf(text);
   if (date) return date;
   if (ABSENT.test(text)) return KIND.absent;
@@ -45,6 +48,9 @@ export function kindOf(text: string): Kind {
   if (WITH_POINT.test(digits)) return KIND.point;
   return WITH_COMMA.test(digits) ? KIND.comma : KIND.text;
 }
+
+/** Digits with signs but no letters, such as <0.5, 12% or 08:30. */
+export const isFigure = (text: string): boolean => /\d/.test(text) && !/\p{L}/u.test(text);
 
 /** The kind of cell whose one mark separates thousands. */
 export const groupedKind = (marks: Marks): Kind | undefined =>
@@ -101,7 +107,7 @@ export function scanNumber(
   const whole = (mark < 0 ? at : mark) - first;
   const decimals = mark < 0 ? 0 : at - mark - 1;
   const isPadded = bytes[first] === ZERO;
-  if (whole === 0 || whole > EXACT_DIGITS || (mark < 0 ? isPadded && whole > 1 : decimals === 0)) return undefined;
+  if (whole === 0 || whole > EXACT_DIGITS || (isPadded && whole > 1) || (mark >= 0 && decimals === 0)) return undefined;
   const isPoint = mark < 0 || bytes[mark] === POINT;
   if (at === end && whole + decimals <= EXACT_DIGITS) {
     into.value = (first > start ? -digits : digits) / (POWERS_OF_TEN[decimals] as number);
@@ -118,4 +124,4 @@ export function scanNumber(
 
 /** Trims a text and normalises its spaces, line ends and Unicode form, so that texts which look the same are equal. */
 export const tidy = (text: string): string =>
-  text.replaceAll("\u00a0", " ").replaceAll("\r\n", "\n").trim().normalize("NFC");
+  IS_TIDY.test(text) ? text : text.replaceAll("\u00a0", " ").replaceAll("\r\n", "\n").trim().normalize("NFC");

@@ -19,6 +19,9 @@ export interface CellExample {
 
 const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
 
+/** Whether a last decimal of 0 was typed on purpose. Programs write any whole real as 17.0. */
+const isPadding = (value: number, decimals: number): boolean => decimals > 1 || !Number.isInteger(value);
+
 export class ColumnReader {
   readonly name: string;
   readonly plan: ColumnPlan;
@@ -31,8 +34,8 @@ export class ColumnReader {
   readonly first: (CellExample | undefined)[] = [];
   /** The spellings of NA that it has. */
   readonly absentTexts = new Set<string>();
-  /** How many decimals its numbers were written with, and whether a fraction ended in 0. */
-  readonly decimals = { least: Infinity, most: 0, arePadded: false };
+  /** How many decimals its numbers were written with, and whether one had a needless 0 at its end or at its start. */
+  readonly decimals = { least: Infinity, most: 0, arePadded: false, haveLeadingZero: false };
   /** Of its values, which in a text column are codes. */
   readonly moments = new Moments();
   rows = 0;
@@ -89,7 +92,7 @@ export class ColumnReader {
         else {
           if (scanned.decimals < decimals.least) decimals.least = scanned.decimals;
           if (scanned.decimals > decimals.most) decimals.most = scanned.decimals;
-          if (scanned.endsInZero && !Number.isInteger(value)) decimals.arePadded = true;
+          if (scanned.endsInZero && isPadding(value, scanned.decimals)) decimals.arePadded = true;
         }
         if (!takesNumbers || kind === KIND.empty) value = NaN;
       }
@@ -104,7 +107,8 @@ export class ColumnReader {
     const { length } = text.match(/[.,](\d+)$/)?.[1] ?? "";
     const { decimals } = this;
     [decimals.least, decimals.most] = [Math.min(decimals.least, length), Math.max(decimals.most, length)];
-    decimals.arePadded ||= length > 0 && text.endsWith("0") && !Number.isInteger(value);
+    decimals.arePadded ||= length > 0 && text.endsWith("0") && isPadding(value, length);
+    decimals.haveLeadingZero ||= /^0\d/.test(text);
   }
 
   #kindOf(text: string): Kind {

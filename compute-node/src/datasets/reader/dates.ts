@@ -10,13 +10,17 @@ const FIRST_OLD_YEAR = 69;
 
 const TIME = String.raw`(?:(?:T|,? )(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?:\s?([AP])M)? ?(?:Z|UTC|GMT|([+-]\d\d):?(\d\d)?)?)?$`;
 const NAME = String.raw`([a-z]{3,9})\.?`;
+const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?`;
 const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`;
 
 /** Each captures three parts, in the order given: year, month and day, with `?` where either of the last two may stand. */
 const SPELLINGS = (
   [
     [String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`, "ymd"],
-    [String.raw`(\d\d?)[-/.](\d\d?)[-/.](\d{4})`, "??y"],
+    [String.raw`(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?)(\d{4})`, "??y"],
+    [String.raw`(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]`, "ymd"],
+    [String.raw`(\d{4})[- ]${NAME}(?:[- ](\d\d?))?`, "ymd"],
+    [String.raw`()(\d\d)/((?:19|20)\d\d)`, "dmy"],
     // Short years are told from codes such as 1.2.10 and 10-11-12 by their slashes, or by points and padding.
     [String.raw`(\d\d?)/(\d\d?)/(\d\d)`, "??y"],
     [String.raw`(\d\d)\.(\d\d)\.(\d\d)`, "??y"],
@@ -24,7 +28,7 @@ const SPELLINGS = (
     [String.raw`${NAME}[- ]${DAY},?[- ](\d{4})`, "mdy"],
     [String.raw`()${NAME}[- ](\d{4})`, "dmy"],
   ] as const
-).map(([date, parts]) => ({ pattern: new RegExp(`^${date}${TIME}`, "i"), parts }));
+).map(([date, parts]) => ({ pattern: new RegExp(`^${WEEKDAY}${date}${TIME}`, "i"), parts }));
 
 const monthOf = (text: string): number =>
   Number(text) || MONTHS.findIndex((name) => text.length > 2 && name.startsWith(text.toLowerCase())) + 1;
@@ -75,6 +79,10 @@ export function dateKindOf(text: string): Kind | undefined {
 
 /** Days since 1970-01-01, or NaN. */
 export const dateOf = (text: string, order: DateOrder): number => read(text)[order];
+
+/** Such as Jan-24, whose number may be a day or a year. */
+export const isMonthAndNumber = (text: string): boolean =>
+  monthOf(text.match(/^(?:\d\d?-)?([a-z]{3})(?:-\d\d)?$/i)?.[1] ?? "") > 0 && /\d/.test(text);
 
 export const hasOffset = (text: string): boolean => /:\d\d.*[+-]\d\d(:?\d\d)?$/.test(text);
 

@@ -56,6 +56,10 @@ function holdsData(row: Row, { names, width, holdsNumbers }: Layout): boolean {
   return !isLone || row.cells.some(isNumber) || !holdsNumbers.includes(true);
 }
 
+/** Whether a comma in a number, as in 2,5 or 1,250, could have made the extra field. Its place is then unknown. */
+const maySplitNumber = (row: Row, { width }: Layout, { delimiter }: Source): boolean =>
+  extentOf(row) > width && delimiter === "," && /(^|,)-?\d+,(\d+|\d{3}\.\d+)(,|$)/.test(row.cells.join());
+
 export function refuseMisfits(misfits: Row[], rows: number, layout: Layout, source: Source): never {
   const { names, width, headerLine } = layout;
   const [row] = misfits as [Row];
@@ -73,13 +77,17 @@ export function refuseMisfits(misfits: Row[], rows: number, layout: Layout, sour
     const fix = hasDecimals ? { delimiter: ";" } : { header: isNames ? row.line : headerLine };
     throw badTable(message, hint, hasDecimals || isNames || fields === width + 1 ? fix : undefined);
   }
+  const numberColumns = layout.holdsNumbers.filter(Boolean).length;
   const { data, other } = Object.groupBy(misfits, (each) => (holdsData(each, layout) ? "data" : "other"));
-  const isSettled = misfits.length < MOST_MISFITS && (data ?? []).every((each) => fitted(each, layout, source));
+  const isPlaced = (each: Row) =>
+    fitted(each, layout, source) &&
+    (each.cells.filter(isNumber).length <= numberColumns || !maySplitNumber(each, layout, source));
+  const isSettled = misfits.length < MOST_MISFITS && (data ?? []).every(isPlaced);
   const howKept =
     " Under keep_rows, a short row lacks its last values, and extra fields join the text that was split, or else fill a further column.";
   throw badTable(
     message + others,
-    `Give each line one field a column, and quote any field that holds the separator. List lines that are not data under drop_rows.${data && isSettled ? howKept : ""}`,
+    `Give each line one field a column, and quote any field that holds the separator. List lines that are not data under drop_rows.${data ? howKept : ""}`,
     isSettled ? { ...(other && { drop_rows: linesOf(other) }), ...(data && { keep_rows: linesOf(data) }) } : undefined,
   );
 }

@@ -1,13 +1,17 @@
 // Tells a first row of data from a header. Years, doses and the like can name columns, so numbers alone prove nothing.
-import { isNumeric, KIND, kindOf, numberOf } from "./cells.ts";
+import { isFigure, isNumeric, KIND, kindOf, numberOf } from "./cells.ts";
 import { DATE_KINDS } from "./kinds.ts";
 import type { Cell, Row } from "./source.ts";
 
-type Sort = "missing" | "word" | "date" | "boolean" | "number";
+type Sort = "missing" | "word" | "date" | "boolean" | "number" | `shaped as ${string}`;
 
 function sortOf(cell: Cell | undefined): Sort {
   const kind = typeof cell === "number" ? KIND.number : kindOf(cell?.trim() ?? "");
   if (kind === KIND.empty || kind === KIND.absent) return "missing";
+  if (kind === KIND.text && isFigure(String(cell)))
+    return `shaped as ${String(cell)
+      .trim()
+      .replace(/\d+([.,]\d+)?/g, "9")}`;
   return isNumeric(kind) ? "number" : DATE_KINDS.includes(kind) ? "date" : kind === KIND.boolean ? "boolean" : "word";
 }
 

@@ -70,18 +70,24 @@ function chooseOrder(column: ColumnReader, shown: Set<string>, { dates }: Rules)
 /** The first two texts that are the same number, such as 1.1 and 1.10. */
 export function sameNumbers({ texts, numbers }: ColumnReader): string[] | undefined {
   const groups = Map.groupBy(texts, (_, at) => numbers[at] ?? NaN);
-  return [...groups].find(([number, alike]) => alike.length > 1 && number % 1)?.[1];
+  // 17 and 17.0 differ only in the program that wrote them.
+  const isTyped = (text: string) => /^0\d|[.,]\d+0$/.test(text);
+  return [...groups].find(([number, alike]) => alike.length > 1 && (number % 1 || alike.some(isTyped)))?.[1];
 }
+
+/** Whether two of its cells could be one number in two spellings, as 1.1 and 1.10 or 01.1 are. */
+const hasSpellings = ({ decimals: { arePadded, least, most, haveLeadingZero } }: ColumnReader): boolean =>
+  haveLeadingZero || (arePadded && least < most);
 
 /** What to keep of a numeric column's text: nothing, unless storing only its numbers would lose something. */
 function textToKeep(column: ColumnReader, spelledCells: number, source: Source, rules: Rules): ColumnPlan["keeps"] {
   if (rules.isFrozen || source.schema) return undefined;
   const hasFractions = count(column, KIND.point, KIND.comma, KIND.pointOrGroup, KIND.commaOrGroup) > 0;
   if (count(column, KIND.code) > 0 && !hasFractions) return "text";
-  const { least, most, arePadded } = column.decimals;
+  const { arePadded } = column.decimals;
   // A workbook has numbers of its own, so 1.10 as text was meant as text.
   if (arePadded && source.format === "xlsx" && count(column, KIND.number) === 0 && !rules.decimal) return "text";
-  return arePadded && least < most && spelledCells <= MOST_SPELLED_CELLS ? "spelling" : undefined;
+  return hasSpellings(column) && spelledCells <= MOST_SPELLED_CELLS ? "spelling" : undefined;
 }
 
 /** Whether a column with two spellings of one number holds codes. Codes repeat, and measurements do not. */
@@ -93,7 +99,7 @@ export function decidePlans(columns: ColumnReader[], source: Source, rules: Rule
   const own = columns.map((column, at) => (isStated(column, at) ? "text" : ownNotation(column, rules)));
   const shown = new Set<string>(own);
   const absent = new Set(columns.flatMap(({ absentTexts }, at) => (own[at] === "text" ? [] : [...absentTexts])));
-  const spelled = columns.filter(({ decimals: { arePadded, least, most } }) => arePadded && least < most);
+  const spelled = columns.filter(hasSpellings);
 
   function choose(column: ColumnReader, notation: (typeof own)[number]): Choice {
     if (notation === "numbers") return chooseMarks(column, shown, source, rules);

@@ -2,6 +2,7 @@
 import { readCells } from "../table.ts";
 import { KIND } from "./cells.ts";
 import type { ColumnReader } from "./column-reader.ts";
+import { Moments } from "./moments.ts";
 import { count } from "./notations.ts";
 import { BITS, type Candidate, END_ROWS, LABEL_BITS, type Summaries, subtotals, summariesAtEnd } from "./totals.ts";
 import type { Pass } from "./write-cells.ts";
@@ -18,6 +19,13 @@ interface Loaded {
   uses: Int32Array;
   hasFewGaps: boolean;
   hasFewWords: boolean;
+}
+
+/** Consecutive rows. */
+interface Part {
+  /** A word that stands in over `mostUses` rows names a level, and not a summary. */
+  rowAt(at: number, mostUses: number): Candidate;
+  numbers: Float64Array[];
 }
 
 function loaded(reader: ColumnReader, cells: Float64Array, rows: number): Loaded {
@@ -44,6 +52,14 @@ function isCommon(values: Float64Array, row: number): boolean {
 }
 
 function isMedian(values: Float64Array, row: number, tolerance: number): boolean {
+  // Counting rules out most rows, at less cost than sorting.
+  let [lead, ties] = [0, 0];
+  for (let at = 0; at < values.length; at++) {
+    const difference = (values[at] as number) - (values[row] as number);
+    if (Math.abs(difference) > tolerance) lead += Math.sign(difference);
+    else if (at !== row && !Number.isNaN(difference)) ties++;
+  }
+  if (Math.abs(lead) > ties) return false;
   const others = values.filter((value, at) => at !== row && Number.isFinite(value)).sort();
   const median = ((others[(others.length - 1) >> 1] ?? NaN) + (others[others.length >> 1] ?? NaN)) / 2;
   return Math.abs((values[row] as number) - median) <= tolerance;
@@ -62,15 +78,15 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
   const moments = chosen.filter(({ reader }) => isNumbers(reader)).map(({ reader }) => reader.moments);
   if (moments.length === 0 || rows < 3) return undefined;
 
-  /** Reads `length` rows, and gives each by its place among them. A word used over `mostUses` times names a level. */
-  async function load(first: number, length: number): Promise<(at: number, mostUses: number) => Candidate> {
+  /** Reads `length` rows from `first` on. */
+  async function load(first: number, length: number): Promise<Part> {
     const columns: Loaded[] = [];
     for (const { reader, index } of chosen)
       columns.push(loaded(reader, await readCells(pass.store, index, first, length), rows));
     const numbers = columns
       .slice(0, moments.length)
       .map(({ reader, cells }) => (reader.plan.keeps ? cells.map((code) => reader.numbers[code] ?? NaN) : cells));
-    return (at, mostUses) => {
+    function rowAt(at: number, mostUses: number): Candidate {
       const row: Candidate = {
         line: lineOf(first + at),
         values: numbers.map((values) => values[at] as number),
@@ -89,23 +105,31 @@ export async function findSummaryRows(pass: Pass, isKept: (line: number) => bool
           SUMMARY_WORD.test(column.reader.texts[cell] ?? "");
       }
       return row;
-    };
+    }
+    return { rowAt, numbers };
   }
 
   const depth = Math.min(END_ROWS, rows - 2);
   const whole = rows * chosen.length <= MOST_SEARCHED_CELLS ? await load(0, rows) : undefined;
-  const [top, bottom] = whole
-    ? [whole, (at: number, mostUses: number) => whole(rows - depth + at, mostUses)]
-    : [await load(0, depth), await load(rows - depth, depth)];
-  const inwards = (rowAt: typeof top) => Array.from({ length: depth }, (_, at) => rowAt(at, 1));
+  const [top, bottom] = whole ? [whole, whole] : [await load(0, depth), await load(rows - depth, depth)];
+  const last = (whole ? rows : depth) - 1;
+  const inwards = (rowAt: (at: number) => Candidate) => Array.from({ length: depth }, (_, at) => rowAt(at));
+  const rangesOf = (from: number, to: number) =>
+    (whole?.numbers ?? []).map((values) => new Moments().add(values.subarray(from, to)));
   // Every subtotal may have the same label.
-  const mostUses = (rows - 1) / 2;
+  const anyRow = (at: number) => top.rowAt(at, (rows - 1) / 2);
   const cases = [
-    ...(whole
-      ? [subtotals(rows, (at) => whole(at, mostUses)), subtotals(rows, (at) => whole(rows - 1 - at, mostUses))]
-      : []),
-    summariesAtEnd(inwards(bottom).reverse(), moments),
-    summariesAtEnd(inwards(top), moments),
+    ...(whole ? [subtotals(rows, anyRow), subtotals(rows, (at) => anyRow(last - at))] : []),
+    summariesAtEnd(
+      inwards((at) => bottom.rowAt(last - at, 1)),
+      moments,
+      (left) => rangesOf(0, rows - left),
+    ),
+    summariesAtEnd(
+      inwards((at) => top.rowAt(at, 1)),
+      moments,
+      (left) => rangesOf(left, rows),
+    ),
   ]
     .map(({ lines, bits }) => ({ lines: lines.filter((line) => !isKept(line)).sort((a, b) => a - b), bits }))
     .filter(({ lines, bits }) => lines.length > 0 && bits >= BITS.suspected);

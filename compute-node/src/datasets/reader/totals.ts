@@ -15,9 +15,10 @@ export const LABEL_BITS = { setApart: 6, amongNumbers: 9, named: 9 };
 /** Totals rows also hold ratios and counts, so a column that matches nothing tells little against one. */
 const MISMATCH_BITS = -2;
 /** The most rows of summaries, such as a total, a mean and a standard deviation, at one end. */
-export const END_ROWS = 5;
+export const END_ROWS = 8;
 const LONGEST_GROUP = 5000;
 
+type Range = Pick<Moments, "min" | "max">;
 type Stats = Pick<Moments, "count" | "sum" | "squares">;
 
 export interface Candidate {
@@ -119,21 +120,38 @@ function without({ count, sum, squares }: Stats, value: number): Stats {
   return { count: count - 1, sum: sum - value, squares: squares - share };
 }
 
-/** `rows` start at one end of the table and go inwards. `all` are the statistics of the whole table. */
-export function summariesAtEnd(rows: Candidate[], all: Stats[]): Summaries {
+/** Whether each of a row's numbers is the least, the greatest or the count of its column, and few rows share it. */
+function holdsExtremes({ values, isCommon }: Candidate, stats: Stats[], ranges: Range[]): boolean {
+  const isExtreme = (value: number, at: number) =>
+    [ranges[at]?.min, ranges[at]?.max, stats[at]?.count].includes(value) && !isCommon(at);
+  return values.every((value, at) => Number.isNaN(value) || isExtreme(value, at));
+}
+
+/**
+ * `rows` start at one end of the table and go inwards. `all` are the statistics of the whole table, and `rangesWithout`
+ * gives the range of each column without so many of those rows.
+ */
+export function summariesAtEnd(rows: Candidate[], all: Stats[], rangesWithout: (count: number) => Range[]): Summaries {
+  const asMedians: number[] = [];
   let [best, stats]: [Summaries, Stats[]] = [{ lines: [], bits: 0 }, all];
   for (const [depth, row] of rows.entries()) {
     stats = stats.map((each, at) => without(each, row.values[at] ?? NaN));
     const outer = rows.slice(0, depth + 1);
-    const bits = outer.map((each) =>
-      Math.max(rowBits(each, stats), isMarked(each) ? rowBits(each, stats, true, true) : 0),
-    );
+    asMedians.push(isMarked(row) ? rowBits(row, stats, true, true) : 0);
+    const bits = outer.map((each, at) => Math.max(rowBits(each, stats), asMedians[at] ?? 0));
     const own = bits[depth] ?? 0;
-    // Rows beyond a summary are more summaries, such as a median. Unless they show it too, the user is asked.
-    const areAllSummaries = outer.every((each, at) => (bits[at] ?? 0) >= BITS.suspected || isMarked(each));
-    const evidence = areAllSummaries ? own : Math.min(own - 2 * depth - 8, BITS.sure - 1);
-    if (own >= BITS.suspected && evidence >= BITS.suspected)
-      best = { lines: outer.map(({ line }) => line), bits: evidence };
+    if (own < BITS.suspected) continue;
+    const ranges = depth > 0 ? rangesWithout(depth + 1) : [];
+    const evident = outer.filter(
+      (each, at) => (bits[at] ?? 0) >= BITS.suspected || isMarked(each) || holdsExtremes(each, stats, ranges),
+    );
+    // The rows beyond a summary may be more summaries, such as quartiles, or data that were added later. The user is asked.
+    const isBlock = evident.length > 1 && evident.length * 2 >= outer.length;
+    const unproven = bits.filter((each) => each < BITS.suspected).length;
+    const doubt = row.isNamed ? depth : 2 * depth + 8;
+    const evidence = evident.length === outer.length ? own - unproven : Math.min(own - doubt, BITS.sure - 1);
+    if (evidence >= BITS.suspected)
+      best = { lines: (isBlock ? outer : evident).map(({ line }) => line), bits: evidence };
   }
   return best;
 }

@@ -1,9 +1,9 @@
 // What is said about each column: refusals, warnings, and remarks on what was guessed.
 import type { ReadOptions } from "../../../../src/protocol/read-options.ts";
 import type { ColumnInfo } from "../table.ts";
-import { groupedKind, isNumeric, KIND, type Kind, kindOf } from "./cells.ts";
+import { groupedKind, isFigure, isNumeric, KIND, type Kind, kindOf } from "./cells.ts";
 import type { CellExample, ColumnReader } from "./column-reader.ts";
-import { hasOffset, hasShortYear } from "./dates.ts";
+import { hasOffset, hasShortYear, isMonthAndNumber } from "./dates.ts";
 import { DATE_KINDS, NUMBER_KINDS } from "./kinds.ts";
 import { lookAlikes } from "./look-alikes.ts";
 import { count, type Decision, earliest, sameNumbers } from "./notations.ts";
@@ -12,7 +12,8 @@ import { badTable, placeOf, quote, type Rules, type Source } from "./source.ts";
 /** Amounts such as (1.5), 1.5-, 12% and $3, which must not become level codes unasked. */
 const FORMATTED_NUMBER = /^(\([\d.,]+\)|[\d.,]+-|[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*[%\p{Sc}])$/u;
 const WITH_UNIT = /^[-(]?[$€£¥] ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*( ?[%$€£¥]| [\p{L}°/²³]{1,4})$/u;
-const UNSORTABLE_DATE = /^\d{1,2}[/. -](\d{1,2}|\p{L}{3,9})[/. -]\d{2,4}\b|^\p{L}{3,9} \d{1,2},? \d{4}\b/u;
+const UNSORTABLE_DATE =
+  /^\d{1,2}[/. -]+(\d{1,2}|\p{L}{3,9})[/. -]+\d{2,4}\b|^\p{L}{3,9} \d{1,2},? \d{4}\b|^Q[1-4].\d{4}$/u;
 const MOST_SUGGESTED_MISSING = 3;
 
 export interface Comments extends Pick<ColumnInfo, "stray" | "absent"> {
@@ -41,7 +42,7 @@ function commentOnText(column: ColumnReader, source: Source, isStated: boolean):
   if (stray) {
     const words = texts.filter((_, at) => textKinds[at] === KIND.text);
     const areGaps =
-      words.length > 0 && words.length <= MOST_SUGGESTED_MISSING && !words.some((word) => /\d/.test(word));
+      words.length > 0 && words.length <= MOST_SUGGESTED_MISSING && !words.some((word) => /^[^#]*\d/.test(word));
     const unit = WITH_UNIT.test(stray.text) ? ", a number with a unit" : "";
     return {
       stray: { row: stray.row, text: stray.text },
@@ -62,7 +63,7 @@ function commentOnText(column: ColumnReader, source: Source, isStated: boolean):
       warning: `Read as text, because cells such as ${quote(first)} hold a unit beside the number.`,
       fix: asTyped,
     };
-  if (UNSORTABLE_DATE.test(first)) {
+  if (UNSORTABLE_DATE.test(first) || isMonthAndNumber(first)) {
     const warning = `Dates such as ${quote(first)} are text, so their codes do not follow time. Write them as 2024-01-31.`;
     return { warning, fix: asTyped };
   }
@@ -137,7 +138,8 @@ export function refuseSecondHeader(columns: ColumnReader[], source: Source, { ke
   for (const column of columns) {
     const cell = column.first[KIND.text];
     if (cell?.row !== 1 || count(column, KIND.text) > 1 || count(column, ...NUMBER_KINDS) < 2) continue;
-    if (keep_rows?.includes(cell.line) || column.plan.isVerbatim) continue;
+    // A cell such as <0.5 is a value, so its row is data.
+    if (isFigure(cell.text) || keep_rows?.includes(cell.line) || column.plan.isVerbatim) continue;
     throw badTable(
       `The column ${quote(column.name)} holds numbers, but ${quote(cell.text)} on ${placeOf(source, cell.line)}: that row looks like units or a second header.`,
       "Leave that row out, or give its line as the header's.",
