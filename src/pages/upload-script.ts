@@ -112,7 +112,7 @@ function send(train) {
 
 function choose(chosen) {
   // Line numbers belong to the file that they were given for.
-  if (file) showOptions({ ...readOptions(), drop_rows: [], keep_rows: [] });
+  if (file) showOptions({ ...readOptions(), drop_rows: [], keep_rows: [], last_row: [] });
   file = chosen;
   find("#chosen").textContent = file.name;
   apply.hidden = again.hidden = true;

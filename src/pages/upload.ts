@@ -27,6 +27,9 @@ const CONTROLS: Record<
   { label: string; kind?: "number" | "lines" | "texts"; help?: string; choices?: Record<string, string> }
 > = {
   header: { label: "Line with the column names", kind: "number", help: "0 if there is none" },
+  last_row: { label: "Last line", kind: "number", help: "If another table follows" },
+  first_column: { label: "First column", kind: "number", help: "1 for A" },
+  last_column: { label: "Last column", kind: "number", help: "If another table stands beside it" },
   sheet: { label: "Sheet", help: "The name on its tab" },
   delimiter: {
     label: "Separator",

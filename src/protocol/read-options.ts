@@ -13,6 +13,11 @@ export const readOptionsSchema = z
     decimal: z.enum([".", ","]),
     /** The header's line, or 0 for none. */
     header: z.int().min(0),
+    /** The table's last line, if another table follows it, or 0 for the file's. */
+    last_row: z.int().min(0),
+    /** Its columns by position, from 1, if another stands beside it. */
+    first_column: z.int().min(1),
+    last_column: z.int().min(1),
     /** Columns to keep exactly as typed. */
     text: texts,
     /** Texts that mean "no value", in every column. */

@@ -150,6 +150,12 @@ test.each([
   ],
   ["k,y / a,12.5 / b,40.25 / c,9.75 / Total,62.5 / d,20.5", /totals/, { drop_rows: [5] }, { k: [..."abcd"] }],
   ["08:30,a / 09:15,b / 10:00,c", /no header/, { header: 0 }, { column_2: ["a", "b", "c"] }],
+  ["k,x,y / a,1,2 / b,3,7 /  / Sites / site,n / u,5 / v,9", /second table.*line 6/, { last_row: 3 }, { y: [2, 7] }],
+  ["k,x,y / a,1,2 / b,3,7 / ,, / ,, / site,n, / u,5, / v,9,", /second table.*line 6/, { last_row: 3 }, { y: [2, 7] }],
+  ["k,y / a,2 / b,7 /  / site,n / u,5 / v,9", /second table.*line 5/, { last_row: 3 }, { y: [2, 7] }],
+  ["k,y,,site,n / a,2,,u,5 / b,7,,v,9 / ,,,w,1", /second table.*column 4/, { last_column: 2 }, { y: [2, 7] }],
+  ["k,x,y / a,1,2 / b,3,7 / site,n,m / u,5,1", /second table.*line 4/, { last_row: 3 }, { y: [2, 7] }],
+  ["k,y,,k,y / a,2,,u,5 / b,7,,v,9", /second table.*column 4/, { last_column: 2 }, { y: [2, 7] }],
   ["x,y / kg,m / 1,2 / 3,4", /units/, { drop_rows: [2] }, { x: [1, 3] }],
   ["x,y / 1,2 / x,y / 3,4 / 5 / 6,9", /repeated on line 3/, { drop_rows: [3], keep_rows: [5] }, { y: [2, 4, null, 9] }],
   [
@@ -168,6 +174,13 @@ test.each([
   ["d,y / 01/02/2024,1 / 03/02/2024,5", /day or the month/, { dates: "dmy" }, { d: ["2024-02-01", "2024-02-03"] }],
 ])("%s is refused, and then read as suggested", async (file, cause, suggestion, cells) => {
   expect(await settle(lines(file), cause, suggestion)).toMatchObject(cells);
+});
+
+test("the second of two tables can be chosen, and an empty column alone does not split one", async () => {
+  const second = { site: ["u", "v"], n: [5, 9] };
+  expect((await read(lines("k,y / a,2 / b,7 /  / site,n / u,5 / v,9"), { header: 5 })).cells).toEqual(second);
+  expect((await read(lines("k,y,,site,n / a,2,,u,5 / b,7,,v,9 / c,1,,,"), { first_column: 4 })).cells).toEqual(second);
+  expect((await read(lines("k,y,,site,n / a,2,,u,5 / b,7,,v,9"))).names).toEqual(["k", "y", "site", "n"]);
 });
 
 test("nothing is suggested for a row of data whose fields cannot be placed", async () => {
@@ -205,6 +218,7 @@ test.each([
   ],
   [lines("d,y / Jan-24,1 / Feb-24,5"), { d: ["Jan-24", "Feb-24"] }, /do not follow time/],
   [lines("k,y / a,<0.5 / b,1.2 / c,3"), { k: ["a", "b", "c"] }, /row 1 holds "<0.5"/],
+  [lines("k,g,y / a,p,2 / b,q,7 /  / c,p, / u,q,1"), { y: [2, 7, null, 1] }, /Empty rows/],
 ])("an odd file is read, with a remark (%#)", async (file, cells, remark) => {
   expect(await read(file)).toMatchObject({ cells, said: expect.stringMatching(remark) });
 });

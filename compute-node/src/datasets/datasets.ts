@@ -48,7 +48,7 @@ const rulesOf = ({ key, notes, read }: DatasetRef): Rules =>
 
 /** The training file's rules, without those that name its own lines or sheet. */
 function heldOutRules(ref: DatasetRef): Rules {
-  const { header, drop_rows, keep_rows, sheet, ...rules } = rulesOf(ref);
+  const { header, last_row, first_column, last_column, drop_rows, keep_rows, sheet, ...rules } = rulesOf(ref);
   return header === 0 ? { ...rules, header } : rules;
 }
 

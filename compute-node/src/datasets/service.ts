@@ -15,8 +15,8 @@ export async function startDatasetService(node: ComputeNode, services: DatasetSe
     const { name, key, notes, areNotesKept, expected } = args;
     progress({ stage: "reading", message: "Reading the table" });
     // The line numbers in kept notes were those of another file.
-    const hasStaleLines = areNotesKept && /(drop|keep)_rows/.test(notes);
-    const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [] }), ...args.read };
+    const hasStaleLines = areNotesKept && /(drop|keep)_rows|last_row/.test(notes);
+    const options = { ...(hasStaleLines && { drop_rows: [], keep_rows: [], last_row: 0 }), ...args.read };
     const ref = refOf(UPLOAD_NAME_PREFIX + name, await cache.download(user, key, signal), key, notes, options);
     const read = await (areNotesKept ? datasets.checkUploadWithKeptNotes : datasets.checkUpload)(ref, expected, signal);
     // Test rows that were placed first are checked once the Hub has the upload.

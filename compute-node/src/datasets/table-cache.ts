@@ -143,7 +143,9 @@ export function createTableCache(node: ComputeNode, uploads: CachedUploads) {
     signal?: AbortSignal,
   ): Promise<string> {
     const { format, folder, rows, names } = await table(ref, { rules }, signal);
-    const isAltered = [rules.drop_rows, rules.missing, rules.text].some((list) => list?.length);
+    const isAltered =
+      [rules.drop_rows, rules.missing, rules.text].some((list) => list?.length) ||
+      [rules.last_row, rules.first_column, rules.last_column].some(Boolean);
     if (format === action && !isAltered) return fetched(ref, signal);
     const target = `${folder}.${action}`;
     await build(target, rows * names.length <= SMALL.cells, async (path) => ({ action, folder, path }), signal);

@@ -24,7 +24,7 @@ export const uploadDataset = defineTool({
       .optional()
       .describe(
         "A result's suggested_read, or any of: encoding, sheet, delimiter, decimal, header (its line; 0 for none), " +
-          "dates (dmy, mdy), text (columns kept as typed), missing (texts), drop_rows, keep_rows (lines)",
+          "dates (dmy, mdy), text (columns kept as typed), missing (texts), drop_rows, keep_rows (lines), last_row, first_column, last_column",
       ),
     expected_rows: z.int().nonnegative().optional().describe("Refuses the table unless it has this many data rows"),
   }),

@@ -15,6 +15,7 @@ import { findLayout, nameColumns } from "./layout.ts";
 import { withSpareColumn } from "./misfits.ts";
 import { areCodes, decidePlans, heldOutPlan } from "./notations.ts";
 import { dataRows, type RowFindings } from "./rows.ts";
+import { cropped, refuseTableBeside } from "./second-table.ts";
 import { badTable, placeOf, quote, type Rules, type Source } from "./source.ts";
 import { findSummaryRows } from "./summary-rows.ts";
 import { BITS } from "./totals.ts";
@@ -65,7 +66,7 @@ async function* firstOf<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> 
 
 async function read(request: ReadRequest): Promise<void> {
   const { path, format, folder, rules, like } = request;
-  const source = await openSource(request);
+  const source = cropped(await openSource(request), rules);
   const layout = await withSpareColumn(await findLayout(source, rules), source, rules);
   const columns = nameColumns(spelledLike(layout.names, like));
   const unknown = like ? undefined : rules.text?.find((name) => !columns.some((column) => column.name === name));
@@ -124,6 +125,7 @@ async function read(request: ReadRequest): Promise<void> {
     table = await readAll();
   }
 
+  if (!like && !rules.isFrozen && !(rules.first_column ?? rules.last_column)) await refuseTableBeside(table, layout);
   if (table.found.notes.length > 0) await leaveOut(table.found.notes, "notes below the table");
   for (let round = 0; round < SEARCHES_FOR_TOTALS && !source.schema && !rules.isFrozen; round++) {
     const { lines, bits } = (await findSummaryRows(table, isKept)) ?? { lines: [], bits: 0 };

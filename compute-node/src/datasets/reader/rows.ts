@@ -1,7 +1,8 @@
 // Which rows below the header are data.
-import { KIND, kindOf, type Scanned } from "./cells.ts";
+import { ABSENT, KIND, kindOf, type Scanned } from "./cells.ts";
 import { extentOf, isFilled, isNumber, type Layout } from "./layout.ts";
 import { fitted, MOST_MISFITS, refuseMisfits, repeatsHeader } from "./misfits.ts";
+import { isHeading, refuseTableBelow } from "./second-table.ts";
 import { type Batch, batchOf, type Cell, type Row, rowOf, type Source } from "./source.ts";
 
 const MOST_NOTES = 30;
@@ -56,6 +57,19 @@ export async function* dataRows(
   let suspects: { row: Row; fits: boolean }[] = [];
   let firstRow: Row | undefined;
   let [count, blanks] = [0, 0];
+  /** The header of a second table if numbers follow it, and the last line of the first. */
+  let heading: Row | undefined;
+  let [lastGiven, lastOfFirst] = [0, 0];
+
+  function watchForSecondTable(row: Row): void {
+    const hasNumbers = row.cells.some(isNumber);
+    const isUnder = heading && row.cells.filter(isFilled).length > 1 && extentOf(row) <= extentOf(heading);
+    if (heading && hasNumbers && isUnder) refuseTableBelow(heading, lastOfFirst, source);
+    const followsGap = blanks > 0 || suspects.length > 0;
+    if (suspects.length === 0 && !heading) lastOfFirst = lastGiven;
+    if (count > 1 && !isKept(row.line) && isHeading(row, layout, followsGap)) heading ??= row;
+    else if (!followsGap || hasNumbers) heading = undefined;
+  }
 
   function clearSuspects(): void {
     for (const { row, fits } of suspects) {
@@ -95,6 +109,7 @@ export async function* dataRows(
       rows.firsts.push(first);
       rows.ends.push(end);
       rows.lines.push(line);
+      lastGiven = line;
     };
     for (let at = 0; at < batch.lines.length && misfits.length < MOST_MISFITS; at++) {
       const line = batch.lines[at] as number;
@@ -105,13 +120,19 @@ export async function* dataRows(
       const isEven = end - first >= width && end - first <= mostFields;
       const isPlain =
         source.schema ||
-        (firstRow && isEven && blanks === 0 && suspects.length === 0 && endsPlainly(batch, first, layout, scanned));
+        (firstRow &&
+          isEven &&
+          blanks === 0 &&
+          suspects.length === 0 &&
+          !heading &&
+          endsPlainly(batch, first, layout, scanned));
       if (!isPlain) {
         const row = rowOf(batch, at);
         if (!row.cells.some(isFilled)) {
           blanks++;
           continue;
         }
+        watchForSecondTable(row);
         const cells = mended.has(line) && extentOf(row) > mostFields ? fitted(row, layout, source) : undefined;
         if (cells) {
           clearSuspects();
@@ -138,12 +159,13 @@ export async function* dataRows(
   found.notes = suspects.map(({ row }) => row.line);
 }
 
-/** Whether a row is seen at little cost to be neither empty, a note padded with empty fields, nor the header again. */
-function endsPlainly(batch: Batch, first: number, { names, width }: Layout, scanned: Scanned): boolean {
+/** Whether a row is seen at little cost to be neither empty, a note padded with empty fields, nor a header. */
+function endsPlainly(batch: Batch, first: number, { names, width, holdsNumbers }: Layout, scanned: Scanned): boolean {
   for (let column = width - 1; column >= Math.min(1, width - 1); column--) {
     const kind = batch.scan(first + column, scanned);
     if (kind === KIND.empty) continue;
     const text = kind === undefined ? String(batch.cell(first + column)).trim() : undefined;
+    if (text && holdsNumbers[column] && /^\p{L}/u.test(text) && !ABSENT.test(text)) return false;
     return text === undefined ? batch.cell(first) !== names[0] : text !== "" && text !== names[column];
   }
   return false;
