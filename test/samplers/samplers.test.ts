@@ -99,6 +99,14 @@ model { a ~ normal(0, 2); tau ~ lognormal(0, 0.5); u ~ normal(a, tau); y ~ binom
       expect(seen.sd / wanted.sd, column).toBeCloseTo(1, 0.5);
     }
   });
+
+  test("the steps of a random walk, which the data tie together, still mix", async () => {
+    let level = 0;
+    const y = groups(40, () => (level = normal(level, 0.4))).map((each) => normal(each, 1));
+    const code = `data { vector[40] y; } parameters { real<lower=0> q; vector[40] z; }
+model { q ~ lognormal(-1, 0.5); z ~ std_normal(); y ~ normal(q * cumulative_sum(z), 1); }`;
+    expect((await sample(code, { sampler: "nutpie", adapt_delta: 0.95 }, { y })).ess_bulk_min).toBeGreaterThan(400);
+  });
 });
 
 test("Stan's sampler rejects a log density of +infinity", async () => {

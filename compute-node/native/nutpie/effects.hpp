@@ -109,11 +109,20 @@ class EffectsOfSize final : public Effects {
     }
   }
 
-  /** K and h stay zero, so that u is z, unless the likelihood has a peak in the group's effects. */
+  /**
+   * K and h stay zero, so that u is z, unless the likelihood has a peak in the group's effects, and other groups hardly
+   * move that peak. The steps of a random walk fail the second test, and would be sampled worse if standardised.
+   */
   void approximate(Group& group, const Expansion& at) const {
-    constexpr double least_curvature = 1e-3;
+    constexpr double least_curvature = 1e-3, most_coupling = 0.05;
     Matrix hessian;
-    for (int row = 0; row < size; ++row) hessian.col(row) = group.read(at.slope_along(group.places[row]).data());
+    double coupling = 0;
+    for (int row = 0; row < size; ++row) {
+      const Numbers slope = at.slope_along(group.places[row]);
+      hessian.col(row) = group.read(slope.data());
+      for (const Group& other : groups) coupling += &other == &group ? 0 : other.read(slope.data()).squaredNorm();
+    }
+    if (!(coupling < most_coupling * hessian.squaredNorm())) return;
     Matrix curvature = -(hessian + hessian.transpose()) / 2 - Matrix::Identity();
     if (!(curvature.trace() > least_curvature)) return;
     // With fewer rows of data than effects, it is singular.
@@ -134,7 +143,8 @@ class EffectsOfSize final : public Effects {
       : rows(rows), followed(at.followed), followed_shift(followed.size()) {
     for (size_t place : followed) followed_centre.push_back(at.centre[place]);
     condition_on(at.centre);
-    for (const Places& own : places) approximate(groups.emplace_back(Group{own}), at);
+    for (const Places& own : places) groups.push_back({own});
+    for (Group& group : groups) approximate(group, at);
   }
 
   double to_model(Numbers& point) override {
