@@ -79,3 +79,12 @@ def test_weights_are_the_same_whichever_sign_arviz_takes(monkeypatch):
     monkeypatch.setattr(importance.estimators, "psislw", lambda values, **more: psislw(-values, **more))
     monkeypatch.setattr(importance, "PSISLW_SIGN", importance.psislw_sign())
     assert importance.smooth(log_ratios, 1.0)[0] == pytest.approx(expected)
+
+
+def test_a_repaired_score_is_right_to_within_its_monte_carlo_error():
+    scores = [loo_of(exact_draws(seed), repaired=True).fields for seed in range(12)]
+    repaired = [each for each in scores if each["n_high_k"] == 0]
+    assert len(repaired) >= 10
+    exact = sum(map(exact_loo, range(len(Y))))
+    errors = np.array([(each["elpd"] - exact) / each["mcse"] for each in repaired])
+    assert 1 / 2 < np.sqrt(np.mean(errors**2)) < 2

@@ -27,8 +27,10 @@ const entriesOf = ({ sizes }: Declaration, data: StanData): number =>
 export function requireEntries(size: number, { rows, responses }: { rows: number; responses: string[] }): void {
   const wanted = rows * responses.length;
   if (size === wanted) return;
-  const each = `${rows} rows and ${responses.length === 1 ? "the response" : "the responses"} ${responses.join(", ")}`;
-  throw invalid(`log_lik has ${size} entries, but ${each} need ${wanted}.`);
+  const each = `${rows} held-out rows and ${responses.length === 1 ? "the response" : "the responses"} ${responses.join(", ")}`;
+  throw invalid(
+    `log_lik has ${size} entries, but ${each} need ${wanted}. It must be computed from the _test variables.`,
+  );
 }
 
 /** Refuses, before any sampling, a program whose `log_lik` cannot be scored on the test rows. */

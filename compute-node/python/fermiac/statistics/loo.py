@@ -57,7 +57,8 @@ def _high_k_flag(high: NDArray[np.intp], limit: float) -> str | None:
         return None
     worst = ", ".join(map(str, high[:5] + 1))
     return (
-        f"Pareto k is above {limit:.2g} for {len(high)} of the rows (worst: {worst}), so LOO is unreliable. "
+        f"Pareto k is above {limit:.2g} for {len(high)} of the rows (worst: {worst}), which moment matching did not "
+        "repair, so LOO is unreliable. "
         'Use fit_and_evaluate with validation {"folds": 10}, or {"group": COLUMN} to leave out whole groups. '
         "Look at those rows too: they may need a likelihood with heavier tails, such as student_t or neg_binomial_2."
     )
@@ -110,6 +111,8 @@ def leave_one_out(
         if better is None:
             break
         (by_row[row],), moves = _estimate(better.log_weights[None], better.log_lik[None])
+        # Half of the draws were moved and half were not, by design, so the gap between the halves is not chance.
+        moves = np.concatenate([half - half.mean() for half in np.split(moves, [n_draws // 2])])
         influence += moves - _estimate(smooth(-joint[row], relative_ess)[0][None], joint[row][None])[1]
         pareto_k[row] = better.k
 

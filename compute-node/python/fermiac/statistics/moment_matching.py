@@ -15,6 +15,8 @@ from fermiac.statistics.draws import Floats
 from fermiac.statistics.importance import smooth
 
 MOST_STEPS = 30
+K_OF_INFINITE_MEAN = 1
+K_OF_FINITE_VARIANCE = 0.5
 DRAWS_PER_DIMENSION_FOR_COVARIANCE = 10
 
 
@@ -64,8 +66,10 @@ def match_moments(draws: Sample, evaluate: Evaluate, limit: float, relative_ess:
     """Weights whose Pareto k is at most `limit`, if moving the draws can give such."""
     moved, total_map = draws, np.eye(draws.points.shape[1])
     best = _weigh(draws.log_density, draws.log_lik, draws.log_density, relative_ess)
+    # Draws that start far off can dip under the limit by chance while they are still far off, so they must go lower.
+    aim = min(limit, K_OF_FINITE_VARIANCE) if best.k > K_OF_INFINITE_MEAN else limit
     for _ in range(MOST_STEPS):
-        if best.k <= limit:
+        if best.k <= aim:
             break
         weights = softmax(best.log_weights)
         for linear in _linear_maps(moved.points, weights):
@@ -75,7 +79,7 @@ def match_moments(draws: Sample, evaluate: Evaluate, limit: float, relative_ess:
                 moved, best, total_map = trial, weighted, total_map @ linear
                 break
         else:
-            return None
+            break
     if best.k > limit:
         return None
 
@@ -89,4 +93,4 @@ def match_moments(draws: Sample, evaluate: Evaluate, limit: float, relative_ess:
     at_sources = np.concatenate([draws.log_density[:half], np.nan_to_num(sources.log_density, nan=-np.inf)])
     log_proposal = np.logaddexp(log_density, at_sources - np.linalg.slogdet(total_map).logabsdet)
     mixed = _weigh(log_density, log_lik, log_proposal, relative_ess)
-    return Weighted(mixed.log_weights, mixed.log_lik, best.k) if np.isfinite(mixed.k) else None
+    return mixed if mixed.k <= limit else None
