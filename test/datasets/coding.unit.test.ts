@@ -115,6 +115,8 @@ describe("codes", () => {
     "parameters { ordered[J - 1] c; } model { vector[J] p; for (n in 1:N) target += log(p[g[n]]); }",
     "functions { real own_lpmf(int k, vector c) { return 0; } } model { g[1] ~ own(c); }",
     "model { y ~ normal(b * to_vector(g), 1); }",
+    "parameters { real c1; real<lower=c1> c2; } model { vector[J] p; for (n in 1:N) g[n] ~ categorical(p); }",
+    "parameters { simplex[J - 1] s; } model { for (n in 1:N) y[n] ~ normal(sum(s[1:(g[n] - 1)]), 1); }",
   ])("are not guessed where their order matters: %s", async (rest) => {
     const [functions, others] = rest.startsWith("functions") ? rest.split(/(?=model)/) : ["", rest];
     const [table, code] = [{ g: ["low", "mid", "high", "low"], y }, `${functions} ${GROUPS} ${others}`];

@@ -93,6 +93,7 @@ describe("a column computed from the response", () => {
     rescaled: (y) => 32 + 1.8 * y,
     inverted: (y) => 1000 / y,
     "squared about its middle": (y) => (y - 50) ** 2,
+    "written as a price": (y) => `$${round(y, 2)}`,
     "cut in two": (y) => Number(y > 50),
     "binned by name": (y) => (y < 44 ? "low" : y < 56 ? "mid" : "high"),
     capped: (y) => Math.min(y, 55),
@@ -129,6 +130,11 @@ describe("a column computed from the response", () => {
     });
     expect(await sealedNames(houses.map((row) => ({ rate: round(row.y / row.area, 2), ...row })))).toEqual(["rate"]);
     expect(await sealedNames(houses.map((row) => ({ total: row.y + 9999 * row.rooms, ...row })))).toEqual(["total"]);
+    const logged = houses.map((row) => ({ logged: round(Math.log(row.y / row.area / 3000), 4), ...row }));
+    expect(await sealedNames(logged)).toContain("logged");
+    const day = (days) => new Date(days * 86_400_000).toISOString().slice(0, 10);
+    const stays = makeRows(60, 2, ({ poisson }) => ({ from: 19_000 + poisson(90), y: poisson(9) }));
+    expect(await sealedNames(stays.map(({ from, y }) => ({ from: day(from), to: day(from + y), y })))).toEqual(["to"]);
     const walk = makeRows(150, 3, ({ normal }, t, last) => ({ t, x: normal(), y: (last?.y ?? 100) + normal() }));
     const total = (from, to) => (from < 0 ? NaN : walk.slice(from, to + 1).reduce((sum, { y }) => sum + y, 0));
     const table = walk.map((row, t) => ({

@@ -27,7 +27,8 @@ const LOOSE: [Setting, RegExp][] = [
   ["read", /^read(options?)?$/],
 ];
 
-const KEY_AND_VALUE = /^(?:[\s>*+`"#|-]|\d+[.)]\s)*([\p{L}][\p{L}\p{N}_ ()-]{0,40}?)[*`"]*[ \t]*[:=|]\**(.*?)\|?\s*$/u;
+const KEY_AND_VALUE =
+  /^(?:[\s>*+`"#|-]|\d+[.)]\s)*([\p{L}][\p{L}\p{N}_ ()-]{0,40}?)[*`"]*[ \t]*[:：=|]\**(.*?)\|?\s*$/u;
 const BULLET = /^[ \t]*[-*][ \t](.*)/;
 const NAME_IN_PROSE = /\b(?:response_col|sealed_col|feature_col|max_evaluation)s?\b/i;
 

@@ -112,7 +112,10 @@ function evenness(head: Buffer, dialect: Dialect): number {
 function findDelimiter(head: Buffer, endsAtCr: boolean): string {
   const stated = head.toString("latin1", 0, 10).match(/^"?sep=([^\r\n"])"?[\r\n]/i)?.[1];
   if (stated) return stated;
-  const scores = DELIMITERS.map((delimiter) => evenness(head, { delimiter, endsAtCr }));
+  // Each delimiter splits the sample anew, so it ends with the first line past its size.
+  const sample = head.subarray(0, head.indexOf("\n", SAMPLE_BYTES) + 1 || undefined);
+  const isEnough = sample.toString("latin1").split("\n", 2 * SAMPLE_ROWS).length === 2 * SAMPLE_ROWS;
+  const scores = DELIMITERS.map((delimiter) => evenness(isEnough ? sample : head, { delimiter, endsAtCr }));
   const best = Math.max(...scores);
   return (best > 0 && DELIMITERS[scores.indexOf(best)]) || ",";
 }

@@ -5,6 +5,8 @@ import { changesIn, isIndex, isLaidOut, roundingOf, sum } from "./numbers.ts";
 
 const ROWS = 200;
 const SPARE_ROWS = 8;
+/** With fewer rows for each column, a mix of logs and plain values can fit by chance. */
+const ROWS_A_MIXED_COLUMN = 5;
 const SHIFTS = { before: 30, after: 6 };
 /** A relation that leaves more than this share of the spread is not exact, however coarse the rounding. */
 const LOOSEST = 0.01;
@@ -69,8 +71,12 @@ export function findParts(response: Float64Array, columns: Map<string, Float64Ar
     if (!isMostlyPresent(target)) continue;
     for (let found = [""]; found.length > 0; ) {
       const usable = [...left]
-        .map(([name, values]) => ({ name, ...rounded(values, { isLog }) }))
-        .filter(isMostlyPresent);
+        // A column that has no logarithm may be one already, as log(price / area) is.
+        .flatMap(([name, values]) => {
+          const mayMix = values.length >= ROWS_A_MIXED_COLUMN * columns.size;
+          const form = [rounded(values, { isLog }), rounded(values, { isLog: !mayMix && isLog })].find(isMostlyPresent);
+          return form ? { name, ...form } : [];
+        });
       found = computedAmong(target, usable).filter((name) => !isIndex(left.get(name) as Float64Array));
       for (const name of found) left.delete(name);
       parts.push(...found);

@@ -161,7 +161,10 @@ export function createFunctionFinder(response: Series): (column: Series) => bool
         misses.map(({ line, rise }) => line / rise || 0),
         0.5,
       ) > 0.1;
-    if (isRough && turns === 0 && Math.min(points.length, levels) >= SURE_POINTS && isShuffled) return true;
+    // Rounding to a few significant digits leaves steps of many sizes.
+    const hasSteps = levels * 1.5 <= points.length;
+    if ((isRough || hasSteps) && turns === 0 && Math.min(points.length, levels) >= SURE_POINTS && isShuffled)
+      return true;
     // A smooth function misses only by its rounding and its curvature. Noise, however small, spoils a cubic as it does a line.
     const [step, responseStep] = [gridOf(values), isSingle && responseRounding === 1 ? 0 : responseRounding];
     const onCurve = misses.filter(({ line, cubic, rise, run }) => {

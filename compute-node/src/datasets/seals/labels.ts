@@ -17,6 +17,7 @@ const RESPONSES_SEARCHED = 100_000;
 const MOST_GROUPINGS = 6;
 /** Arithmetic between columns or rows is looked for in this many columns of numbers. */
 const MOST_COMBINED = 60;
+const MOST_DATES = 6;
 /** Text with more levels than this is not compared with a response. */
 const MOST_LEVELS = 10_000;
 
@@ -83,12 +84,31 @@ async function samplerFor(table: Rows, response: string): Promise<(column: Colum
   };
 }
 
+/** The numbers in a column of amounts such as $12.50 or 3 kg. Undefined for any other text. */
+async function amountsIn(
+  table: Rows,
+  { name, n_levels = 0 }: ColumnSummary,
+  { values }: Series,
+): Promise<Series | undefined> {
+  if (n_levels <= MOST_CLASSES) return undefined;
+  const texts = await table.texts(name);
+  const amounts = values.map((code) => {
+    const digits = texts[code]?.match(/^[^\d-]*(-?\d[\d,]*(\.\d+)?)\D*$/)?.[1] ?? "NaN";
+    return Number(digits.replace(/,(?=\d{3}\b)/g, "").replace(",", "."));
+  });
+  return amounts.filter(Number.isFinite).length * 2 > amounts.length ? { values: amounts, isText: false } : undefined;
+}
+
 async function sealComputed(table: Rows, response: ColumnSummary, { columns }: Search): Promise<Found> {
   const found: Found = new Map();
   const seal = (name: string) => found.set(name, { kind: "computed", response: response.name });
   const sample = await samplerFor(table, response.name);
   const isFunction = createFunctionFinder(await sample(response));
-  for (const column of columns) if (column.type !== "date" && isFunction(await sample(column))) seal(column.name);
+  for (const column of columns.filter(({ type }) => type !== "date")) {
+    const series = await sample(column);
+    const amounts = series.isText ? await amountsIn(table, column, series) : undefined;
+    if (isFunction(series) || (amounts && isFunction(amounts))) seal(column.name);
+  }
   if (response.type === "text") return found;
 
   const numbers = new Map<string, Float64Array>();
@@ -106,6 +126,9 @@ async function sealComputed(table: Rows, response: ColumnSummary, { columns }: S
       seal(name);
     else numbers.set(name, column);
   }
+  // A duration is the difference of two dates.
+  const dates = columns.filter(({ type }) => type === "date").slice(0, MOST_DATES);
+  for (const { name } of dates.length > 1 ? dates : []) numbers.set(name, await table.head(name, ROWS_EXAMINED));
   for (const name of findParts(values, numbers)) seal(name);
   return found;
 }

@@ -13,7 +13,7 @@ import {
 export interface Use {
   /** The distributions that it is the outcome of, such as `bernoulli_logit`. */
   distributions: Set<string>;
-  /** It is added, multiplied or compared by size, outside any index. */
+  /** It is added, multiplied or compared by size, outside any index, or it ends a slice. */
   isQuantity: boolean;
   /** The data ints that size what it indexes: `J`, for `alpha[group]` with `vector[J] alpha`. */
   indexed: Set<string>;
@@ -37,7 +37,9 @@ function noteUse(use: Use, visit: Visit): void {
   const isCast = holder?.kind === "call" && /^to_(row_)?vector$|^log$/.test(holder.name);
   let outer = parent;
   while (outer && outer.node.kind !== "index") outer = outer.parent;
-  if ((isArithmetic || isCast) && !outer) use.isQuantity = true;
+  // `steps[1:dose[n]]` adds up more steps for a later level.
+  const endsSlice = holder?.kind === "range" || (isArithmetic && parent?.parent?.node.kind === "range");
+  if (((isArithmetic || isCast) && !outer) || endsSlice) use.isQuantity = true;
 }
 
 export type Usage = ReturnType<typeof usageOf>;
@@ -86,10 +88,14 @@ export function usageOf(tree: Tree) {
     if (visit.node.kind === "name" && isData(visit.node.variable)) noteUse(useOf(visit.node.name), visit);
 
   const cutpoints = findAll(tree, "declare").filter(({ type }) => ORDERED_TYPES.includes(type.name));
+  // `real<lower=c1> c2` is an ordered pair.
+  const hasOrderedPair = findAll(tree.blocks.parameters, "declare").some(({ type: { constraints } }) =>
+    findAll([constraints.lower, constraints.upper], "name").some(({ variable }) => variable?.block === "parameters"),
+  );
   return {
     useOf,
     /** Whether the program has anything that could be the cutpoints of an ordinal model. */
-    hasCutpoints: cutpoints.length > 0 || callsAny(tree, /^ordered_|^cumulative_sum$/),
+    hasCutpoints: cutpoints.length > 0 || hasOrderedPair || callsAny(tree, /^ordered_|^cumulative_sum$/),
     /** The names in the sizes of its ordered vectors. */
     orderedSizes: new Set(cutpoints.flatMap(({ type }) => findAll(type.sizes, "name").map(({ name }) => name))),
     /** The outcomes that generated quantities scores, and those of the model itself. */
