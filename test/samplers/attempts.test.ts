@@ -60,3 +60,12 @@ test("if stanli fails in the last attempt, CmdStan makes that one, however littl
   expect(fit.log.match(/Chain 1 \(cmdstan\)/g)).toHaveLength(1);
   expect(fit.draws("v")).toHaveLength(800);
 });
+
+test("on large data, nutpie samples a program whose gradient needs Stan's own autodiff", async () => {
+  faults = {};
+  const code = `data { vector[3000] y; } parameters { real x; cholesky_factor_corr[3] L; }
+    model { y ~ normal(x, 1); L ~ lkj_corr_cholesky(2); }`;
+  const fit = await stan.fit(code, { y: Array.from({ length: 3000 }, (_, row) => 3 + Math.sin(row)) }, {});
+  expect(outcomesOf(fit)).toEqual(["nutpie converged"]);
+  expect(mean(fit.draws("x"))).toBeCloseTo(3, 2);
+});

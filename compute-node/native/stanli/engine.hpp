@@ -51,7 +51,7 @@ class StanliEngine final : public Engine {
       : source(source), data(data), seed(seed), api(api) {
     prints = stream;
     const auto print = [](const char* text, size_t size) {
-      if (prints) prints->write(text, size).flush();
+      if (!BorrowedTape::run_waiting_work() && prints) prints->write(text, size).flush();
     };
     api.bs_set_print_callback(print, nullptr);
   }

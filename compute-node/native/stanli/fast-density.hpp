@@ -1,6 +1,6 @@
 // stanli's fast mode, which folds rows with the same predictors together and can spread `reduce_sum` over threads.
 #pragma once
-#include "library.hpp"
+#include "tape.hpp"
 
 namespace fermiac {
 
@@ -10,6 +10,7 @@ namespace fermiac {
  */
 class FastDensity {
   const Stanli& api;
+  const BorrowedTape tape{api};
   void* model = nullptr;
 
  public:
@@ -27,7 +28,9 @@ class FastDensity {
   }
 
   bool evaluate(const double* point, double& value, double* gradient) const {
-    return model && api.stanli_grad(model, point, &value, gradient) == 0;
+    int status = -1;
+    if (model) tape.run([&] { status = api.stanli_grad(model, point, &value, gradient); });
+    return status == 0;
   }
 };
 
