@@ -67,6 +67,8 @@ test.each([
   ["plt.plot([1, 2]); plt.savefig('b.pdf'); plt.savefig('b.svg'); plt.close()", 2],
   ["plt.plot([1, 2]); plt.savefig('c.png'); plt.show()", 1],
   ["import PIL.Image; PIL.Image.new('RGB', (9, 9)).save('d.jpg')", 1],
+  [`display(SVG('${SVG}'))`, 0],
+  [`open("e.svg", "w").write('${SVG}')`, 1],
 ])("%s gives one image, and its files", async (code, files) => {
   const shown = await show(code);
   expect([shown.images.length, shown.files.length]).toEqual([1, files]);
