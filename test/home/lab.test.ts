@@ -108,6 +108,7 @@ describe("a user's limit", () => {
     expect(await user.call("upload_dataset", { name: "more", csv: CSV })).toMatchObject({ status: "ok" });
     const tooLong = { name: "long", csv: `y\n${"1.5\n".repeat(30_000)}` };
     expect(await user.call("upload_dataset", tooLong)).toMatchObject({ code: "storage_limit" });
+    expect((await usageOf("hoarder")).upload_bytes).toBe(2 * CSV.length);
     const writing = "import time\nfor i in range(7000): open(f'{i}.bin', 'wb').write(bytes(50_000)); time.sleep(0.1)";
     expect(await python(user, writing)).toMatchObject({ code: "storage_limit" });
     await eventually(async () => (await usageOf("hoarder")).workspace_bytes > 100_000);

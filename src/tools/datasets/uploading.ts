@@ -22,7 +22,7 @@ import {
   saveRefusedFile,
   spendLink,
 } from "../../hub/tables/uploads.ts";
-import { requireStorage } from "../../hub/user-limits.ts";
+import { hasStorageLimit, measureStorage, requireStorage } from "../../hub/user-limits.ts";
 import { logDefect } from "../../log.ts";
 import {
   csvKeyOf,
@@ -91,8 +91,15 @@ export function checkUpload(call: Call, name: string | undefined, link?: string)
     throw stagedConflict(place.name);
 }
 
+/** The file may have been counted, and would leave the user's workspaces no room until they were next measured. */
+async function deleteFile(hub: HubServices, user: string, key: string): Promise<void> {
+  await hub.bucket.delete([key, csvKeyOf(key)]);
+  if (hasStorageLimit(hub, user)) await measureStorage(hub, user);
+}
+
 /** Deletes the replaced, deleted and refused files that nothing needs. A job still running may yet make a run that does. */
-export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: string): Promise<void> {
+export async function releaseFiles(hub: HubServices, user: string): Promise<void> {
+  const { sql, jobs } = hub;
   for (const [rank, { name, refused_at }] of refusedFilesOf(sql, user).entries())
     if (rank >= REFUSED.files || Date.now() - refused_at > REFUSED.ms) forgetRefusedFile(sql, user, name);
   const fits = unfinishedJobs(sql).filter(({ durable, kind }) => durable && kind !== readUploadTask.kind);
@@ -103,7 +110,7 @@ export async function releaseFiles({ sql, bucket, jobs }: HubServices, user: str
     jobs.list(user, 0).some(({ memo }) => memo.key === key);
   for (const key of retiredKeys(sql, user)) {
     if (isNeeded(key) || !retiredKeys(sql, user).includes(key)) continue;
-    await bucket.delete([key, csvKeyOf(key)]);
+    await deleteFile(hub, user, key);
     forgetRetired(sql, user, key);
   }
 }
@@ -206,7 +213,7 @@ export async function submitUpload(
     checkUpload(call, name, link);
     jobId = submitRead(call, request, key, { notes: notes ?? kept ?? "", areNotesKept: Boolean(kept), expected });
   } catch (error) {
-    await hub.bucket.delete(key);
+    await deleteFile(hub, user, key);
     throw error;
   }
   return followRead(call, name, jobId);
