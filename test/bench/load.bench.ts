@@ -53,7 +53,7 @@ async function fitsUnderFaults(bench) {
     return fits;
   };
   const injectAll = async () => {
-    for (const [index, fault] of plan.entries()) await eventually(() => finished >= index * 3.8, 300_000).then(fault);
+    for (const [index, fault] of plan.entries()) await eventually(() => finished >= index * 3.8).then(fault);
   };
   const started = performance.now();
   const [, ...fits] = await Promise.all([injectAll(), ...users.map(fitAll)]);
@@ -151,8 +151,12 @@ async function productHolding(count) {
     );
     using database = new DatabaseSync(file);
     const copies = `WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
+    const kept = database
+      .prepare("SELECT name FROM pragma_table_info('runs') WHERE name NOT IN ('serial', 'id')")
+      .all()
+      .map(({ name }) => name);
     database.exec(`
-      ${copies} INSERT INTO runs SELECT NULL, user, printf('%012x', i), dataset_key, words, record FROM runs, n;
+      ${copies} INSERT INTO runs (id, ${kept}) SELECT printf('%012x', i), ${kept} FROM runs, n;
       ${copies} INSERT INTO evaluations SELECT user, dataset, i, entry FROM evaluations, n;
       ${copies} INSERT INTO jobs SELECT 'job_' || i, user, created_at - i, ended_at, record FROM jobs, n;
       UPDATE evaluation_counts SET entries = ${count}`);

@@ -33,13 +33,19 @@ export async function isSortedByResponse({ train, responses }: Dataset, heldOut:
   return false;
 }
 
-/** Gives each row a number, which two rows share only if they agree in every column added so far. */
-function createRowKeys(rows: number) {
-  let keys = new Float64Array(rows);
+/**
+ * Gives each row a number, which two rows share only if they agree in every column added so far. A row before `first`
+ * gets NaN unless a later one is like it, which takes little time and memory however many such rows there are.
+ */
+function createRowKeys(rows: number, first = 0) {
+  const keys = new Float64Array(rows);
   function add(values: Float64Array): void {
     const [cells, pairs] = [new Map<number, number>(), new Map<number, number>()];
     const indexIn = (known: Map<number, number>, key: number) => known.get(key) ?? known.set(key, known.size).size - 1;
-    keys = keys.map((key, row) => indexIn(pairs, key * rows + indexIn(cells, values[row] as number)));
+    for (let row = first; row < rows; row++)
+      keys[row] = indexIn(pairs, (keys[row] as number) * rows + indexIn(cells, values[row] as number));
+    for (let row = 0; row < first; row++)
+      keys[row] = pairs.get((keys[row] as number) * rows + (cells.get(values[row] as number) ?? NaN)) ?? NaN;
   }
   return { add, keys: () => keys };
 }
@@ -55,6 +61,21 @@ function joined(training: Column, test: Column): Float64Array {
 
 /** Whether test rows repeat training rows, labels and all, far more often than training rows repeat one another. */
 export async function repeatsTrainingRows({ train, responses }: Dataset, heldOut: HeldOut): Promise<boolean> {
+  const isId = ({ summary, values }: Column) => summary.type !== "real" && new Set(values).size === values.length;
+  async function* columns() {
+    for (const name of new Set([...responses, ...heldOut.names.slice(0, MOST_COMPARED_COLUMNS)])) {
+      const column = await train.read(name);
+      yield { values: joined(column, await heldOut.unseal(name)), isId: !responses.includes(name) && isId(column) };
+    }
+  }
+
+  // Most tables are cleared by their first columns.
+  const copies = createRowKeys(train.rows + heldOut.rows, train.rows);
+  for await (const { values, isId } of columns()) {
+    if (!isId) copies.add(values);
+    if (copies.keys().subarray(0, train.rows).every(Number.isNaN)) return false;
+  }
+
   const rowKeys = createRowKeys(train.rows + heldOut.rows);
   const shareRepeated = () => {
     const counts = tally(rowKeys.keys().subarray(0, train.rows));
@@ -65,15 +86,10 @@ export async function repeatsTrainingRows({ train, responses }: Dataset, heldOut
       test: share(rowKeys.keys().subarray(train.rows), 0),
     };
   };
-  const isId = ({ summary, values }: Column) => summary.type !== "real" && new Set(values).size === values.length;
   const ids: Float64Array[] = [];
-  for (const name of new Set([...responses, ...heldOut.names.slice(0, MOST_COMPARED_COLUMNS)])) {
-    const column = await train.read(name);
-    const values = joined(column, await heldOut.unseal(name));
-    if (!responses.includes(name) && isId(column)) ids.push(values);
+  for await (const { values, isId } of columns()) {
+    if (isId) ids.push(values);
     else rowKeys.add(values);
-    // Most tables are cleared by their first columns.
-    if (shareRepeated().test === 0) return false;
   }
   // Copied rows may have been numbered afresh. But where the other columns often agree, only the ids tell rows apart.
   if (shareRepeated().training > 0.02) for (const values of ids) rowKeys.add(values);
