@@ -12,6 +12,8 @@ const product = await startProduct({ stateDir });
 const user = await product.addUser("second");
 await user.call("upload_dataset", { name: "doses", csv: "dose,y\n1,2.5\n2,3.25\n" });
 await user.call("execute_python", { code: "open('notes.txt', 'w').write('kept')" });
+const { object_id } = await user.call("call_function", { function: "numpy.random.default_rng", args: [1] });
+await user.call("execute_python", { code: `${object_id}.random()` });
 const runs = [];
 for (const seed of [1, 2]) {
   const { run_id, nlpd, param_summary } = await user.call("fit_and_evaluate", {
@@ -37,6 +39,7 @@ for (const [tool, args, fields] of [
   ["get_data_summary", { dataset }, ["n_train"]],
   ["get_run", { run_id: validated.run_id }, ["nlpd", "validation", "sampler", "param_summary"]],
   ["export_notebook", {}, ["cells"]],
+  ["reset_environment", { replay: true }, ["replayed"]],
 ]) {
   const result = await user.call(tool, args);
   calls.push([tool, args, Object.fromEntries(["status", ...fields].map((field) => [field, result[field]]))]);
